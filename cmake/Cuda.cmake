@@ -1,0 +1,17 @@
+# Turns MDCTRIG_CUDA off where there is no toolkit.
+if(MDCTRIG_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+      set(CMAKE_CUDA_ARCHITECTURES 86 90) # A16 and H100, each with PTX for later GPUs
+    endif()
+    set(CMAKE_CUDA_STANDARD 20)
+    set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+    enable_language(CUDA)
+    find_package(CUDAToolkit REQUIRED)
+  else()
+    set(MDCTRIG_CUDA OFF)
+  endif()
+endif()
+message(STATUS "CUDA matcher: ${MDCTRIG_CUDA}")

@@ -1,0 +1,29 @@
+# Headers are named "mdctrig/<library>/<file>" here, as in the installed tree.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/shared ${PROJECT_BINARY_DIR}/include/mdctrig SYMBOLIC)
+
+# mdctrig_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the static library mdctrig::NAME.
+function(mdctrig_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(mdctrig_${name} STATIC ${arg_SOURCES})
+  add_library(mdctrig::${name} ALIAS mdctrig_${name})
+  set_target_properties(mdctrig_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(mdctrig_${name} PUBLIC cxx_std_20)
+  target_include_directories(mdctrig_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+                                                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(mdctrig_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  set_property(GLOBAL APPEND PROPERTY MDCTRIG_LIBRARIES mdctrig_${name})
+endfunction()
+
+# mdctrig_test(NAME SOURCES ... LINK ...) makes the GoogleTest program NAME_test.
+function(mdctrig_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name}_test ${arg_SOURCES})
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_test PRIVATE ${arg_LINK} GTest::gmock_main)
+  # Test bodies are quick, so compiling them is what takes the time.
+  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O0>)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()

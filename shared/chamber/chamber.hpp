@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mdctrig/chamber/wire.hpp"
+
+namespace mdctrig {
+
+/// One row of the geometry table. Wire w has its midpoint at azimuth phi0_rad + 2πw / wires.
+struct Layer {
+  std::int32_t superlayer;
+  std::int32_t wires;
+  double radius_mm;
+  double phi0_rad;
+  double stereo_rad;
+  double z_min_mm;
+  double z_max_mm;
+};
+
+/// A grid whose rows are layers, innermost first.
+struct Superlayer {
+  int first_layer;
+  int rows;
+  int columns;
+  bool operator==(const Superlayer&) const = default;
+};
+
+/// A wire's place in the grid of its superlayer. No two wires share one.
+struct Cell {
+  int superlayer;
+  int row;
+  int column;
+};
+
+class Chamber {
+ public:
+  /// Throws an Error that names the first layer that is impossible or past a limit.
+  Chamber(std::string name, std::vector<Layer> layers);
+
+  const std::string& name() const { return name_; }
+  std::span<const Layer> layers() const { return layers_; }
+  std::span<const Superlayer> superlayers() const { return superlayers_; }
+  int wire_count() const;
+  int window_count() const;
+
+  /// The hash of the wires a layer, by which frames name their chamber.
+  std::uint64_t id() const { return id_; }
+  /// The hash of all that the matching rule sees of the chamber: which wire is in which cell.
+  std::uint64_t grid_hash() const { return grid_hash_; }
+  /// For summaries: "STCF (48 layers, 11520 wires)".
+  std::string describe() const;
+
+  bool has(Wire wire) const {
+    return layer_of(wire) < std::ssize(layers_) && number_of(wire) < layers_[layer_of(wire)].wires;
+  }
+  /// The cell of a wire that the chamber has.
+  Cell cell(Wire wire) const {
+    const int superlayer = layers_[layer_of(wire)].superlayer;
+    return {superlayer, layer_of(wire) - superlayers_[superlayer].first_layer, columns_[wire]};
+  }
+  /// The wire in a cell, whose column may be past either end. Layers with fewer wires leave cells empty.
+  std::optional<Wire> wire_at(Cell cell) const;
+  /// The azimuth of a wire's midpoint.
+  double azimuth(Wire wire) const;
+
+ private:
+  std::string name_;
+  std::vector<Layer> layers_;
+  std::vector<Superlayer> superlayers_;
+  std::vector<std::uint16_t> columns_;  ///< By wire.
+  std::vector<std::int16_t> numbers_;   ///< By 1024 × layer + column; -1 in an empty cell.
+  std::uint64_t id_;
+  std::uint64_t grid_hash_;
+};
+
+/// The STCF main drift chamber.
+const Chamber& stcf_chamber();
+
+/// Reads a geometry table. An empty path means STCF.
+Chamber load_chamber(const std::string& path);
+
+}  // namespace mdctrig

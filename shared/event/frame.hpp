@@ -1,0 +1,157 @@
+// Frames: the one form in which events travel and are stored. docs/formats.md gives the bytes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "mdctrig/chamber/wire.hpp"
+#include "mdctrig/io/bytes.hpp"
+
+namespace mdctrig {
+
+inline constexpr std::uint16_t frame_version = 1;
+inline constexpr std::size_t max_frame_events = 1024;
+inline constexpr std::size_t max_input_frame_bytes = 4 << 20;
+/// A hit can fire eight windows, so no output of a legal input is larger than this.
+inline constexpr std::size_t max_output_frame_bytes = 256 << 20;
+
+/// Bits of FrameHeader::content.
+namespace content {
+inline constexpr std::uint16_t tdc = 1;
+inline constexpr std::uint16_t adc = 2;
+inline constexpr std::uint16_t track = 4;
+inline constexpr std::uint16_t pt_mev = 8;
+inline constexpr std::uint16_t hit_columns = tdc | adc | track | pt_mev;
+inline constexpr std::uint16_t segments = 16;
+inline constexpr std::uint16_t hits_omitted = 32;  ///< Only events that go on whole have their hits.
+inline constexpr std::uint16_t all = hit_columns | segments | hits_omitted;
+}  // namespace content
+
+/// The bits of an event's flags that the trigger sets. It passes the others on as they came.
+namespace flag {
+inline constexpr std::uint32_t unjudged = 1;     ///< Goes on whole: it has a wire that the chamber lacks.
+inline constexpr std::uint32_t passthrough = 2;  ///< Goes on whole: the prescale chose it.
+inline constexpr std::uint32_t whole = unjudged | passthrough;
+}  // namespace flag
+
+struct FrameHeader {
+  std::array<char, 4> magic{'M', 'D', 'C', 'F'};
+  std::uint16_t version = frame_version;
+  std::uint16_t content = 0;
+  std::uint32_t size = 0;  ///< Of the whole frame, in bytes: a multiple of 8.
+  std::uint32_t events = 0;
+  std::uint32_t hits = 0;
+  std::uint32_t segments = 0;
+  std::uint64_t source = 0;  ///< Random for each start of a producer; 0 in a frame that was never sent.
+  std::uint64_t sequence = 0;
+  std::uint64_t lowest_pending = 0;  ///< The producer's lowest unacknowledged sequence number.
+  std::uint64_t created_ns = 0;      ///< Since the Unix epoch.
+  std::int64_t run = 0;
+  std::uint64_t chamber = 0;   ///< Chamber::id.
+  std::uint64_t decision = 0;  ///< The hash of the library and conditions that decided; 0 in input.
+  std::uint64_t body_checksum = 0;
+  std::uint64_t header_checksum = 0;  ///< Of the bytes before it, so that `size` can be trusted on its own.
+};
+static_assert(sizeof(FrameHeader) == 96);
+
+/// A frame's columns, in their order on the wire. One that `content` does not name is empty.
+/// Event e has the hits from hit_begin[e] up to hit_begin[e + 1], and likewise its segments.
+template <template <class> class Column>
+struct FrameColumns {
+  Column<std::uint64_t> numbers;
+  Column<std::uint32_t> flags;
+  Column<std::uint32_t> hit_begin;
+  Column<Wire> wires;
+  Column<std::int32_t> tdc;
+  Column<std::int32_t> adc;
+  Column<std::int32_t> track;  ///< 0 is background.
+  Column<float> pt_mev;
+  Column<std::uint32_t> segment_begin;
+  Column<Window> segment_windows;
+  Column<std::uint16_t> segment_templates;
+  Column<Mask> segment_hits;
+};
+
+/// Calls `visit(content bit, column...)` for each optional hit column of all `frames` together.
+template <class Visit, class... Frames>
+void for_each_hit_column(Visit visit, Frames&... frames) {
+  visit(content::tdc, frames.tdc...);
+  visit(content::adc, frames.adc...);
+  visit(content::track, frames.track...);
+  visit(content::pt_mev, frames.pt_mev...);
+}
+
+/// Calls `visit(length, column...)` for every column of all `frames` together, with its length under `header`.
+template <class Visit, class... Frames>
+void for_each_column(const FrameHeader& header, Visit visit, Frames&... frames) {
+  const std::size_t events = header.events;
+  visit(events, frames.numbers...);
+  visit(events, frames.flags...);
+  visit(events + 1, frames.hit_begin...);
+  visit(header.hits, frames.wires...);
+  for_each_hit_column([&](auto bit, auto&... column) { visit(header.content & bit ? header.hits : 0, column...); },
+                      frames...);
+  visit(header.content & content::segments ? events + 1 : 0, frames.segment_begin...);
+  visit(header.segments, frames.segment_windows...);
+  visit(header.segments, frames.segment_templates...);
+  visit(header.segments, frames.segment_hits...);
+}
+
+template <class T>
+using ReadColumn = std::span<const T>;
+template <class T>
+using WriteColumn = std::span<T>;
+
+/// A view of a frame in memory that someone else owns.
+struct Frame : FrameColumns<ReadColumn> {
+  FrameHeader header;
+  ByteView bytes;
+
+  bool has(std::uint16_t content_bits) const { return (header.content & content_bits) == content_bits; }
+  std::span<const Wire> wires_of(std::size_t event) const {
+    return wires.subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
+  }
+};
+
+enum class FrameFault { none, cut, not_a_frame, newer_version, corrupt, malformed, oversized };
+/// One word, for a metric's label.
+std::string_view name(FrameFault fault);
+/// The end of a sentence that starts "the frame".
+std::string_view describe(FrameFault fault);
+
+/// Checks the header that `bytes` start with and copies it out, for a frame of at most `limit` bytes.
+FrameFault check_header(ByteView bytes, std::size_t limit, FrameHeader& header);
+/// Checks that `bytes` are exactly one whole frame. They must be aligned to 8.
+FrameFault check_frame(ByteView bytes, std::size_t limit);
+/// Views the frame that `bytes` start with. It must have passed `check_frame`, or have been made here.
+Frame view_frame(ByteView bytes);
+
+/// Calls `visit` with a view of each of the trusted frames that lie back to back in `bytes`.
+template <class Visit>
+void for_each_frame(ByteView bytes, Visit visit) {
+  while (!bytes.empty()) {
+    const Frame frame = view_frame(bytes);
+    visit(frame);
+    bytes = bytes.subspan(frame.header.size);
+  }
+}
+
+/// The size of a frame with this header's content and counts.
+std::size_t frame_size(const FrameHeader& header);
+
+/// A frame being written in place: fill every column, then seal it.
+struct FrameDraft : FrameColumns<WriteColumn> {
+  /// Makes room at the end of `buffer` for a frame with this header's content and counts.
+  FrameDraft(const FrameHeader& header, Bytes& buffer);
+  void seal();
+
+  FrameHeader header;
+  std::span<std::byte> bytes;
+};
+
+/// Replaces the header of a sealed frame with one that differs only in identity, without reading the body.
+void restamp(std::span<std::byte> frame, FrameHeader header);
+
+}  // namespace mdctrig

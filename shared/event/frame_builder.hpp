@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "mdctrig/event/frame.hpp"
+
+namespace mdctrig {
+
+struct Hit {
+  Wire wire;
+  std::int32_t tdc = 0;
+  std::int32_t adc = 0;
+  std::int32_t track = 0;
+  float pt_mev = 0;
+};
+
+/// Hit `index` of a frame, with 0 for what the frame does not carry.
+Hit hit_at(const Frame& frame, std::size_t index);
+
+/// Gathers events into input frames. A frame closes by itself when it has its events, or when the next event
+/// would take it past 4 MiB or is of another run; it is then appended to the `out` of that call.
+class FrameBuilder {
+ public:
+  /// Frames get the identity, chamber and hit columns of `header`. Other values of a hit are dropped.
+  explicit FrameBuilder(const FrameHeader& header, std::size_t events_per_frame = max_frame_events);
+
+  /// Throws if the event alone is too large for a frame.
+  void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits, Bytes& out);
+  /// Copies an event's hits, not its segments. The frame being built takes on the chamber and hit columns of
+  /// `frame`, after closing if they differ.
+  void add(const Frame& frame, std::size_t event, Bytes& out);
+  /// Closes the frame being built, unless it is empty.
+  void flush(Bytes& out);
+
+ private:
+  template <class T>
+  using Column = std::vector<T>;
+  void open_event(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::size_t hits, Bytes& out);
+  void close_event(Bytes& out);
+
+  FrameHeader header_;
+  std::size_t events_per_frame_;
+  FrameColumns<Column> columns_;
+};
+
+}  // namespace mdctrig

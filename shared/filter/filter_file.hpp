@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "mdctrig/filter/filter.hpp"
+
+namespace mdctrig {
+
+struct FrameVisitors {
+  /// Optional. Called on all threads at once, each with its own number, for work that can be spread.
+  std::function<void(unsigned thread, const Frame& in, const Frame& out)> in_parallel;
+  /// Optional. Called for one frame at a time, in the file's order.
+  std::function<void(const Frame& in, const Frame& out)> in_order;
+};
+
+/// Streams an event file through `rule`, a batch a thread.
+FilterStatistics filter_file(const std::string& path, const Backend& backend, const Rule& rule,
+                             unsigned threads, const FrameVisitors& visitors);
+
+}  // namespace mdctrig

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "mdctrig/io/bytes.hpp"
+
+namespace mdctrig {
+
+/// Whether `path` ends in `extension` (such as ".csv"), in any letter case.
+bool has_extension(std::string_view path, std::string_view extension);
+
+/// An open file. Every failure is an Error that names it.
+class File {
+ public:
+  /// `mode` is that of `fopen`.
+  File(std::string path, const char* mode);
+
+  /// Fills `into`, or as much of it as the file has left. Returns the number of bytes read.
+  std::size_t read(std::span<std::byte> into);
+  void write(ByteView bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  /// Hands what was written to the kernel, where it survives this process.
+  void flush();
+  /// Waits until what was written is on the disk.
+  void sync();
+
+  const std::string& path() const { return path_; }
+  int descriptor() const;
+
+ private:
+  friend class AtomicFile;
+  [[noreturn]] void fail(std::string_view action) const;
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+};
+
+/// A file that takes the place of `path` only on `commit`. Until then, whatever is at `path` stays.
+class AtomicFile : public File {
+ public:
+  explicit AtomicFile(const std::string& path);
+  void commit();
+
+ private:
+  struct Draft;
+  AtomicFile(const std::string& path, std::shared_ptr<Draft> draft);
+  std::shared_ptr<Draft> draft_;
+};
+
+/// The whole of a small file. One larger than `limit` bytes is refused.
+Bytes read_file(const std::string& path, std::size_t limit);
+
+}  // namespace mdctrig

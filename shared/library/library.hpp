@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+
+namespace mdctrig {
+
+inline constexpr std::size_t max_templates = 4096;
+inline constexpr std::uint64_t all_superlayers = ~std::uint64_t{0};
+
+struct Template {
+  Mask trigger;                                ///< Γ: the cells that must all be hit.
+  Mask recovery;                               ///< Δ: the cells whose hits it then retains.
+  std::uint64_t superlayers = all_superlayers;  ///< Bit s is set if it applies to superlayer s.
+
+  constexpr bool applies_to(int superlayer) const { return (superlayers >> superlayer & 1) != 0; }
+  constexpr bool fires(int superlayer, Mask window) const {
+    return applies_to(superlayer) && (window & trigger) == trigger;
+  }
+  bool operator==(const Template&) const = default;
+};
+
+/// How a library was made: method, seed, settings and the like, by name.
+using Provenance = std::map<std::string, std::string>;
+
+/// Templates and the chamber that they are for. Immutable.
+class Library {
+ public:
+  /// Throws unless there are 1 to 4096 templates, each with a trigger.
+  Library(Chamber chamber, std::vector<Template> templates, Provenance provenance = {});
+
+  const Chamber& chamber() const { return chamber_; }
+  std::span<const Template> templates() const { return templates_; }
+  const Provenance& provenance() const { return provenance_; }
+  /// Covers what decides the output: the templates and the chamber's grid.
+  std::uint64_t hash() const { return hash_; }
+  /// For summaries: "104 templates, hash 0123456789abcdef".
+  std::string describe() const;
+
+  /// The layers in which no hit can ever be kept.
+  std::vector<int> blind_layers() const;
+  /// Throws an Error that lists the blind layers and names --allow-blind-layers, if there are any.
+  void refuse_blind_layers() const;
+
+ private:
+  Chamber chamber_;
+  std::vector<Template> templates_;
+  Provenance provenance_;
+  std::uint64_t hash_;
+};
+
+}  // namespace mdctrig

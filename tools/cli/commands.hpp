@@ -1,0 +1,12 @@
+// Each subcommand is one file, which adds its options and its action to the program.
+#pragma once
+
+#include <CLI/App.hpp>
+
+namespace mdctrig::cli {
+
+void add_convert(CLI::App& app);
+void add_library(CLI::App& app);
+void add_match(CLI::App& app);
+
+}  // namespace mdctrig::cli

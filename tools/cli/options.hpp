@@ -1,0 +1,22 @@
+// Options that several subcommands share.
+#pragma once
+
+#include <CLI/App.hpp>
+#include <string>
+
+#include "mdctrig/filter/rule.hpp"
+
+namespace mdctrig::cli {
+
+/// --geometry; give the result to `load_chamber`.
+CLI::Option* add_geometry_option(CLI::App& command, std::string& path);
+/// --library; give the result to `load_library`.
+CLI::Option* add_library_option(CLI::App& command, std::string& path);
+/// --conditions; give the result to `load_conditions`.
+CLI::Option* add_conditions_option(CLI::App& command, std::string& path);
+/// --backend, which it sets to "auto".
+CLI::Option* add_backend_option(CLI::App& command, std::string& name);
+/// --threads, which it sets to the cores available.
+CLI::Option* add_threads_option(CLI::App& command, unsigned& threads);
+
+}  // namespace mdctrig::cli

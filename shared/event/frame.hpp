@@ -83,7 +83,8 @@ void for_each_hit_column(Visit visit, Frames&... frames) {
   visit(content::pt_mev, frames.pt_mev...);
 }
 
-/// Calls `visit(length, column...)` for every column of all `frames` together, with its length under `header`.
+/// Calls `visit(length, column...)` for every column of all `frames` together, with its length under
+/// `header`.
 template <class Visit, class... Frames>
 void for_each_column(const FrameHeader& header, Visit visit, Frames&... frames) {
   const std::size_t events = header.events;
@@ -91,8 +92,9 @@ void for_each_column(const FrameHeader& header, Visit visit, Frames&... frames) 
   visit(events, frames.flags...);
   visit(events + 1, frames.hit_begin...);
   visit(header.hits, frames.wires...);
-  for_each_hit_column([&](auto bit, auto&... column) { visit(header.content & bit ? header.hits : 0, column...); },
-                      frames...);
+  for_each_hit_column(
+      [&](auto bit, auto&... column) { visit(header.content & bit ? header.hits : 0, column...); },
+      frames...);
   visit(header.content & content::segments ? events + 1 : 0, frames.segment_begin...);
   visit(header.segments, frames.segment_windows...);
   visit(header.segments, frames.segment_templates...);
@@ -153,5 +155,9 @@ struct FrameDraft : FrameColumns<WriteColumn> {
 
 /// Replaces the header of a sealed frame with one that differs only in identity, without reading the body.
 void restamp(std::span<std::byte> frame, FrameHeader header);
+
+/// Appends to `out` one frame with all the events of `parts`: trusted frames, back to back, alike but for
+/// counts.
+void join_frames(ByteView parts, Bytes& out);
 
 }  // namespace mdctrig

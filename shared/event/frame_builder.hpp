@@ -25,7 +25,8 @@ class FrameBuilder {
   explicit FrameBuilder(const FrameHeader& header, std::size_t events_per_frame = max_frame_events);
 
   /// Throws if the event alone is too large for a frame.
-  void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits, Bytes& out);
+  void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits,
+           Bytes& out);
   /// Copies an event's hits, not its segments. The frame being built takes on the chamber and hit columns of
   /// `frame`, after closing if they differ.
   void add(const Frame& frame, std::size_t event, Bytes& out);

@@ -12,7 +12,7 @@ namespace mdctrig {
 struct ConditionedEvent {
   Buffer<Wire> wires;             ///< The hits that stand, then the dead wires that count as hit.
   Buffer<std::uint32_t> origins;  ///< For each hit that stands, its index in the frame.
-  Buffer<std::uint8_t> scratch;
+  std::vector<std::uint8_t> lit;  ///< Working space, by wire: all zero between calls.
 };
 
 /// The one place where running conditions act on hits.
@@ -30,11 +30,12 @@ class Conditioner {
 
   std::int32_t tdc_min_;
   std::int32_t tdc_max_;
-  std::vector<std::uint8_t> states_;  ///< By wire.
-  std::vector<Mask> dead_cells_;      ///< By window.
+  enum class State : std::uint8_t { dropped, timed, foreign };
+  std::vector<State> states_;     ///< By wire.
+  std::vector<Mask> dead_cells_;  ///< By window.
   struct DeadWire {
     Wire wire;
-    std::vector<Wire> neighbours;
+    std::array<Wire, 8> neighbours;  ///< Where one is missing, the dead wire itself, whose hits never stand.
   };
   std::vector<DeadWire> dead_;
 };

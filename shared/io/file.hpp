@@ -17,7 +17,7 @@ bool has_extension(std::string_view path, std::string_view extension);
 class File {
  public:
   /// `mode` is that of `fopen`.
-  File(std::string path, const char* mode);
+  File(const std::string& path, const char* mode);
 
   /// Fills `into`, or as much of it as the file has left. Returns the number of bytes read.
   std::size_t read(std::span<std::byte> into);
@@ -33,6 +33,8 @@ class File {
 
  private:
   friend class AtomicFile;
+  /// Opens `location`, but speaks of it as `path`.
+  File(std::string path, const std::string& location, const char* mode);
   [[noreturn]] void fail(std::string_view action) const;
 
   std::string path_;

@@ -14,8 +14,8 @@ inline constexpr std::size_t max_templates = 4096;
 inline constexpr std::uint64_t all_superlayers = ~std::uint64_t{0};
 
 struct Template {
-  Mask trigger;                                ///< Γ: the cells that must all be hit.
-  Mask recovery;                               ///< Δ: the cells whose hits it then retains.
+  Mask trigger;                                 ///< Γ: the cells that must all be hit.
+  Mask recovery;                                ///< Δ: the cells whose hits it then retains.
   std::uint64_t superlayers = all_superlayers;  ///< Bit s is set if it applies to superlayer s.
 
   constexpr bool applies_to(int superlayer) const { return (superlayers >> superlayer & 1) != 0; }

@@ -8,8 +8,8 @@
 namespace mdctrig {
 
 inline constexpr std::size_t batch_events = 1024;
-/// The largest legal frame fits.
-inline constexpr std::size_t batch_hits = 2 << 20;
+/// The largest legal frame fits, and so does its largest event with every dead wire added.
+inline constexpr std::size_t batch_hits = (2 << 20) + max_layers * max_wires;
 /// Room for one pass. The largest chamber's windows fit, so that every pass makes progress.
 inline constexpr std::size_t batch_segments = 256 << 10;
 

@@ -1,0 +1,6 @@
+add_subdirectory(io)
+add_subdirectory(chamber)
+add_subdirectory(event)
+add_subdirectory(library)
+add_subdirectory(match)
+add_subdirectory(filter)

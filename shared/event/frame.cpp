@@ -1,0 +1,160 @@
+#include "mdctrig/event/frame.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace mdctrig {
+namespace {
+
+constexpr std::size_t padded(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
+
+/// Points each column at its place in the frame that starts at `start`.
+template <template <class> class Column, class Byte>
+void lay_out(const FrameHeader& header, Byte* start, FrameColumns<Column>& columns) {
+  Byte* next = start + sizeof header;
+  for_each_column(
+      header,
+      [&]<class T>(std::size_t length, std::span<T>& column) {
+        column = {reinterpret_cast<T*>(next), length};
+        next += padded(column.size_bytes());
+      },
+      columns);
+}
+
+std::uint64_t checksum_of(const FrameHeader& header) {
+  return hash(std::as_bytes(std::span(&header, 1)).first(offsetof(FrameHeader, header_checksum)));
+}
+
+bool divides(std::span<const std::uint32_t> begin, std::uint32_t total) {
+  return begin.front() == 0 && begin.back() == total && std::ranges::is_sorted(begin);
+}
+
+struct Wording {
+  std::string_view name;
+  std::string_view description;
+};
+
+constexpr std::array<Wording, 7> wordings{{
+    {"none", "is whole"},
+    {"cut", "is cut short"},
+    {"not_a_frame", "is not an mdctrig frame"},
+    {"newer_version", "has a format version that this release does not read"},
+    {"corrupt", "is corrupt: a checksum does not match"},
+    {"malformed", "is malformed: its size, counts and offsets disagree"},
+    {"oversized", "is oversized: the limits are 1024 events, and 4 MiB on input"},
+}};
+
+}  // namespace
+
+std::string_view name(FrameFault fault) { return wordings.at(static_cast<std::size_t>(fault)).name; }
+std::string_view describe(FrameFault fault) {
+  return wordings.at(static_cast<std::size_t>(fault)).description;
+}
+
+std::size_t frame_size(const FrameHeader& header) {
+  std::size_t size = sizeof header;
+  const FrameColumns<ReadColumn> types;
+  for_each_column(
+      header, [&]<class T>(std::size_t length, std::span<T>) { size += padded(length * sizeof(T)); }, types);
+  return size;
+}
+
+FrameFault check_header(ByteView bytes, std::size_t limit, FrameHeader& header) {
+  // What is missing keeps its default, so that the start of a frame counts as cut and other bytes as foreign.
+  header = {};
+  std::ranges::copy(bytes.first(std::min(bytes.size(), sizeof header)),
+                    reinterpret_cast<std::byte*>(&header));
+  if (header.magic != FrameHeader().magic) return FrameFault::not_a_frame;
+  if (header.version != frame_version) return FrameFault::newer_version;
+  if (bytes.size() < sizeof header) return FrameFault::cut;
+  if (header.header_checksum != checksum_of(header)) return FrameFault::corrupt;
+  if (header.size > limit || header.events > max_frame_events) return FrameFault::oversized;
+  const bool stray_segments = header.segments != 0 && (header.content & content::segments) == 0;
+  if (header.events == 0 || (header.content & ~content::all) != 0 || stray_segments ||
+      header.size != frame_size(header))
+    return FrameFault::malformed;
+  return FrameFault::none;
+}
+
+FrameFault check_frame(ByteView bytes, std::size_t limit) {
+  FrameHeader header;
+  if (const FrameFault fault = check_header(bytes, limit, header); fault != FrameFault::none) return fault;
+  if (bytes.size() != header.size)
+    return bytes.size() < header.size ? FrameFault::cut : FrameFault::malformed;
+  if (header.body_checksum != hash(bytes.subspan(sizeof header))) return FrameFault::corrupt;
+  const Frame frame = view_frame(bytes);
+  const bool sound = divides(frame.hit_begin, header.hits) &&
+                     (!frame.has(content::segments) || divides(frame.segment_begin, header.segments));
+  return sound ? FrameFault::none : FrameFault::malformed;
+}
+
+Frame view_frame(ByteView bytes) {
+  Frame frame;
+  std::memcpy(&frame.header, bytes.data(), sizeof frame.header);
+  frame.bytes = bytes.first(frame.header.size);
+  lay_out(frame.header, bytes.data(), frame);
+  return frame;
+}
+
+FrameDraft::FrameDraft(const FrameHeader& header, Bytes& buffer) : header(header) {
+  const std::size_t size = frame_size(header);
+  this->header.size = size;
+  buffer.resize(buffer.size() + size);
+  bytes = std::span(buffer).last(size);
+  lay_out(header, bytes.data(), *this);
+  // A column's last word holds its padding, if it has any.
+  for_each_column(
+      header,
+      [](std::size_t length, auto column) {
+        if (length > 0)
+          std::memset(std::as_writable_bytes(column).data() + padded(column.size_bytes()) - 8, 0, 8);
+      },
+      *this);
+}
+
+void FrameDraft::seal() {
+  header.body_checksum = hash(bytes.subspan(sizeof header));
+  restamp(bytes, header);
+}
+
+void restamp(std::span<std::byte> frame, FrameHeader header) {
+  header.header_checksum = checksum_of(header);
+  std::memcpy(frame.data(), &header, sizeof header);
+}
+
+void join_frames(ByteView parts, Bytes& out) {
+  FrameHeader header = view_frame(parts).header;
+  header.events = header.hits = header.segments = 0;
+  for_each_frame(parts, [&](const Frame& part) {
+    header.events += part.header.events;
+    header.hits += part.header.hits;
+    header.segments += part.header.segments;
+  });
+
+  FrameDraft joined(header, out);
+  FrameColumns<WriteColumn> rest = joined;  // What is still to be filled.
+  std::uint32_t hits = 0;
+  std::uint32_t segments = 0;
+  for_each_frame(parts, [&](const Frame& part) {
+    const FrameColumns<WriteColumn> place = rest;
+    for_each_column(
+        part.header,
+        [](std::size_t length, auto from, auto& to) {
+          std::ranges::copy(from, to.begin());
+          to = to.subspan(length);
+        },
+        part, rest);
+    // Offsets go on from the part before, and their last entry is the next part's first.
+    const auto continue_offsets = [&](std::span<std::uint32_t> begin, std::uint32_t base) {
+      for (std::uint32_t& offset : begin.first(part.header.events + 1)) offset += base;
+      return begin.subspan(part.header.events);
+    };
+    rest.hit_begin = continue_offsets(place.hit_begin, hits);
+    if (part.has(content::segments)) rest.segment_begin = continue_offsets(place.segment_begin, segments);
+    hits += part.header.hits;
+    segments += part.header.segments;
+  });
+  joined.seal();
+}
+
+}  // namespace mdctrig

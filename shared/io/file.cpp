@@ -1,0 +1,96 @@
+#include "mdctrig/io/file.hpp"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <random>
+
+#include "mdctrig/io/error.hpp"
+
+namespace mdctrig {
+
+namespace fs = std::filesystem;
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  return path.size() >= extension.size() &&
+         strncasecmp(path.data() + path.size() - extension.size(), extension.data(), extension.size()) == 0;
+}
+
+File::File(const std::string& path, const char* mode) : File(path, path, mode) {}
+
+File::File(std::string path, const std::string& location, const char* mode)
+    : path_(std::move(path)), stream_(std::fopen(location.c_str(), mode), std::fclose) {
+  if (!stream_) fail("open");
+}
+
+void File::fail(std::string_view action) const {
+  throw Error("cannot {} {}: {}", action, path_, std::strerror(errno));
+}
+
+std::size_t File::read(std::span<std::byte> into) {
+  if (into.empty()) return 0;
+  const std::size_t count = std::fread(into.data(), 1, into.size(), stream_.get());
+  if (std::ferror(stream_.get()) != 0) fail("read");
+  return count;
+}
+
+void File::write(ByteView bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) != 1) fail("write");
+}
+
+void File::flush() {
+  if (std::fflush(stream_.get()) != 0) fail("write");
+}
+
+void File::sync() {
+  flush();
+  if (fdatasync(descriptor()) != 0 && errno != EINVAL) fail("write");  // A pipe has no disk to wait for.
+}
+
+int File::descriptor() const { return fileno(stream_.get()); }
+
+/// Where the bytes go until they are whole. Removed unless it was renamed.
+struct AtomicFile::Draft {
+  explicit Draft(const std::string& path) {
+    std::error_code ignored;  // Whatever is wrong with the path, opening it says so.
+    target = fs::weakly_canonical(path, ignored);
+    if (target.empty()) target = path;
+    // Renaming onto a pipe or a device would destroy it, so those are written in place.
+    in_place = fs::exists(target, ignored) && !fs::is_regular_file(target, ignored);
+    location =
+        in_place ? target.string() : fmt::format("{}.{:08x}.part", target.string(), std::random_device()());
+  }
+  ~Draft() {
+    if (!in_place) std::remove(location.c_str());
+  }
+
+  fs::path target;
+  std::string location;
+  bool in_place;
+};
+
+AtomicFile::AtomicFile(const std::string& path) : AtomicFile(path, std::make_shared<Draft>(path)) {}
+
+AtomicFile::AtomicFile(const std::string& path, std::shared_ptr<Draft> draft)
+    : File(path, draft->location, draft->in_place ? "we" : "wxe"), draft_(std::move(draft)) {}
+
+void AtomicFile::commit() {
+  if (std::fclose(stream_.release()) != 0) fail("write");
+  if (draft_->in_place) return;
+  std::error_code ignored;
+  if (const auto old = fs::status(draft_->target, ignored); fs::exists(old))
+    fs::permissions(draft_->location, old.permissions(), ignored);
+  if (std::rename(draft_->location.c_str(), draft_->target.c_str()) != 0) fail("replace");
+}
+
+Bytes read_file(const std::string& path, std::size_t limit) {
+  Bytes bytes(limit + 1);
+  bytes.resize(File(path, "re").read(bytes));
+  if (bytes.size() > limit) throw Error("{} is larger than the limit of {} bytes", path, limit);
+  return bytes;
+}
+
+}  // namespace mdctrig

@@ -1,0 +1,28 @@
+#include "mdctrig/io/csv.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/library/library_file.hpp"
+
+namespace mdctrig {
+
+std::vector<Template> read_template_csv(const std::string& path) {
+  enum : std::size_t { trigger, recovery, superlayers };
+  std::vector<Template> templates;
+  read_csv(path, {{"trigger"}, {"recovery"}, {"superlayers", false}}, [&](const CsvRow& row) {
+    if (templates.size() == max_templates)
+      row.fail(fmt::format("a library has at most {} templates", max_templates));
+    if (row.hexadecimal(trigger) == 0) row.fail(trigger, "is empty, and would fire everywhere");
+    templates.push_back({row.hexadecimal(trigger), row.hexadecimal(recovery),
+                         row.text(superlayers).empty() ? all_superlayers : row.hexadecimal(superlayers)});
+  });
+  if (templates.empty()) throw Error("{} has no templates", path);
+  return templates;
+}
+
+std::string template_csv(std::span<const Template> templates) {
+  std::string text = "trigger,recovery,superlayers\n";
+  for (const Template& one : templates)
+    text += fmt::format("0x{:012x},0x{:012x},0x{:x}\n", one.trigger, one.recovery, one.superlayers);
+  return text;
+}
+
+}  // namespace mdctrig

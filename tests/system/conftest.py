@@ -1,0 +1,34 @@
+"""Black-box tests run the programs in $MDCTRIG_BIN, by default build/bin."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("MDCTRIG_BIN", ROOT / "build" / "bin")).resolve()
+
+
+def program(name):
+    return str(BIN / name)
+
+
+def run(*arguments, name="mdctrig", **options):
+    """Runs a command that must succeed, and returns what it printed."""
+    done = subprocess.run([program(name), *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def refusal(*arguments, name="mdctrig", **options):
+    """Runs a command that must fail with one line, and returns that line."""
+    done = subprocess.run([program(name), *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode > 0, done.stdout + done.stderr
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+    return done.stderr
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

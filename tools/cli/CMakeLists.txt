@@ -1,0 +1,12 @@
+add_executable(mdctrig
+  convert.cpp
+  library.cpp
+  main.cpp
+  match.cpp
+  options.cpp
+)
+target_link_libraries(mdctrig PRIVATE
+  mdctrig::filter
+)
+# These files only wire options to the libraries, and CLI11 is slow to optimise.
+target_compile_options(mdctrig PRIVATE $<$<CONFIG:Release>:-Og>)

@@ -1,0 +1,143 @@
+#include <bit>
+#include <filesystem>
+
+#include "commands.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/file.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "mdctrig/library/redundancy.hpp"
+#include "options.hpp"
+
+namespace mdctrig::cli {
+namespace {
+
+struct LibraryOptions {
+  std::string input;
+  std::vector<std::string> inputs;
+  std::string geometry;
+  std::string output;
+  bool allow_blind_layers = false;
+  bool draw = false;
+};
+
+void print_summary(const Library& library) {
+  fmt::print("chamber {}; library of {}\n", library.chamber().describe(), library.describe());
+}
+
+void store(const Library& library, const LibraryOptions& options) {
+  if (!options.allow_blind_layers) library.refuse_blind_layers();
+  save_library(library, options.output);
+  print_summary(library);
+}
+
+void import_csv(const LibraryOptions& options) {
+  const Provenance provenance{{"method", "import"},
+                              {"file", std::filesystem::path(options.input).filename()}};
+  store({load_chamber(options.geometry), read_template_csv(options.input), provenance}, options);
+}
+
+void export_csv(const LibraryOptions& options) {
+  const Library library = load_library(options.input);
+  if (options.output.empty()) return fmt::print("{}", template_csv(library.templates()));
+  if (!has_extension(options.output, ".csv")) throw Error("{}: the name must end in .csv", options.output);
+  AtomicFile file(options.output);
+  file.write(template_csv(library.templates()));
+  file.commit();
+  print_summary(library);
+}
+
+void merge(const LibraryOptions& options) {
+  const Chamber chamber = load_library(options.inputs.front()).chamber();
+  std::vector<Template> all;
+  Provenance provenance{{"method", "merge"}};
+  for (int part = 0; const std::string& path : options.inputs) {
+    const Library library = load_library(path);
+    if (library.chamber().grid_hash() != chamber.grid_hash())
+      throw Error("{} is for the chamber {}, not {}", path, library.chamber().describe(), chamber.describe());
+    all.insert(all.end(), library.templates().begin(), library.templates().end());
+    provenance[fmt::format("part{}", ++part)] = library.describe();
+    for (const auto& [key, value] : library.provenance())
+      provenance[fmt::format("part{}.{}", part, key)] = value;
+  }
+  const Library merged(chamber, without_redundant(all), provenance);
+  store(merged, options);
+  fmt::print("{} repeated or redundant templates dropped\n", all.size() - merged.templates().size());
+}
+
+void draw(const Template& one, int rows) {
+  for (int row = rows - 1; row >= 0; --row) {
+    std::string line = " ";
+    for (int column = 0; column < window_columns; ++column) {
+      const bool triggers = (one.trigger & cell_bit(row, column)) != 0;
+      const bool recovers = (one.recovery & cell_bit(row, column)) != 0;
+      line += {' ', ".o!#"[2 * triggers + recovers]};
+    }
+    fmt::print("{}\n", line);
+  }
+}
+
+void show(const LibraryOptions& options) {
+  const Library library = load_library(options.input);
+  print_summary(library);
+  for (const auto& [key, value] : library.provenance()) fmt::print("{}: {}\n", key, value);
+  if (const auto blind = library.blind_layers(); !blind.empty()) {
+    fmt::print("blind layers:");
+    for (const int layer : blind) fmt::print(" {}", layer);
+    fmt::print("\n");
+  }
+  if (!options.draw) return;
+  fmt::print(
+      "\n# trigger and recovery, ! trigger only, o recovery only; the innermost layer is at the bottom\n");
+  const int rows = std::ranges::max(library.chamber().superlayers(), {}, &Superlayer::rows).rows;
+  for (int index = 0; const Template& one : library.templates()) {
+    fmt::print(
+        "\ntemplate {}{}\n", index++,
+        one.superlayers == all_superlayers ? "" : fmt::format(", superlayers 0x{:x}", one.superlayers));
+    draw(one, std::max<int>(rows, (std::bit_width(one.trigger) + window_columns - 1) / window_columns));
+  }
+}
+
+}  // namespace
+
+void add_library(CLI::App& app) {
+  const auto options = std::make_shared<LibraryOptions>();
+  CLI::App& library = *app.add_subcommand("library", "Import, export, show and merge template libraries");
+  library.require_subcommand(1);
+  const auto add = [&](const char* name, const char* help,
+                       void (*action)(const LibraryOptions&)) -> CLI::App& {
+    return *library.add_subcommand(name, help)->callback([options, action] { action(*options); });
+  };
+  const auto reads_blob = [&](CLI::App& command) {
+    command.add_option("library", options->input, "A .tpl library (default: the shipped one)")
+        ->type_name("FILE");
+  };
+  const auto writes_blob = [&](CLI::App& command) {
+    command.add_option("-o,--output", options->output, "The .tpl library to write")
+        ->type_name("FILE")
+        ->required();
+    command.add_flag("--allow-blind-layers", options->allow_blind_layers,
+                     "Accept a library that can keep no hit in some layer");
+  };
+
+  CLI::App& importing = add("import", "Make a library from a CSV of templates", import_csv);
+  importing.add_option("csv", options->input, "Columns: trigger,recovery[,superlayers]")
+      ->type_name("FILE")
+      ->required();
+  add_geometry_option(importing, options->geometry);
+  writes_blob(importing);
+
+  CLI::App& exporting = add("export", "Write a library's templates as CSV", export_csv);
+  reads_blob(exporting);
+  exporting.add_option("-o,--output", options->output, "The CSV to write (default: standard output)")
+      ->type_name("FILE");
+
+  CLI::App& showing = add("show", "Say what a library is for and how it was made", show);
+  reads_blob(showing);
+  showing.add_flag("--draw", options->draw, "Also draw each template");
+
+  CLI::App& merging = add("merge", "Join libraries of one chamber, dropping redundant templates", merge);
+  merging.add_option("libraries", options->inputs, ".tpl libraries")->type_name("FILE")->required();
+  writes_blob(merging);
+}
+
+}  // namespace mdctrig::cli

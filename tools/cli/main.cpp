@@ -1,0 +1,25 @@
+#include <cstdio>
+
+#include <CLI/CLI.hpp>
+
+#include "commands.hpp"
+
+int main(int argc, char** argv) try {
+  CLI::App app("Tools for the mdctrig drift-chamber trigger.", "mdctrig");
+  app.set_version_flag("--version", "mdctrig " MDCTRIG_VERSION);
+  app.require_subcommand(0, 1);
+  using namespace mdctrig::cli;
+  add_convert(app);
+  add_library(app);
+  add_match(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  }
+  if (app.get_subcommands().empty()) throw CLI::RequiredError("a subcommand (see --help)");
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "mdctrig: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,62 @@
+#include <chrono>
+
+#include "commands.hpp"
+#include "mdctrig/filter/filter_file.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "options.hpp"
+#include "outputs.hpp"
+
+namespace mdctrig::cli {
+namespace {
+
+struct MatchOptions {
+  std::string input;
+  std::string library;
+  std::string conditions;
+  std::string backend;
+  unsigned threads = 0;
+  OutputPaths outputs;
+};
+
+void match(const MatchOptions& options) {
+  for (const std::string& output : {options.outputs.events, options.outputs.segments})
+    if (!output.empty() && same_file(options.input, output))
+      throw Error("{} is both input and output", output);
+  const Library library = load_library(options.library);
+  const auto [backend, description] = choose_backend(options.backend, library);
+  const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
+
+  const auto start = std::chrono::steady_clock::now();
+  Outputs outputs(options.outputs);
+  const FilterStatistics total =
+      filter_file(options.input, *backend, rule, options.threads,
+                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }});
+  outputs.commit();
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  fmt::print("{}\nbackend {}\n", rule.describe(), description);
+  fmt::print("{} events, {} hits, {} kept, {} segments, in {:.3f} s, of which matching took {:.6f} s\n",
+             total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
+             std::chrono::duration<double>(total.matching).count() / options.threads);
+  if (total.passthrough > 0) fmt::print("{} events went on whole by the prescale\n", total.passthrough);
+  if (total.unjudged > 0)
+    fmt::print(stderr,
+               "mdctrig: {} events have a wire that the chamber lacks, and went on whole and flagged\n",
+               total.unjudged);
+}
+
+}  // namespace
+
+void add_match(CLI::App& app) {
+  const auto options = std::make_shared<MatchOptions>();
+  CLI::App& command = *app.add_subcommand("match", "Filter an event file, exactly as the daemon would");
+  command.add_option("input", options->input, "A .hits or .csv file")->type_name("FILE")->required();
+  options->outputs.add_options(command);
+  add_library_option(command, options->library);
+  add_conditions_option(command, options->conditions);
+  add_backend_option(command, options->backend);
+  add_threads_option(command, options->threads);
+  command.callback([options] { match(*options); });
+}
+
+}  // namespace mdctrig::cli

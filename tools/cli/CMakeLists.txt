@@ -4,9 +4,11 @@ add_executable(mdctrig
   main.cpp
   match.cpp
   options.cpp
+  simulate.cpp
 )
 target_link_libraries(mdctrig PRIVATE
   mdctrig::filter
+  mdctrig::simulation
 )
 # These files only wire options to the libraries, and CLI11 is slow to optimise.
 target_compile_options(mdctrig PRIVATE $<$<CONFIG:Release>:-Og>)

@@ -8,5 +8,6 @@ namespace mdctrig::cli {
 void add_convert(CLI::App& app);
 void add_library(CLI::App& app);
 void add_match(CLI::App& app);
+void add_simulate(CLI::App& app);
 
 }  // namespace mdctrig::cli

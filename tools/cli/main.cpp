@@ -12,6 +12,7 @@ int main(int argc, char** argv) try {
   add_convert(app);
   add_library(app);
   add_match(app);
+  add_simulate(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

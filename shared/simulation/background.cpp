@@ -1,0 +1,168 @@
+#include "mdctrig/simulation/background.hpp"
+
+#include <numbers>
+#include <numeric>
+
+#include "mdctrig/simulation/channel.hpp"
+#include "mdctrig/simulation/transport.hpp"
+
+namespace mdctrig {
+namespace {
+
+using Origin = Background::Origin;
+using Shape = Background::Shape;
+
+constexpr double stcf_hits = 400;
+constexpr std::array stcf_shares{0.18, 0.12, 0.07, 0.07, 0.18, 0.20, 0.09, 0.09};
+constexpr double luminosity_share = 1.0 / 7;
+/// Of the luminosity-related hits, those of electrons that come from the collision point.
+constexpr double pair_electron_share = 0.1;
+/// Of the other hits. With the sizes below, these follow the clusters of Belle II: see docs/physics.md.
+constexpr std::pair<Shape, double> shape_shares[] = {
+    {Shape::single, 0.21}, {Shape::arc, 0.27}, {Shape::cluster, 0.41}, {Shape::curler, 0.11}};
+
+int wires_in(const Chamber& chamber, const Superlayer& superlayer) {
+  int wires = 0;
+  for (const Layer& layer : chamber.layers().subspan(superlayer.first_layer, superlayer.rows))
+    wires += layer.wires;
+  return wires;
+}
+
+/// Particles lost from the beams stay near the plane of the ring.
+double draw_azimuth(Origin origin, Random& random) {
+  const double azimuth = random.azimuth();
+  return origin == Origin::beam ? azimuth - 0.1 * std::sin(2 * azimuth) : azimuth;
+}
+
+/// 0, 1, 2 and so on, each less likely than the last by the factor `ratio`.
+int draw_geometric(double ratio, Random& random) {
+  int count = 0;
+  while (random.chance(ratio)) ++count;
+  return count;
+}
+
+/// Marks `length` neighbouring cells of one layer, centred on an azimuth.
+void mark_run(const Shell& shell, double azimuth, int length, double time, Random& random, Readout& readout) {
+  const double centre = (azimuth - shell.phi0) * shell.wire_radius / shell.cell_width;
+  const auto first = static_cast<int>(std::floor(centre + 1 - length / 2.0));
+  for (int cell = first; cell < first + length; ++cell) {
+    const double drift = random.uniform(0, shell.cell_width / 2) / drift_velocity;
+    readout.add({shell.wire(cell), static_cast<std::int32_t>(time + drift)});
+  }
+}
+
+/// An electron of a few MeV that a photon frees in the gas or on a wire, followed for a turn and a half.
+void add_curler(const Detector& detector, const Shell& shell, double azimuth, double time, Random& random,
+                Readout& readout) {
+  const double pt = 1 + random.exponential(4);
+  const double radius = random.uniform(shell.inner_radius, shell.outer_radius);
+  const Vector3 start{radius * std::cos(azimuth), radius * std::sin(azimuth),
+                      random.uniform(shell.z_min, shell.z_max)};
+  Particle electron{{&species::electron}, momentum_with_pt(pt, 0.99, random), start, time};
+  const double turn =
+      2 * std::numbers::pi * electron.momentum.length() / (bending * std::abs(detector.field()));
+  transport(detector, electron, std::min(1.5 * turn, 2000.0), 0, random, readout);
+}
+
+/// One of a pair from another crossing. The spectrum falls steeply from the pT that just reaches the chamber.
+void add_pair_electron(const Detector& detector, double time, Random& random, Readout& readout) {
+  const double threshold = bending * std::abs(detector.field()) * detector.shells()[0].outer_radius / 2;
+  const double pt = std::max(threshold, 10.0) / std::cbrt(1 - random.uniform());
+  Particle electron{
+      {&species::electron, random.sign()}, momentum_with_pt(pt, acceptance_cosine, random), {}, time};
+  transport(detector, electron, 5000, 0, random, readout);
+}
+
+}  // namespace
+
+double nominal_background_hits(const Chamber& chamber, int superlayer) {
+  if (chamber.id() == stcf_chamber().id() && chamber.superlayers().size() == stcf_shares.size()) {
+    return stcf_hits * stcf_shares[superlayer];
+  }
+  // Any other chamber has STCF's mean occupancy, and as many hits in each layer as in any other.
+  const Superlayer& grid = chamber.superlayers()[superlayer];
+  const double all = stcf_hits * chamber.wire_count() / stcf_chamber().wire_count();
+  return std::min(all * grid.rows / static_cast<double>(chamber.layers().size()),
+                  wires_in(chamber, grid) / 2.0);
+}
+
+Background::Background(Detector detector) : detector_(std::move(detector)) {
+  const Chamber& chamber = detector_.chamber();
+  // Sources overlap, so they must mark more cells than are to be hit.
+  std::vector<double> marks;
+  for (int s = 0; s < std::ssize(chamber.superlayers()); ++s) {
+    const int wires = wires_in(chamber, chamber.superlayers()[s]);
+    marks.push_back(-wires * std::log1p(-nominal_background_hits(chamber, s) / wires));
+  }
+
+  Source pairs{Origin::luminosity, Shape::pair_electron, 0};
+  const std::vector<double> pair_marks = measure(pairs);
+  if (pairs.hits > 0) {
+    pairs.rate =
+        std::reduce(marks.begin(), marks.end()) * luminosity_share * pair_electron_share / pairs.hits;
+    sources_.push_back(pairs);
+  }
+
+  for (int s = 0; s < std::ssize(marks); ++s) {
+    const double beam = marks[s] * (1 - luminosity_share);
+    const double luminosity = std::max(0.0, marks[s] * luminosity_share - pairs.rate * pair_marks[s]);
+    for (const auto& [shape, share] : shape_shares) {
+      Source source{Origin::beam, shape, s};
+      measure(source);
+      sources_.push_back({Origin::beam, shape, s, beam * share / source.hits, source.hits});
+      sources_.push_back({Origin::luminosity, shape, s, luminosity * share / source.hits, source.hits});
+    }
+  }
+}
+
+std::vector<double> Background::measure(Source& source) const {
+  constexpr int trials = 500;
+  const Chamber& chamber = detector_.chamber();
+  std::vector<double> cells(chamber.superlayers().size());
+  Random random(0, source.superlayer);
+  Readout readout;
+  for (int i = 0; i < trials; ++i) {
+    emit(source, random, readout);
+    readout.drain([&](const Hit& hit) { cells[chamber.cell(hit.wire).superlayer] += 1.0 / trials; });
+  }
+  source.hits = std::reduce(cells.begin(), cells.end());
+  return cells;
+}
+
+void Background::add(double multiple, Random& random, Readout& readout) const {
+  for (const Source& source : sources_) {
+    for (int count = random.poisson(multiple * source.rate); count > 0; --count)
+      emit(source, random, readout);
+  }
+}
+
+void Background::emit(const Source& source, Random& random, Readout& readout) const {
+  const Superlayer& grid = detector_.chamber().superlayers()[source.superlayer];
+  const double time = random.uniform(background_start, background_end);
+  const double azimuth = draw_azimuth(source.origin, random);
+  const auto draw_shell = [&]() -> const Shell& {
+    return detector_.shell_of(grid.first_layer + random.below(grid.rows));
+  };
+
+  switch (source.shape) {
+    case Shape::single: return mark_run(draw_shell(), azimuth, 1, time, random, readout);
+    case Shape::arc: {
+      const int length = 2 + draw_geometric(0.4, random);
+      return mark_run(draw_shell(), azimuth, length, time, random, readout);
+    }
+    case Shape::cluster: {
+      const int rows = std::min(2 + draw_geometric(0.25, random), grid.rows);
+      const int width = 1 + draw_geometric(0.67, random);
+      const int first = grid.first_layer + random.below(grid.rows - rows + 1);
+      for (int layer = first; layer < first + rows; ++layer) {
+        mark_run(detector_.shell_of(layer), azimuth, width + (random.chance(0.3) ? 1 : 0), time, random,
+                 readout);
+      }
+      return;
+    }
+    case Shape::curler: return add_curler(detector_, draw_shell(), azimuth, time, random, readout);
+    case Shape::pair_electron: return add_pair_electron(detector_, time, random, readout);
+  }
+}
+
+}  // namespace mdctrig

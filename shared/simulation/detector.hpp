@@ -1,0 +1,69 @@
+// The chamber as a particle meets it: nested cylindrical shells in a uniform field.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+
+namespace mdctrig {
+
+inline constexpr double drift_velocity = 0.03;    ///< mm/ns.
+inline constexpr double drift_resolution = 0.12;  ///< mm.
+/// A track of pT MeV/c in B tesla bends with a radius of pT / (bending × B) mm.
+inline constexpr double bending = 0.299792458;
+
+/// The defaults are assumptions; zero thickness gives ideal helices.
+struct Materials {
+  double gas_density = 1.5e-4;  ///< g/cm² for each mm: helium and propane, with the wires spread through it.
+  double gas_radiation_length = 25;   ///< g/cm².
+  double wall_thickness = 0.4;        ///< g/cm²: beam pipe, inner tracker and inner wall, all at the wall.
+  double wall_radiation_length = 42;  ///< g/cm².
+};
+
+/// One layer's cells, or a space without any.
+struct Shell {
+  double inner_radius;
+  double outer_radius;
+  double z_min;
+  double z_max;
+  int layer = -1;
+  int wires = 0;
+  double wire_radius = 0;
+  double cell_width = 0;
+  double phi0 = 0;
+  double twist = 0;  ///< tan(stereo angle) / wire radius.
+
+  bool has_cells() const { return layer >= 0; }
+  /// Wire w is at w, its cell reaches half a unit to either side, and the scale repeats every `wires`.
+  double cell_coordinate(double azimuth, double z) const {
+    const double stereo_shift = twist == 0 ? 0 : std::atan(twist * (z - (z_min + z_max) / 2));
+    return (azimuth - phi0 - stereo_shift) * (wire_radius / cell_width);
+  }
+  Wire wire(int cell) const {
+    const int number = cell % wires;
+    return make_wire(layer, number < 0 ? number + wires : number);
+  }
+};
+
+class Detector {
+ public:
+  /// Throws unless the layers' radii rise.
+  Detector(const Chamber& chamber, double field, const Materials& materials = {});
+
+  const Chamber& chamber() const { return chamber_; }
+  double field() const { return field_; }
+  const Materials& materials() const { return materials_; }
+  /// From the axis outward, without gaps. The first is the space inside the inner wall.
+  std::span<const Shell> shells() const { return shells_; }
+  const Shell& shell_of(int layer) const { return shells_[layer_shells_[layer]]; }
+
+ private:
+  Chamber chamber_;
+  double field_;
+  Materials materials_;
+  std::vector<Shell> shells_;
+  std::vector<std::size_t> layer_shells_;
+};
+
+}  // namespace mdctrig

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <boost/random/mersenne_twister.hpp>
+#include <cstdint>
+
+namespace mdctrig {
+
+/// One stream of random numbers. Boost's distributions, unlike the standard's, are the same everywhere.
+class Random {
+ public:
+  /// Each event takes its number as `stream`, so that it does not depend on who made the others.
+  Random(std::uint64_t seed, std::uint64_t stream);
+
+  /// In [0, 1).
+  double uniform() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+  int below(int count) { return static_cast<int>(uniform() * count); }
+  bool chance(double probability) { return uniform() < probability; }
+  int sign() { return chance(0.5) ? 1 : -1; }
+  double azimuth();
+  double normal();
+  double exponential(double mean);
+  int poisson(double mean);
+
+ private:
+  boost::random::mt19937_64 engine_;
+};
+
+}  // namespace mdctrig

@@ -1,0 +1,53 @@
+#include "mdctrig/simulation/simulate_frames.hpp"
+
+#include "mdctrig/io/parallel.hpp"
+
+namespace mdctrig {
+namespace {
+
+/// As many nominal events with truth as fit a frame, and a divisor of a batch.
+constexpr std::uint64_t job_events = 256;
+
+struct Job {
+  std::uint64_t first = 0;
+  std::vector<std::vector<Hit>> recorded;  ///< One for each event.
+  Readout readout;
+  Bytes frames;
+};
+
+}  // namespace
+
+void simulate_frames(const Simulation& simulation, const Production& production,
+                     const std::function<void(const Frame&)>& deliver) {
+  std::vector<Job> jobs(production.threads);
+  std::uint64_t next = 0;
+
+  const auto fetch = [&](unsigned thread) {
+    Job& job = jobs[thread];
+    job.first = next;
+    job.recorded.resize(std::min(job_events, production.events - next));
+    next += job.recorded.size();
+    for (std::vector<Hit>& hits : job.recorded) {
+      hits.clear();
+      for (int i = 0; production.overlay != nullptr && i < production.overlaid_events; ++i) {
+        production.overlay->next(hits);
+      }
+    }
+    return !job.recorded.empty();
+  };
+  const auto work = [&](unsigned thread) {
+    Job& job = jobs[thread];
+    FrameBuilder builder({.content = production.content, .chamber = simulation.chamber().id()});
+    std::vector<Hit> hits;
+    job.frames.clear();
+    for (std::size_t i = 0; i < job.recorded.size(); ++i) {
+      simulation.make_event(job.first + i, job.recorded[i], job.readout, hits);
+      builder.add(production.run, job.first + i, 0, hits, job.frames);
+    }
+    builder.flush(job.frames);
+  };
+  run_in_order(production.threads,
+               {fetch, work, [&](unsigned thread) { for_each_frame(jobs[thread].frames, deliver); }});
+}
+
+}  // namespace mdctrig

@@ -1,0 +1,223 @@
+#include "mdctrig/simulation/transport.hpp"
+
+#include <limits>
+#include <utility>
+
+namespace mdctrig {
+namespace {
+
+constexpr double light_speed = 299.792458;  // mm/ns
+constexpr double never = std::numeric_limits<double>::infinity();
+/// The gas acts once in this many mm. It is so thin that finer steps change nothing but the run time.
+constexpr double gas_interval = 60;
+constexpr double resting_energy = 0.05;
+
+/// The first t > 0 at which a t² + 2 b t reaches `gap`.
+double first_root(double a, double b, double gap) {
+  gap = std::max(gap, 0.0);  // Rounding can put a point just beyond the boundary that it lies on.
+  const double discriminant = b * b + a * gap;
+  if (discriminant <= 0) return never;
+  if (b >= 0) return gap / (b + std::sqrt(discriminant));
+  return a > 0 ? (std::sqrt(discriminant) - b) / a : never;
+}
+
+/// One particle on its way through the shells.
+///
+/// A step along the circle of curvature k is measured by t = (2/k) tan(turn/2). Position and direction are
+/// rational in t, so the crossing of a cylinder is a quadratic, and a straight line (k = 0) is no special
+/// case.
+class Flight {
+ public:
+  Flight(const Detector& detector, Particle& particle, int track, Random& random, Readout& readout)
+      : detector_(detector),
+        particle_(particle),
+        random_(random),
+        readout_(readout),
+        label_{.track = track, .pt_mev = track == 0 ? 0 : static_cast<float>(particle.momentum.transverse())},
+        radius_(particle.position.transverse()),
+        azimuth_(std::atan2(particle.position.y, particle.position.x)) {}
+
+  bool run(double path) {
+    const auto shells = detector_.shells();
+    std::size_t index = std::ranges::upper_bound(shells, radius_, {}, &Shell::outer_radius) - shells.begin();
+    if (!aim()) return false;
+    for (double gas = 0; index < shells.size();) {
+      const Shell& shell = shells[index];
+      const Vector3& at = particle_.position;
+      if (at.z < shell.z_min || at.z > shell.z_max) return false;
+
+      const double to_end_plate =
+          slope_ == 0 ? never : ((slope_ > 0 ? shell.z_max : shell.z_min) - at.z) / slope_;
+      const double to_path_end = path / secant_;
+      const Step step = plan(shell, std::min(to_end_plate, to_path_end));
+      advance(shell, step);
+      if (step.last) return to_path_end <= to_end_plate;
+
+      path -= step.arc * secant_;
+      if (index > 0) gas += step.arc * secant_;
+      const std::size_t next = index + step.crossing;
+      if (particle_.charge() != 0) {
+        if (index + next == 1 && !cross_wall()) return false;
+        if (gas > gas_interval && !cross_gas(std::exchange(gas, 0))) return false;
+      }
+      index = next;
+    }
+    return false;
+  }
+
+ private:
+  struct Step {
+    double t;
+    double arc = 0;    ///< In the transverse plane.
+    int crossing = 0;  ///< 1 if it ends on the shell's outer face, -1 on its inner.
+    bool last = false;
+  };
+
+  /// Derives the helix from the momentum. False for a particle along the axis, which meets no cell.
+  bool aim() {
+    const Vector3& momentum = particle_.momentum;
+    pt_ = momentum.transverse();
+    if (pt_ < 1e-6) return false;
+    curvature_ = -particle_.charge() * bending * detector_.field() / pt_;
+    longest_step_ = std::min(0.5 / std::abs(curvature_), 1e4);
+    slope_ = momentum.z / pt_;
+    secant_ = momentum.length() / pt_;
+    time_per_arc_ = particle_.energy() / (pt_ * light_speed);
+    return true;
+  }
+
+  Step plan(const Shell& shell, double arc_left) const {
+    const Vector3& at = particle_.position;
+    const Vector3& momentum = particle_.momentum;
+    const double outward = (at.x * momentum.x + at.y * momentum.y) / pt_;
+    const double leftward = (at.y * momentum.x - at.x * momentum.y) / pt_;
+    const auto to_radius = [&](double radius, int side) {
+      const double gap = (radius - radius_) * (radius + radius_);
+      const double square = 1 + curvature_ * (leftward - gap * curvature_ / 4);
+      return first_root(side * square, side * outward, side * gap);
+    };
+
+    // Steps are short enough for their chords to stand for them, and for the series below.
+    Step step{shell.has_cells() ? std::min(longest_step_, 2 * shell.cell_width) : longest_step_};
+    if (const double t = to_radius(shell.outer_radius, 1); t < step.t) step = {.t = t, .crossing = 1};
+    if (shell.inner_radius > 0) {
+      if (const double t = to_radius(shell.inner_radius, -1); t < step.t) step = {.t = t, .crossing = -1};
+    }
+    const auto half_turn_squared = [&](double length) {
+      return curvature_ * curvature_ * length * length / 4;
+    };
+    const double q = half_turn_squared(step.t);
+    step.arc = step.t * (1 - q * (1.0 / 3 - q * (1.0 / 5 - q / 7)));  // atan
+    if (step.arc < arc_left) return step;
+    const double r = half_turn_squared(arc_left);
+    return {.t = arc_left * (1 + r * (1.0 / 3 + r * 2 / 15)), .arc = arc_left, .last = true};  // tan
+  }
+
+  void advance(const Shell& shell, const Step& step) {
+    Vector3& at = particle_.position;
+    Vector3& momentum = particle_.momentum;
+    const Vector3 from = at;
+    const double from_radius = radius_;
+    const double from_azimuth = azimuth_;
+
+    const double tangent = curvature_ * step.t / 2;
+    const double scale = 1 / (1 + tangent * tangent);
+    const double reach = step.t * scale / pt_;
+    at = at + Vector3{reach * (momentum.x - tangent * momentum.y),
+                      reach * (momentum.y + tangent * momentum.x), step.arc * slope_};
+    const double cosine = (1 - tangent * tangent) * scale;
+    const double sine = 2 * tangent * scale;
+    momentum = {cosine * momentum.x - sine * momentum.y, sine * momentum.x + cosine * momentum.y, momentum.z};
+    particle_.time += step.arc * time_per_arc_;
+    radius_ = at.transverse();
+
+    // The azimuth is never wrapped within a layer, so that the cells between two points are a plain range.
+    const double along = from.x * at.x + from.y * at.y;
+    azimuth_ = shell.has_cells() ? azimuth_ + std::atan((from.x * at.y - from.y * at.x) / along)
+                                 : std::atan2(at.y, at.x);
+    if (shell.has_cells() && particle_.charge() != 0) {
+      ionise(shell, shell.cell_coordinate(from_azimuth, from.z), shell.cell_coordinate(azimuth_, at.z),
+             from_radius - shell.wire_radius, radius_ - shell.wire_radius);
+    }
+  }
+
+  /// Marks the cells along a chord, whose ends are given in cell coordinates and in height above the wires.
+  void ionise(const Shell& shell, double from, double to, double from_height, double to_height) {
+    const double across = (to - from) * shell.cell_width;
+    const double up = to_height - from_height;
+    const double inverse_square = 1 / (across * across + up * up + 1e-12);
+    const auto last = static_cast<int>(std::floor(std::max(from, to) + 0.5));
+    for (auto cell = static_cast<int>(std::floor(std::min(from, to) + 0.5)); cell <= last; ++cell) {
+      const double offset = (from - cell) * shell.cell_width;
+      const double nearest = std::clamp(-(offset * across + from_height * up) * inverse_square, 0.0, 1.0);
+      const double distance = Vector3{offset + nearest * across, from_height + nearest * up}.transverse();
+      const double drift = std::abs(distance + drift_resolution * random_.normal()) / drift_velocity;
+      label_.wire = shell.wire(cell);
+      label_.tdc = static_cast<std::int32_t>(particle_.time + drift);
+      readout_.add(label_);
+    }
+  }
+
+  bool cross_wall() {
+    const Vector3& at = particle_.position;
+    const Vector3& momentum = particle_.momentum;
+    const double incidence = std::abs(at.x * momentum.x + at.y * momentum.y) / (radius_ * momentum.length());
+    const Materials& materials = detector_.materials();
+    return cross(materials.wall_thickness / std::max(incidence, 0.1), materials.wall_radiation_length);
+  }
+
+  bool cross_gas(double length) {
+    return cross(length * detector_.materials().gas_density, detector_.materials().gas_radiation_length);
+  }
+
+  /// Passes through `thickness` g/cm². False if the particle stays there.
+  bool cross(double thickness, double radiation_length) {
+    Vector3& momentum = particle_.momentum;
+    const double mass = particle_.mass();
+    const double size = momentum.length();
+    const double energy = particle_.energy();
+    const double energy_after = energy - thickness * stopping_power(mass, size);
+    if (energy_after < mass + resting_energy) return false;
+
+    // Highland's formula, its logarithm taken at 1% of a radiation length so that thin steps add up.
+    const double spread = 13.6 * 0.825 * energy / (size * size) * std::sqrt(thickness / radiation_length);
+    const Vector3 sideways = Vector3{-momentum.y, momentum.x, 0} * secant_;
+    const Vector3 upward{-momentum.x * slope_, -momentum.y * slope_, pt_};
+    momentum = momentum + sideways * (spread * random_.normal());
+    momentum = momentum + upward * (spread * random_.normal());
+    momentum = momentum * (std::sqrt(energy_after * energy_after - mass * mass) / momentum.length());
+    return aim();
+  }
+
+  const Detector& detector_;
+  Particle& particle_;
+  Random& random_;
+  Readout& readout_;
+  Hit label_;
+  double radius_;
+  double azimuth_;
+  double pt_ = 0;
+  double curvature_ = 0;  ///< Positive for a turn to the left.
+  double longest_step_ = 0;
+  double slope_ = 0;   ///< z for each mm of arc.
+  double secant_ = 0;  ///< Path for each mm of arc.
+  double time_per_arc_ = 0;
+};
+
+}  // namespace
+
+double stopping_power(double mass, double momentum) {
+  constexpr double coefficient = 0.307075 * 0.5;  // K Z/A
+  constexpr double excitation = 78e-6;            // Carbon's.
+  const double beta_gamma = std::clamp(momentum / mass, 0.03, 10.0);
+  const double square = beta_gamma * beta_gamma;
+  const double beta_squared = square / (1 + square);
+  return coefficient * (std::log(2 * species::electron.mass * square / excitation) / beta_squared - 1);
+}
+
+bool transport(const Detector& detector, Particle& particle, double path, int track, Random& random,
+               Readout& readout) {
+  return Flight(detector, particle, track, random, readout).run(path);
+}
+
+}  // namespace mdctrig

@@ -28,6 +28,9 @@ include(cmake/Targets.cmake)
 add_subdirectory(shared)
 
 add_subdirectory(tools)
+if(MDCTRIG_TRAINER)
+  add_subdirectory(trainer)
+endif()
 
 if(MDCTRIG_TESTS)
   enable_testing()

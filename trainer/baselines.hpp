@@ -1,0 +1,27 @@
+// The libraries that the paper compares its own with.
+#pragma once
+
+#include "mdctrig/library/library.hpp"
+#include "trainer/segments.hpp"
+
+namespace mdctrig::train {
+
+/// TOP-N: the `count` commonest segments, each its own trigger and recovery.
+std::vector<Template> frequent_templates(std::span<const Mask> segments, std::size_t count);
+
+struct GeometricSettings {
+  double field_tesla = 1;
+  bool missing_hits = false;
+};
+
+/// The `count` commonest shapes that ideal tracks from the axis leave, evenly spread in curvature over `pt`,
+/// whose open ends are taken as 120 and 1500 MeV/c. A trigger has the cell in which the track passes each
+/// layer of wires, and its recovery every cell that such a track crosses.
+std::vector<Template> geometric_templates(const Chamber& chamber, PtRange pt, double field_tesla,
+                                          const SegmentSettings& settings, std::size_t count);
+
+/// Replaces each template by those that lack one of its trigger's cells, which is a tenth of them, rounded
+/// up. Between them they still fire on the whole segment. A trigger of three cells or fewer stays whole.
+std::vector<Template> with_missing_hits(std::span<const Template> templates);
+
+}  // namespace mdctrig::train

@@ -1,0 +1,193 @@
+#include "trainer/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/file.hpp"
+#include "mdctrig/io/parallel.hpp"
+
+namespace mdctrig::train {
+namespace {
+
+const std::map<std::string, Method> methods{{"default", Method::refined},
+                                            {"paper", Method::paper},
+                                            {"frequent", Method::frequent},
+                                            {"geometric", Method::geometric}};
+const std::map<std::string, Shape> shapes{{"any", Shape::any},
+                                          {"straight", Shape::straight},
+                                          {"inclined", Shape::inclined},
+                                          {"steep", Shape::steep},
+                                          {"grazing", Shape::grazing}};
+
+/// Unlike CLI::Range, this refuses NaN.
+CLI::Validator between(double low, double high) {
+  const std::string range = fmt::format("from {} to {}", low, high);
+  return {[=](const std::string& text) {
+            double value = 0;
+            const bool good = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
+            return good ? "" : fmt::format("'{}' is not a number {}", text, range);
+          },
+          range};
+}
+
+std::string named_file(const std::string& path) { return path.empty() ? "the file name is empty" : ""; }
+
+/// Options that decide the templates, under one heading of the help, and the methods that read them.
+class Group {
+ public:
+  Group(CLI::App& app, std::string heading, std::vector<Method> readers)
+      : app_(app), heading_(std::move(heading)), readers_(std::move(readers)) {}
+
+  template <class T>
+  CLI::Option* add(const char* name, T& value, const char* help) {
+    return adopt(app_.add_option(name, value, help)->capture_default_str());
+  }
+  template <class T>
+  CLI::Option* add(const char* name, T& value, double low, double high, const char* help) {
+    return add(name, value, help)->check(between(low, high));
+  }
+  void add_flag(const char* name, bool& value, const char* help) { adopt(app_.add_flag(name, value, help)); }
+
+  /// An option that the method would silently ignore is refused.
+  void record(const std::string& method, Provenance& provenance) const {
+    const bool read = std::ranges::count(readers_, methods.at(method)) > 0;
+    for (const CLI::Option* option : options_) {
+      const bool given = option->count() > 0;
+      if (given && !read) throw Error("{} has no effect on --method {}", option->get_name(), method);
+      const std::string value = given ? CLI::detail::join(option->results(), " ") : option->get_default_str();
+      if (read && !value.empty()) provenance[option->get_single_name()] = value;
+    }
+  }
+
+ private:
+  CLI::Option* adopt(CLI::Option* option) { return options_.emplace_back(option->group(heading_)); }
+
+  CLI::App& app_;
+  std::string heading_;
+  std::vector<Method> readers_;
+  std::vector<CLI::Option*> options_;
+};
+
+Group refine_options(CLI::App& app, Options& options) {
+  RefineSettings& s = options.refine;
+  Group group(app, "The default method", {Method::refined});
+  group.add("--retention", s.goals.retention, 0.01, 1,
+            "The fraction of signal hits to keep on unseen events");
+  group.add("--margin", s.goals.margin, 0, 10, "Standard deviations by which held-out events must exceed it");
+  group.add(
+      "--floor", s.goals.floor, 0, 1,
+      "The least to keep in each superlayer and pT interval (default: three times the loss allowed overall)");
+  group.add("--pt-floor", s.goals.pt_floors, "Another floor for the intervals from this pT up; repeatable")
+      ->type_name("MEV FRACTION")
+      ->allow_extra_args(false)
+      ->default_str("")
+      ->check(between(0, pt_edges.back()).application_index(0).description(""))
+      ->check(between(0, 1).application_index(1).description(""));
+  group.add_flag("--best-effort", options.best_effort,
+                 "Write the best library even if it misses the retention");
+  group.add("--rounds", s.rounds, 1, 10'000, "Rounds of adding, editing and dropping templates");
+  group.add("--min-trigger", s.min_trigger, 2, 8, "The fewest cells in a trigger");
+  group.add("--turnover", s.turnover, 0, 1, "New templates tried in a round, as a fraction of --templates");
+  group.add("--cell-price", s.cell_price, 0, 1e6, "What a recovery cell must gain, in signal hits");
+  group.add("--template-price", s.template_price, 0, 1e6, "What a template must gain, in signal hits");
+  return group;
+}
+
+Group paper_options(CLI::App& app, PaperSettings& s) {
+  Group group(app, "The paper's method, with which the default one starts", {Method::refined, Method::paper});
+  group.add("--device", s.device, "Where LibTorch runs; auto takes a GPU if it has one")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  group.add("--steps", s.steps, 1, 1e7, "Batches to train on");
+  group.add("--batch", s.batch, 1, 16384, "Windows of each kind in a batch");
+  group.add("--learning-rate", s.learning_rate, 0, 10, "Adam's, at the first step");
+  group.add("--final-learning-rate", s.final_learning_rate, 0, 10, "Adam's, at the last step");
+  group.add("--hit-drop", s.hit_drop, 0, 0.9, "The chance that a hit is missing from M_miss");
+  group.add("--noise", s.noise, 0, 1, "The chance of a hit in each cell of M_noise");
+  group.add("--start-weight", s.start_weight, 0.01, 20, "The mean size of W at the start");
+
+  LossSettings& loss = s.loss;
+  constexpr double most = 1e4;
+  group.add("--w-sub", loss.w_sub, 0, most, "Weight of the subset cost (equation 9)");
+  group.add("--w-cov", loss.w_cov, 0, most, "Weight of the coverage cost (10)");
+  group.add("--w-fp", loss.w_fp, 0, most, "Weight of the false-positive cost (11)");
+  group.add("--w-min", loss.w_min, 0, most, "Weight of the small-trigger cost (13)");
+  group.add("--min-cells", loss.min_cells, 1, 64, "The trigger size below which that cost starts");
+  group.add("--w-conn", loss.w_conn, 0, most, "Weight of the connectivity cost (15)");
+  group.add("--beta", loss.beta, 0, 100, "How fast that cost falls with each neighbour");
+  group.add("--tau", loss.tau, 1e-4, 100, "Temperature of the softmin assignment (16)");
+  group.add("--epsilon", loss.epsilon, 1e-12, 1, "Added to denominators (18, 25)");
+  group.add("--lambda-div", loss.lambda_div, 0, most, "Weight of the diversity loss (19)");
+  group.add("--div-power", loss.div_power, 1, 32, "Its exponent p");
+  group.add("--lambda-inactive", loss.lambda_inactive, 0, most, "Weight of the inactivity loss (23)");
+  group.add("--usage-threshold", loss.usage_threshold, 0, 1,
+            "Usage that makes a template active and exported, times K");
+  group.add("--usage-width", loss.usage_width, 1e-4, 1, "Softness of that threshold, times K (21)");
+  group.add("--active-target", loss.active_target, 0, 1, "The fraction of templates that should be active");
+  group.add("--lambda-bal", loss.lambda_bal, 0, most, "Weight of the balance loss (24)");
+  group.add("--lambda-rej", loss.lambda_rej, 0, most, "Weight of the noise-rejection loss (26)");
+  group.add("--rho-rej", loss.rho_rej, 0, 1, "The fraction of a trigger that noise may cover for free");
+  group.add("--lambda-bin", loss.lambda_bin, 0, most, "Weight of the binary-consistency loss (28)");
+  group.add("--theta-delta", loss.theta_delta, 0, 0.5, "The threshold that makes the recovery binary (27)");
+  return group;
+}
+
+Group geometric_options(CLI::App& app, GeometricSettings& s) {
+  Group group(app, "The geometric method", {Method::geometric});
+  group.add("--field", s.field_tesla, 0, 10, "The magnetic field, in tesla");
+  group.add_flag("--missing-hits", s.missing_hits,
+                 "Add each template's variants with 10% of its hits missing");
+  return group;
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, char** argv) {
+  Options options{.threads = available_cores()};
+  std::string method = "default";
+  std::string shape = "any";
+
+  CLI::App app("Trains a template library on labelled hits.", "mdctrig-train");
+  app.set_version_flag("--version", "mdctrig-train " MDCTRIG_VERSION);
+  app.add_option("input", options.inputs, "Events with truth, .hits or .csv; the geometric method needs none")
+      ->type_name("FILE");
+  app.add_option("-o,--output", options.output, "The .tpl library to write")->type_name("FILE")->required();
+  app.add_option("--geometry", options.geometry, "The chamber's geometry CSV (default: STCF)")
+      ->type_name("FILE")
+      ->check(named_file);
+  app.add_option("--threads", options.threads, "Threads to use (default: one a core)")
+      ->check(between(1, 1024));
+  app.add_flag("--allow-blind-layers", options.allow_blind_layers,
+               "Write a library that keeps no hit in some layer");
+
+  Group common(app, "All methods", {Method::refined, Method::paper, Method::frequent, Method::geometric});
+  common.add("--method", method, "See docs/training.md")->check(CLI::IsMember(methods));
+  common.add("--templates", options.templates, 1, max_templates, "The most templates to make");
+  common.add("--seed", options.seed, 0, 1e18, "The same seed gives the same templates");
+  common.add("--held-out", options.sample.held_out, 0.01, 0.9,
+             "The fraction of events kept back to judge by");
+  common.add("--pt-min", options.sample.pt.min, 0, 1e6, "Leave out tracks below this pT, in MeV/c");
+  common.add("--pt-max", options.sample.pt.max, 1, 1e6, "Leave out tracks above this pT")->default_str("");
+  common.add("--min-hits", options.segments.min_hits, 1, 8, "The fewest hits that make a segment");
+  Group shaped(app, "All methods but the default", {Method::paper, Method::frequent, Method::geometric});
+  shaped.add("--shape", shape, "Train on one shape group: 1-2, 3-4 or 5-8 columns wide, or along the layers")
+      ->check(CLI::IsMember(shapes));
+  const std::array groups{common, shaped, refine_options(app, options), paper_options(app, options.paper),
+                          geometric_options(app, options.geometric)};
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return std::nullopt;
+  }
+
+  for (const Group& group : groups) group.record(method, options.provenance);
+  options.method = methods.at(method);
+  options.segments.shape = shapes.at(shape);
+  if (options.inputs.empty() && options.method != Method::geometric) throw Error("no input file is given");
+  if (!has_extension(options.output, ".tpl")) throw Error("the output '{}' must end in .tpl", options.output);
+  if (options.sample.pt.min >= options.sample.pt.max) throw Error("--pt-min must be below --pt-max");
+  return options;
+}
+
+}  // namespace mdctrig::train

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trainer/baselines.hpp"
+#include "trainer/paper/fit.hpp"
+#include "trainer/refine/refine.hpp"
+
+namespace mdctrig::train {
+
+enum class Method { refined, paper, frequent, geometric };
+
+struct Options {
+  std::vector<std::string> inputs;
+  std::string geometry;
+  std::string output;
+  Method method = Method::refined;
+  int templates = 104;
+  std::uint64_t seed = 1;
+  unsigned threads = 1;
+  bool allow_blind_layers = false;
+  bool best_effort = false;
+  SampleSettings sample;
+  SegmentSettings segments;
+  GeometricSettings geometric;
+  PaperSettings paper;
+  RefineSettings refine;
+  /// Every setting that the method reads, by its option's name.
+  Provenance provenance;
+};
+
+/// Nothing if the command line asked only for help or the version. Throws one line if it is wrong.
+std::optional<Options> parse_options(int argc, char** argv);
+
+}  // namespace mdctrig::train

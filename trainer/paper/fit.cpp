@@ -1,0 +1,96 @@
+#include "trainer/paper/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/library/redundancy.hpp"
+#include "trainer/bits.hpp"
+
+namespace mdctrig::train {
+namespace {
+
+constexpr int reports = 10;
+/// Enough to tell a template that is used rarely from one that is not used.
+constexpr int export_windows = 4096;
+
+/// Keeps each of `cells` with the given probability.
+Mask thin(Mask cells, double probability, Random& random) {
+  Mask kept = 0;
+  for (const int cell : SetBits(cells)) kept |= Mask{random.chance(probability)} << cell;
+  return kept;
+}
+
+/// From a random start the loss collapses onto a few templates, so each starts as a segment. One is drawn as
+/// likely as the hits that the nearest earlier start would leave out, which spreads them as k-means++ does.
+std::vector<float> starting_weights(std::span<const Mask> segments, int rows, std::size_t count, float weight,
+                                    Random& random) {
+  std::vector<Mask> pool(export_windows);
+  for (Mask& segment : pool) segment = random.one_of(segments);
+  std::vector<int> distance(pool.size(), 1 << 6);
+  std::vector<int> cumulative(pool.size());
+
+  std::vector<float> weights;
+  for (std::size_t k = 0; k < count; ++k) {
+    std::partial_sum(distance.begin(), distance.end(), cumulative.begin());
+    const Mask start =
+        cumulative.back() == 0
+            ? random.one_of(pool)
+            : pool[std::ranges::upper_bound(cumulative, static_cast<int>(random.below(cumulative.back()))) -
+                   cumulative.begin()];
+    for (std::size_t i = 0; i < pool.size(); ++i)
+      distance[i] = std::min(distance[i], std::popcount(pool[i] ^ start));
+    for (int cell = 0; cell < rows * window_columns; ++cell)
+      weights.push_back((start & bit(cell) ? weight : -weight) * (0.5 + random.uniform()));
+  }
+  return weights;
+}
+
+}  // namespace
+
+Windows draw_windows(std::span<const Mask> segments, int rows, int count, const PaperSettings& settings,
+                     Random& random) {
+  Windows windows;
+  for (int i = 0; i < count; ++i) {
+    windows.clean.push_back(random.one_of(segments));
+    windows.missing.push_back(thin(windows.clean.back(), 1 - settings.hit_drop, random));
+    windows.noise.push_back(thin(rows_mask(rows), settings.noise, random));
+  }
+  return windows;
+}
+
+std::vector<Template> export_templates(const Evaluation& evaluation, const LossSettings& settings) {
+  std::vector<std::size_t> order(evaluation.usage.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t k) { return evaluation.usage[k]; });
+  std::vector<Template> active;
+  for (const std::size_t k : order)
+    if (evaluation.usage[k] * order.size() > settings.usage_threshold && evaluation.triggers[k] != 0)
+      active.push_back({evaluation.triggers[k], evaluation.recoveries[k]});
+  return without_redundant(active);
+}
+
+PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t count,
+                        const PaperSettings& settings, std::uint64_t seed,
+                        const std::function<void(const PaperProgress&)>& report) {
+  Random random(seed);
+  Model model(starting_weights(segments, rows, count, settings.start_weight, random), rows, settings.loss,
+              settings.device);
+  const Windows fixed = draw_windows(segments, rows, export_windows, settings, random);
+
+  PaperProgress progress;
+  for (int step = 1; step <= settings.steps; ++step) {
+    model.step(draw_windows(segments, rows, settings.batch, settings, random),
+               std::lerp(settings.learning_rate, settings.final_learning_rate, 1.0 * step / settings.steps));
+    if (step * reports % settings.steps >= reports) continue;
+    const Evaluation evaluation = model.evaluate(fixed);
+    if (!std::isfinite(evaluation.terms[term::total]))
+      throw Error("the loss is no longer finite at step {}: its settings are too extreme", step);
+    progress = {step, model.device(), evaluation.terms, export_templates(evaluation, settings.loss)};
+    report(progress);
+  }
+  return progress;
+}
+
+}  // namespace mdctrig::train

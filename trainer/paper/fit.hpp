@@ -1,0 +1,45 @@
+// The paper's method: batches, gradient descent and export.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "mdctrig/library/library.hpp"
+#include "trainer/paper/model.hpp"
+#include "trainer/random.hpp"
+
+namespace mdctrig::train {
+
+struct PaperSettings {
+  LossSettings loss;
+  int steps = 1500;
+  int batch = 512;
+  double learning_rate = 0.03;
+  double final_learning_rate = 0.03;
+  double hit_drop = 0.2;
+  double noise = 0.05;
+  double start_weight = 2;  ///< W starts at plus this on a segment's cells, and at minus this elsewhere.
+  std::string device = "auto";
+};
+
+/// Draws `count` segments, drops hits from copies of them, and makes as many windows of Bernoulli noise.
+Windows draw_windows(std::span<const Mask> segments, int rows, int count, const PaperSettings& settings,
+                     Random& random);
+
+/// The templates whose usage passes the threshold, most used first, less those that another makes redundant.
+std::vector<Template> export_templates(const Evaluation& evaluation, const LossSettings& settings);
+
+struct PaperProgress {
+  int step;
+  std::string device;
+  std::array<double, term::count> terms;
+  std::vector<Template> templates;  ///< What an export would now give.
+};
+
+/// Trains `count` templates of `rows` rows. Calls `report` ten times on the way, and returns the last of
+/// those.
+PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t count,
+                        const PaperSettings& settings, std::uint64_t seed,
+                        const std::function<void(const PaperProgress&)>& report);
+
+}  // namespace mdctrig::train

@@ -1,0 +1,99 @@
+#include "trainer/refine/goals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace mdctrig::train {
+namespace {
+
+constexpr double least_weight = 0.01;
+constexpr double most_weight = 10'000;
+/// A floor that cannot be reached must not cost all the rejection.
+constexpr double most_factor = 16;
+constexpr double fewest_floor_hits = 1000;
+/// Aiming just inside a goal makes most rounds meet it.
+constexpr double aim = 0.99;
+constexpr double floor_aim = 0.96;
+
+double correction(double loss, double allowed, double pace) {
+  return std::clamp(std::pow(loss / allowed, pace), 0.5, 2.0);
+}
+
+}  // namespace
+
+bool Standing::better_than(const Standing& other) const {
+  const auto rank = [](const Standing& s) {
+    return s.retention_met ? std::tuple(1, -std::ssize(s.missed_floors), s.training.rejection())
+                           : std::tuple(0, std::ptrdiff_t{0}, s.assured_retention);
+  };
+  return rank(*this) > rank(other);
+}
+
+Goals::Goals(const GoalSettings& settings, std::size_t superlayers)
+    : settings_(settings), signal_weight_(std::min(0.05 / (1 - settings.retention), most_weight)) {
+  const double floor = settings.floor.value_or(1 - 3 * (1 - settings.retention));
+  std::ranges::sort(settings_.pt_floors);
+  for (Label label = 0; label < unknown_pt; ++label) {
+    floors_.push_back({pt_interval_name(label), floor});
+    for (const auto& [from, retention] : settings_.pt_floors)
+      if (pt_edges[label] >= from) floors_.back().retention = retention;
+  }
+  for (std::size_t superlayer = 0; superlayer < superlayers; ++superlayer)
+    floors_.push_back({fmt::format("superlayer {}", superlayer), floor});
+}
+
+std::vector<double> Goals::losses(const Standing& standing) {
+  std::vector<double> losses;
+  const auto add = [&](Count count, const Count& held_out) {
+    count += held_out;
+    losses.push_back(count.hits < fewest_floor_hits ? 0 : count.lost_fraction());
+  };
+  for (Label label = 0; label < unknown_pt; ++label)
+    add(standing.training.by_label[label], standing.held_out.by_label[label]);
+  for (std::size_t i = 0; i < standing.training.signal_by_superlayer.size(); ++i)
+    add(standing.training.signal_by_superlayer[i], standing.held_out.signal_by_superlayer[i]);
+  return losses;
+}
+
+Standing Goals::judge(Score training, Score held_out) const {
+  // Held-out events that do better than the training ones are lucky, and luck does not carry over.
+  const double assured =
+      std::min(training.retention(), held_out.retention()) - settings_.margin * held_out.retention_error;
+  Standing standing{std::move(training), std::move(held_out), assured, assured >= settings_.retention};
+  const std::vector<double> lost = losses(standing);
+  for (std::size_t i = 0; i < floors_.size(); ++i)
+    if (1 - lost[i] < floors_[i].retention)
+      standing.missed_floors.push_back(fmt::format("{} keeps {:.2f}%, under its floor of {:.2f}%",
+                                                   floors_[i].name, 100 * (1 - lost[i]),
+                                                   100 * floors_[i].retention));
+  return standing;
+}
+
+void Goals::steer(const Standing& standing, double pace) {
+  const double before = signal_weight_;
+  signal_weight_ *= correction(1 - standing.assured_retention, aim * (1 - settings_.retention), pace);
+  signal_weight_ = std::clamp(signal_weight_, least_weight, most_weight);
+  const std::vector<double> lost = losses(standing);
+  for (std::size_t i = 0; i < floors_.size(); ++i) {
+    Floor& floor = floors_[i];
+    floor.factor *= correction(lost[i], floor_aim * (1 - floor.retention), pace) * before / signal_weight_;
+    floor.factor = std::clamp(floor.factor, 1.0, most_factor);
+  }
+}
+
+Weights Goals::weights() const {
+  Weights weights(floors_.size() - unknown_pt);
+  for (std::size_t superlayer = 0; superlayer < weights.size(); ++superlayer) {
+    for (Label label = 0; is_signal(label); ++label) {
+      const double by_pt = label < unknown_pt ? floors_[label].factor : 1;
+      weights[superlayer][label] = signal_weight_ * (by_pt + floors_[unknown_pt + superlayer].factor - 1);
+    }
+    weights[superlayer][background] = -1;
+  }
+  return weights;
+}
+
+}  // namespace mdctrig::train

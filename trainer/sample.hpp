@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/event/frame_builder.hpp"
+
+namespace mdctrig::train {
+
+/// What a hit is to training: signal, given by its track's pT interval, or one of the labels below.
+using Label = std::uint8_t;
+/// Where each pT interval starts, in MeV/c. The last has no end.
+inline constexpr std::array<int, 13> pt_edges{0, 50, 80, 100, 120, 130, 150, 200, 300, 400, 600, 800, 1000};
+inline constexpr Label unknown_pt = pt_edges.size();  ///< Signal too.
+inline constexpr Label background = unknown_pt + 1;
+inline constexpr Label ignored = background + 1;  ///< Can fire a template, but counts for nothing.
+inline constexpr std::size_t label_count = ignored + 1;
+constexpr bool is_signal(Label label) { return label < background; }
+
+template <class T>
+using ByLabel = std::array<T, label_count>;
+
+/// The tracks that a library is for. Hits of other tracks are ignored.
+struct PtRange {
+  double min = 0;
+  double max = std::numeric_limits<double>::infinity();
+
+  bool restricts() const { return min > 0 || max < PtRange().max; }
+};
+
+/// Event e has the hits from hit_begin[e] up to hit_begin[e + 1].
+struct Events {
+  std::vector<std::size_t> hit_begin{0};
+  std::vector<Wire> wires;
+  std::vector<Label> labels;
+  std::vector<std::int32_t> tracks;
+
+  void add(std::span<const Hit> hits, const PtRange& range = {});
+  std::size_t size() const { return hit_begin.size() - 1; }
+  std::span<const Wire> wires_of(std::size_t event) const {
+    return std::span(wires).subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
+  }
+};
+
+struct SampleSettings {
+  PtRange pt;
+  double held_out = 0.2;
+};
+
+struct Sample {
+  Events training;
+  Events held_out;
+  std::uint64_t hash = 0;  ///< Of the wires and truth in order, so a CSV and its `.hits` agree.
+};
+
+/// Reads and splits event files. Throws, with the reason, if they cannot be trained on.
+Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, const SampleSettings& settings,
+                   std::uint64_t seed);
+
+}  // namespace mdctrig::train

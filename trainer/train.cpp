@@ -1,0 +1,162 @@
+#include "trainer/train.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/file.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "mdctrig/library/redundancy.hpp"
+
+namespace mdctrig::train {
+namespace {
+
+constexpr std::size_t fewest_segments = 200;
+
+/// One run, and what it will say of itself.
+class Training {
+ public:
+  explicit Training(const Options& options) : options_(options) {
+    provenance_["trainer"] = "mdctrig-train " MDCTRIG_VERSION;
+    if (options.inputs.empty()) return;
+    sample_ = load_sample(options.inputs, chamber_, options.sample, options.seed);
+    provenance_["sample-hash"] = fmt::format("{:016x}", sample_.hash);
+    provenance_["sample-events"] =
+        fmt::format("{} training, {} held out", sample_.training.size(), sample_.held_out.size());
+  }
+
+  void run() {
+    const std::vector<Template> templates = by_method();
+    if (templates.empty()) throw Error("these settings leave no template");
+    std::optional<Score> held_out;
+    if (!options_.inputs.empty()) {
+      held_out = score_(templates, sample_.held_out);
+      provenance_["held-out-result"] = held_out->describe();
+    }
+    const Library library(chamber_, templates, provenance_);
+    if (!options_.allow_blind_layers) library.refuse_blind_layers();
+    save_library(library, options_.output);
+
+    fmt::print("{}: {}, for {}\n", options_.output, library.describe(), chamber_.describe());
+    if (held_out) print_summary(*held_out);
+  }
+
+ private:
+  std::vector<Template> by_method() {
+    switch (options_.method) {
+      case Method::paper: return paper();
+      case Method::frequent: return frequent_templates(segments(), options_.templates);
+      case Method::geometric: return geometric();
+      default: return refined();
+    }
+  }
+
+  std::vector<Mask> segments() const {
+    std::vector<Mask> segments = cut_segments(sample_.training, chamber_, options_.segments);
+    if (segments.size() < fewest_segments)
+      throw Error(
+          "too few segments: the {} training events have {} of the kind asked for, and training needs {}",
+          sample_.training.size(), segments.size(), fewest_segments);
+    fmt::print(stderr, "{} segments in {} training events; {} events held out\n", segments.size(),
+               sample_.training.size(), sample_.held_out.size());
+    return segments;
+  }
+
+  std::vector<Template> geometric() const {
+    const auto ideal = geometric_templates(chamber_, options_.sample.pt, options_.geometric.field_tesla,
+                                           options_.segments, options_.templates);
+    return options_.geometric.missing_hits ? with_missing_hits(ideal) : without_redundant(ideal);
+  }
+
+  std::vector<Template> paper() {
+    const auto report = [&](const PaperProgress& progress) {
+      std::string terms;
+      for (std::size_t i = 0; i < term::count; ++i)
+        terms += fmt::format(" {} {:.3g}", term::names[i], progress.terms[i]);
+      fmt::print(stderr, "step {}/{} on {}: {}\n   {}\n", progress.step, options_.paper.steps,
+                 progress.device, describe(progress.templates, score_(progress.templates, sample_.held_out)),
+                 terms);
+    };
+    const int rows = std::ranges::max(chamber_.superlayers(), {}, &Superlayer::rows).rows;
+    const PaperProgress last =
+        fit_paper(segments(), rows, options_.templates, options_.paper, options_.seed, report);
+    provenance_["device"] = last.device;
+    return last.templates;
+  }
+
+  std::vector<Template> refined() {
+    if (std::ranges::count(sample_.training.labels, background) == 0)
+      throw Error(
+          "the sample has no background (track 0) for the default method to reject; --method paper needs "
+          "none");
+    const std::vector<Template> start = paper();
+    note_stage("paper", start, score_(start, sample_.held_out));
+
+    const auto report = [&](const Round& round) {
+      fmt::print(stderr, "round {}/{}, {}: {}; a signal hit weighs {:.3g}\n", round.number, round.of,
+                 round.stage, describe(round.templates, round.standing.held_out), round.signal_weight);
+      if (round.ends_stage && round.number < round.of)
+        note_stage(round.stage, round.templates, round.standing.held_out);
+    };
+    const Round best = refine(start, sample_, chamber_, options_.templates, options_.refine, options_.seed,
+                              options_.threads, report);
+    note_stage("result", best.templates, best.standing.held_out);
+    note_shortfalls(best.standing);
+    return best.templates;
+  }
+
+  void note_shortfalls(const Standing& standing) {
+    shortfalls_ = standing.missed_floors;
+    if (standing.retention_met) return;
+    const std::string shortfall = fmt::format(
+        "--retention {} cannot be reached within {} templates on this sample: the best library assures "
+        "{:.4f} (held-out {})",
+        options_.refine.goals.retention, options_.templates,
+        std::max(0.0, std::floor(standing.assured_retention * 1e4) / 1e4), standing.held_out.describe());
+    if (!options_.best_effort)
+      throw Error("{}. Ask for less, give more events or templates, or add --best-effort", shortfall);
+    provenance_["shortfall"] = shortfalls_.emplace_back(shortfall);
+  }
+
+  static std::string describe(std::span<const Template> templates, const Score& score) {
+    return fmt::format("{} templates, {}", templates.size(), score.describe());
+  }
+
+  void note_stage(std::string_view stage, std::span<const Template> templates, const Score& score) {
+    stages_ += fmt::format("  {:<18}{}\n", stage, describe(templates, score));
+  }
+
+  void print_summary(const Score& score) const {
+    fmt::print("On {} held-out events: {}\n", sample_.held_out.size(), score.describe());
+    if (!stages_.empty()) fmt::print("By stage:\n{}", stages_);
+    const auto print_part = [](const std::string& name, const Count& count) {
+      if (count.hits > 0)
+        fmt::print("  {:<18}{:6.2f}% of {} hits\n", name, 100 * count.kept / count.hits, count.hits);
+    };
+    fmt::print("Retention:\n");
+    for (Label label = 0; label < unknown_pt; ++label)
+      print_part(pt_interval_name(label), score.by_label[label]);
+    for (std::size_t i = 0; i < score.signal_by_superlayer.size(); ++i)
+      print_part(fmt::format("superlayer {}", i), score.signal_by_superlayer[i]);
+    for (const std::string& shortfall : shortfalls_) fmt::print("Short of the goal: {}\n", shortfall);
+  }
+
+  const Options& options_;
+  const Chamber chamber_ = load_chamber(options_.geometry);
+  Provenance provenance_ = options_.provenance;
+  Scorer score_{chamber_};
+  Sample sample_;
+  std::string stages_;
+  std::vector<std::string> shortfalls_;
+};
+
+}  // namespace
+
+void train(const Options& options) {
+  // An output that cannot be written should not cost a whole run. Nothing stays open, for an interrupt to
+  // leave behind.
+  static_cast<void>(AtomicFile(options.output));
+  Training(options).run();
+}
+
+}  // namespace mdctrig::train

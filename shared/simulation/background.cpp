@@ -28,10 +28,11 @@ int wires_in(const Chamber& chamber, const Superlayer& superlayer) {
   return wires;
 }
 
-/// Particles lost from the beams stay near the plane of the ring.
+/// Some of the particles lost from the beams stay near the plane of the ring.
 double draw_azimuth(Origin origin, Random& random) {
-  const double azimuth = random.azimuth();
-  return origin == Origin::beam ? azimuth - 0.1 * std::sin(2 * azimuth) : azimuth;
+  if (origin == Origin::luminosity || random.chance(0.85)) return random.azimuth();
+  const double side = random.below(2) * std::numbers::pi;
+  return side + 0.5 * random.normal();
 }
 
 /// 0, 1, 2 and so on, each less likely than the last by the factor `ratio`.
@@ -43,10 +44,10 @@ int draw_geometric(double ratio, Random& random) {
 
 /// Marks `length` neighbouring cells of one layer, centred on an azimuth.
 void mark_run(const Shell& shell, double azimuth, int length, double time, Random& random, Readout& readout) {
-  const double centre = (azimuth - shell.phi0) * shell.wire_radius / shell.cell_width;
-  const auto first = static_cast<int>(std::floor(centre + 1 - length / 2.0));
+  const double centre = (azimuth - shell.phi0) * shell.cells_per_radian;
+  const auto first = cell_at(centre - (length - 1) / 2.0);
   for (int cell = first; cell < first + length; ++cell) {
-    const double drift = random.uniform(0, shell.cell_width / 2) / drift_velocity;
+    const double drift = random.uniform(0, shell.cell_width * (0.5 / drift_velocity));
     readout.add({shell.wire(cell), static_cast<std::int32_t>(time + drift)});
   }
 }

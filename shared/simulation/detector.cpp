@@ -37,7 +37,8 @@ Detector::Detector(const Chamber& chamber, double field, const Materials& materi
     }
     layer_shells_.push_back(shells_.size());
     shells_.push_back({inner, layer.radius_mm + half_height, layer.z_min_mm, layer.z_max_mm,
-                       static_cast<int>(i), layer.wires, layer.radius_mm, cell_width(layer), layer.phi0_rad,
+                       static_cast<int>(i), layer.wires, layer.radius_mm, cell_width(layer),
+                       layer.wires / (2 * std::numbers::pi), layer.phi0_rad,
                        std::tan(layer.stereo_rad) / layer.radius_mm});
   }
 }

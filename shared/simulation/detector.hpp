@@ -21,6 +21,18 @@ struct Materials {
   double wall_radiation_length = 42;  ///< g/cm².
 };
 
+/// std::atan, with its series for the small angles of a step or a stereo wire, which is good to 1e-7.
+inline double arctangent(double x) {
+  const double q = x * x;
+  return q < 0.0625 ? x * (1 - q * (1.0 / 3 - q * (1.0 / 5 - q * (1.0 / 7 - q * (1.0 / 9))))) : std::atan(x);
+}
+
+/// The cell that holds a cell coordinate. Truncation is much quicker than std::floor on baseline x86-64.
+inline int cell_at(double coordinate) {
+  constexpr int positive = 1 << 28;
+  return static_cast<int>(coordinate + (positive + 0.5)) - positive;
+}
+
 /// One layer's cells, or a space without any.
 struct Shell {
   double inner_radius;
@@ -31,14 +43,15 @@ struct Shell {
   int wires = 0;
   double wire_radius = 0;
   double cell_width = 0;
+  double cells_per_radian = 0;
   double phi0 = 0;
   double twist = 0;  ///< tan(stereo angle) / wire radius.
 
   bool has_cells() const { return layer >= 0; }
   /// Wire w is at w, its cell reaches half a unit to either side, and the scale repeats every `wires`.
   double cell_coordinate(double azimuth, double z) const {
-    const double stereo_shift = twist == 0 ? 0 : std::atan(twist * (z - (z_min + z_max) / 2));
-    return (azimuth - phi0 - stereo_shift) * (wire_radius / cell_width);
+    const double stereo_shift = arctangent(twist * (z - (z_min + z_max) / 2));
+    return (azimuth - phi0 - stereo_shift) * cells_per_radian;
   }
   Wire wire(int cell) const {
     const int number = cell % wires;

@@ -4,7 +4,6 @@
 #include <boost/random/exponential_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
-#include <numbers>
 
 #include "mdctrig/io/bytes.hpp"
 
@@ -12,8 +11,6 @@ namespace mdctrig {
 
 Random::Random(std::uint64_t seed, std::uint64_t stream)
     : engine_(hash(std::as_bytes(std::span<const std::uint64_t>(std::array{seed, stream})))) {}
-
-double Random::azimuth() { return uniform(0, 2 * std::numbers::pi); }
 
 double Random::normal() { return boost::random::normal_distribution<>()(engine_); }
 

@@ -2,6 +2,7 @@
 
 #include <boost/random/mersenne_twister.hpp>
 #include <cstdint>
+#include <numbers>
 
 namespace mdctrig {
 
@@ -12,12 +13,12 @@ class Random {
   Random(std::uint64_t seed, std::uint64_t stream);
 
   /// In [0, 1).
-  double uniform() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
+  double uniform() { return static_cast<double>(static_cast<std::int64_t>(engine_() >> 11)) * 0x1p-53; }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
   int below(int count) { return static_cast<int>(uniform() * count); }
   bool chance(double probability) { return uniform() < probability; }
   int sign() { return chance(0.5) ? 1 : -1; }
-  double azimuth();
+  double azimuth() { return uniform(0, 2 * std::numbers::pi); }
   double normal();
   double exponential(double mean);
   int poisson(double mean);

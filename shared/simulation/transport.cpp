@@ -78,10 +78,11 @@ class Flight {
     const Vector3& momentum = particle_.momentum;
     pt_ = momentum.transverse();
     if (pt_ < 1e-6) return false;
-    curvature_ = -particle_.charge() * bending * detector_.field() / pt_;
+    inverse_pt_ = 1 / pt_;
+    curvature_ = -particle_.charge() * bending * detector_.field() * inverse_pt_;
     longest_step_ = std::min(0.5 / std::abs(curvature_), 1e4);
-    slope_ = momentum.z / pt_;
-    secant_ = momentum.length() / pt_;
+    slope_ = momentum.z * inverse_pt_;
+    secant_ = momentum.length() * inverse_pt_;
     time_per_arc_ = particle_.energy() / (pt_ * light_speed);
     return true;
   }
@@ -89,8 +90,8 @@ class Flight {
   Step plan(const Shell& shell, double arc_left) const {
     const Vector3& at = particle_.position;
     const Vector3& momentum = particle_.momentum;
-    const double outward = (at.x * momentum.x + at.y * momentum.y) / pt_;
-    const double leftward = (at.y * momentum.x - at.x * momentum.y) / pt_;
+    const double outward = (at.x * momentum.x + at.y * momentum.y) * inverse_pt_;
+    const double leftward = (at.y * momentum.x - at.x * momentum.y) * inverse_pt_;
     const auto to_radius = [&](double radius, int side) {
       const double gap = (radius - radius_) * (radius + radius_);
       const double square = 1 + curvature_ * (leftward - gap * curvature_ / 4);
@@ -107,7 +108,7 @@ class Flight {
       return curvature_ * curvature_ * length * length / 4;
     };
     const double q = half_turn_squared(step.t);
-    step.arc = step.t * (1 - q * (1.0 / 3 - q * (1.0 / 5 - q / 7)));  // atan
+    step.arc = step.t * (1 - q * (1.0 / 3 - q * (1.0 / 5 - q * (1.0 / 7))));  // atan
     if (step.arc < arc_left) return step;
     const double r = half_turn_squared(arc_left);
     return {.t = arc_left * (1 + r * (1.0 / 3 + r * 2 / 15)), .arc = arc_left, .last = true};  // tan
@@ -122,7 +123,7 @@ class Flight {
 
     const double tangent = curvature_ * step.t / 2;
     const double scale = 1 / (1 + tangent * tangent);
-    const double reach = step.t * scale / pt_;
+    const double reach = step.t * scale * inverse_pt_;
     at = at + Vector3{reach * (momentum.x - tangent * momentum.y),
                       reach * (momentum.y + tangent * momentum.x), step.arc * slope_};
     const double cosine = (1 - tangent * tangent) * scale;
@@ -133,7 +134,7 @@ class Flight {
 
     // The azimuth is never wrapped within a layer, so that the cells between two points are a plain range.
     const double along = from.x * at.x + from.y * at.y;
-    azimuth_ = shell.has_cells() ? azimuth_ + std::atan((from.x * at.y - from.y * at.x) / along)
+    azimuth_ = shell.has_cells() ? azimuth_ + arctangent((from.x * at.y - from.y * at.x) / along)
                                  : std::atan2(at.y, at.x);
     if (shell.has_cells() && particle_.charge() != 0) {
       ionise(shell, shell.cell_coordinate(from_azimuth, from.z), shell.cell_coordinate(azimuth_, at.z),
@@ -146,12 +147,12 @@ class Flight {
     const double across = (to - from) * shell.cell_width;
     const double up = to_height - from_height;
     const double inverse_square = 1 / (across * across + up * up + 1e-12);
-    const auto last = static_cast<int>(std::floor(std::max(from, to) + 0.5));
-    for (auto cell = static_cast<int>(std::floor(std::min(from, to) + 0.5)); cell <= last; ++cell) {
+    const int last = cell_at(std::max(from, to));
+    for (int cell = cell_at(std::min(from, to)); cell <= last; ++cell) {
       const double offset = (from - cell) * shell.cell_width;
       const double nearest = std::clamp(-(offset * across + from_height * up) * inverse_square, 0.0, 1.0);
       const double distance = Vector3{offset + nearest * across, from_height + nearest * up}.transverse();
-      const double drift = std::abs(distance + drift_resolution * random_.normal()) / drift_velocity;
+      const double drift = std::abs(distance + drift_resolution * random_.normal()) * (1 / drift_velocity);
       label_.wire = shell.wire(cell);
       label_.tdc = static_cast<std::int32_t>(particle_.time + drift);
       readout_.add(label_);
@@ -197,6 +198,7 @@ class Flight {
   double radius_;
   double azimuth_;
   double pt_ = 0;
+  double inverse_pt_ = 0;
   double curvature_ = 0;  ///< Positive for a turn to the left.
   double longest_step_ = 0;
   double slope_ = 0;   ///< z for each mm of arc.

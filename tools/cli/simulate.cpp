@@ -52,7 +52,7 @@ void simulate(SimulateOptions options) {
   simulate_frames(simulation, production, [&](const Frame& frame) {
     writer.write(frame);
     hits += frame.header.hits;
-    signal += std::ranges::count_if(frame.track, [](std::int32_t track) { return track != 0; });
+    for (const std::int32_t track : frame.track) signal += track != 0 ? 1 : 0;
     // The bar draws one mark at most for each increment.
     for (std::uint32_t i = 0; progress && i < frame.header.events; ++i) ++*progress;
   });

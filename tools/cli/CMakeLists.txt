@@ -1,5 +1,7 @@
 add_executable(mdctrig
   convert.cpp
+  display.cpp
+  evaluate.cpp
   library.cpp
   main.cpp
   match.cpp
@@ -7,6 +9,7 @@ add_executable(mdctrig
   simulate.cpp
 )
 target_link_libraries(mdctrig PRIVATE
+  mdctrig::evaluation
   mdctrig::filter
   mdctrig::simulation
 )

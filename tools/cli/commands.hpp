@@ -6,6 +6,8 @@
 namespace mdctrig::cli {
 
 void add_convert(CLI::App& app);
+void add_display(CLI::App& app);
+void add_evaluate(CLI::App& app);
 void add_library(CLI::App& app);
 void add_match(CLI::App& app);
 void add_simulate(CLI::App& app);

@@ -10,6 +10,8 @@ int main(int argc, char** argv) try {
   app.require_subcommand(0, 1);
   using namespace mdctrig::cli;
   add_convert(app);
+  add_display(app);
+  add_evaluate(app);
   add_library(app);
   add_match(app);
   add_simulate(app);

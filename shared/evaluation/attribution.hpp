@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "mdctrig/filter/rule.hpp"
+
+namespace mdctrig {
+
+/// Which templates did what in an event. A segment names only the first template that fired, so this goes
+/// through the matcher's segments again to find the others. It decides nothing.
+class Attribution {
+ public:
+  explicit Attribution(const Rule& rule);
+
+  /// Takes in one event of an input frame and of its output.
+  void examine(const Frame& in, const Frame& out, std::size_t event);
+  /// The templates that fired, each once for every window in which it did.
+  std::span<const std::uint16_t> firings() const { return firings_; }
+  /// The one template without which a kept hit on this wire would be lost, if there is one.
+  std::optional<std::size_t> sole_keeper(Wire wire) const {
+    const std::uint16_t keeper = keepers_[place_of_[wire]];
+    return keeper < several ? std::optional<std::size_t>(keeper) : std::nullopt;
+  }
+
+ private:
+  static constexpr std::uint16_t nobody = 0xffff;
+  static constexpr std::uint16_t several = 0xfffe;
+
+  Mask cells_of(Window window) const;
+  void fire(int superlayer, Mask cells);
+  void credit(Window window, Mask cells, std::uint16_t keeper);
+
+  const Rule& rule_;
+  std::size_t words_;  ///< In a set of templates, a bit each.
+  /// By row and its eight cells: the templates whose trigger asks no more of that row.
+  std::vector<std::uint64_t> satisfied_;
+  std::vector<std::uint64_t> applicable_;  ///< By superlayer.
+
+  // A cell's place is its layer × `stride_` + its column.
+  std::size_t stride_ = 0;
+  std::vector<std::uint32_t> place_of_;  ///< By wire.
+  std::vector<std::uint8_t> lit_;        ///< By place, a row's first columns repeated after its last.
+  std::vector<std::uint16_t> keepers_;   ///< By place.
+  std::vector<std::uint16_t> firings_;
+  ConditionedEvent conditioned_;
+};
+
+}  // namespace mdctrig

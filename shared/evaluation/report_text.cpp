@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "mdctrig/evaluation/report.hpp"
+
+namespace mdctrig {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string text(const Figure& figure, int digits, double scale = 1, std::string_view unit = "") {
+  if (std::isnan(figure.value)) return "-";
+  const std::string value = fmt::format("{:.{}f}{}", scale * figure.value, digits, unit);
+  return std::isnan(figure.error) ? value : fmt::format("{} ± {:.{}f}", value, scale * figure.error, digits);
+}
+
+std::string percent(const Figure& figure) { return text(figure, 2, 100, "%"); }
+
+/// The first row is the heading. A row or column with no figure in it is left out.
+std::string table(std::vector<Row> rows) {
+  const auto blank = [](const std::string& cell) { return cell == "-"; };
+  std::erase_if(rows, [&](const Row& row) { return std::all_of(row.begin() + 1, row.end(), blank); });
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; column < rows[0].size(); ++column) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const Row& row) { return blank(row[column]); }))
+      continue;
+    std::size_t width = 0;
+    for (const Row& row : rows) width = std::max(width, row[column].size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      lines[i] += column == 0 ? fmt::format("{:<{}}", rows[i][column], width)
+                              : fmt::format("  {:>{}}", rows[i][column], width);
+    }
+  }
+  std::string all = "\n";
+  for (const std::string& line : lines) all += line + '\n';
+  return all;
+}
+
+std::string sample_lines(const Report& report) {
+  const Evaluation& result = report.evaluation;
+  std::string lines = fmt::format("{}: {} events, {} hits", report.library.chamber().describe(),
+                                  result.events, result.total.hits);
+  if (result.labelled_events == 0) {
+    lines +=
+        "\nThe file has no truth (no track column): retention, rejection and track figures are left out.";
+  } else {
+    lines +=
+        fmt::format(", of which {} signal in {} tracks", result.total.signal_hits, result.all_tracks.tracks);
+    if (result.labelled_events < result.events)
+      lines += fmt::format("\nOnly {} events have truth: signal and background are of those.",
+                           result.labelled_events);
+    if (result.by_pt.empty()) lines += "\nNo track has a pt_mev: figures by pT are left out.";
+  }
+  if (!report.conditions.empty()) lines += "\nConditions: " + report.conditions;
+  if (result.whole_events > 0)
+    lines += fmt::format(
+        "\n{} events went on whole (prescale, or a wire that the chamber lacks) and count as kept.",
+        result.whole_events);
+  return lines + "\n± is one standard error, from resampling whole events.\n";
+}
+
+std::string headline_table(std::span<const Report> reports) {
+  std::vector<Row> rows{{"library"},
+                        {"templates"},
+                        {"hash"},
+                        {"signal retention"},
+                        {"background rejection"},
+                        {"output fraction"},
+                        {"tracks losing over 10%"},
+                        {"segments an event"},
+                        {"bytes out for bytes in"}};
+  for (const auto& [name, library, conditions, result] : reports) {
+    const Row column{name,
+                     std::to_string(library.templates().size()),
+                     fmt::format("{:016x}", library.hash()),
+                     percent(result.total.signal_retention),
+                     percent(result.total.background_rejection),
+                     percent(result.total.output_fraction),
+                     percent(result.all_tracks.losing_over_a_tenth),
+                     text(result.segments_per_event, 1),
+                     text(result.bytes_out_per_byte_in, 3)};
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].push_back(column[i]);
+  }
+  return table(rows);
+}
+
+std::string pt_table(const Evaluation& result) {
+  std::vector<Row> rows{{"pT, MeV/c", "tracks", "hit-on-track", "mean of tracks", "losing over 10%"}};
+  for (const TrackFigures& row : result.by_pt) {
+    if (row.tracks == 0) continue;
+    rows.push_back({std::isinf(row.pt_max) ? fmt::format("from {}", row.pt_min)
+                                           : fmt::format("{} to {}", row.pt_min, row.pt_max),
+                    std::to_string(row.tracks), percent(row.hit_on_track_efficiency),
+                    percent(row.mean_track_efficiency), percent(row.losing_over_a_tenth)});
+  }
+  return table(rows);
+}
+
+std::string superlayer_table(const Evaluation& result) {
+  std::vector<Row> rows{{"superlayer", "hits", "hit-on-track", "rejection", "output fraction"}};
+  for (const HitFigures& row : result.by_superlayer) {
+    rows.push_back({std::to_string(rows.size() - 1), std::to_string(row.hits), percent(row.signal_retention),
+                    percent(row.background_rejection), percent(row.output_fraction)});
+  }
+  return table(rows);
+}
+
+std::string template_table(const Evaluation& result) {
+  std::vector<Row> rows{{"template", "firings an event", "hits it alone keeps", "signal", "background"}};
+  for (const TemplateFigures& row : result.by_template) {
+    rows.push_back({std::to_string(rows.size() - 1), text(row.firings, 3), text(row.sole_hits, 3),
+                    text(row.sole_signal, 3), text(row.sole_background, 3)});
+  }
+  return table(rows);
+}
+
+std::string template_line(const Evaluation& result) {
+  const auto count_zero = [&](Figure TemplateFigures::* figure) {
+    return std::ranges::count(result.by_template, 0,
+                              [&](const TemplateFigures& row) { return (row.*figure).value; });
+  };
+  return fmt::format("\n{} templates never fire and {} keep no hit alone; --by-template lists all.\n",
+                     count_zero(&TemplateFigures::firings), count_zero(&TemplateFigures::sole_hits));
+}
+
+std::string cluster_table(const Evaluation& result) {
+  std::vector<Row> rows{{"cluster size", "share of background hits"}};
+  for (const auto& [low, high, share] : result.clusters) {
+    const std::string ending = high == 0 ? " or more" : high == low ? "" : fmt::format(" to {}", high);
+    rows.push_back({std::to_string(low) + ending, percent(share)});
+  }
+  return table(rows);
+}
+
+}  // namespace
+
+std::string report_text(std::span<const Report> reports, bool by_template) {
+  std::string all = sample_lines(reports[0]) + headline_table(reports);
+  for (const auto& [name, library, conditions, result] : reports) {
+    if (reports.size() > 1) all += fmt::format("\n== {}\n", name);
+    if (!result.by_pt.empty()) all += pt_table(result);
+    all += superlayer_table(result) + (by_template ? template_table(result) : template_line(result));
+  }
+  return reports[0].evaluation.clusters.empty() ? all : all + cluster_table(reports[0].evaluation);
+}
+
+}  // namespace mdctrig

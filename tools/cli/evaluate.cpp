@@ -1,0 +1,70 @@
+#include "commands.hpp"
+#include "mdctrig/evaluation/report.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "options.hpp"
+
+namespace mdctrig::cli {
+namespace {
+
+constexpr std::string_view shipped = "shipped";
+
+struct EvaluateOptions {
+  std::string input;
+  std::vector<std::string> libraries{std::string(shipped)};
+  std::string conditions;
+  std::string backend;
+  EvaluationSettings settings;
+  bool json = false;
+  bool by_template = false;
+};
+
+void evaluate_libraries(const EvaluateOptions& options) {
+  // All are read first, so that a mistake in the last one costs no time.
+  std::vector<Report> reports;
+  for (const std::string& name : options.libraries) {
+    if (name.empty()) throw Error("--library: the file name is empty");
+    reports.push_back({name, load_library(name == shipped ? "" : name)});
+    if (reports.back().library.chamber().id() != reports[0].library.chamber().id())
+      throw Error("{} and {} are for different chambers", reports[0].name, name);
+  }
+  for (Report& report : reports) {
+    const auto backend = choose_backend(options.backend, report.library).backend;
+    const Rule rule(*backend, report.library, load_conditions(options.conditions, report.library.chamber()));
+    if (!options.conditions.empty()) report.conditions = rule.conditions().describe();
+    report.evaluation = evaluate(options.input, *backend, rule, options.settings);
+  }
+  fmt::print("{}", options.json ? report_json(reports) : report_text(reports, options.by_template));
+}
+
+}  // namespace
+
+void add_evaluate(CLI::App& app) {
+  const auto options = std::make_shared<EvaluateOptions>();
+  CLI::App& command =
+      *app.add_subcommand("evaluate", "Measure what libraries keep and reject in an event file");
+  command.add_option("input", options->input, "A .hits or .csv file")->type_name("FILE")->required();
+  command
+      .add_option("--library", options->libraries,
+                  "A .tpl library or 'shipped'; repeat it to compare several")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->capture_default_str();
+  command.add_flag("--json", options->json, "Print every figure as JSON");
+  command.add_flag("--by-template", options->by_template,
+                   "List how often each template fires, and what it alone keeps");
+  command.add_flag("--clusters", options->settings.clusters,
+                   "Also measure the sizes of the background's clusters");
+  command
+      .add_option("--pt-edges", options->settings.pt_edges,
+                  "The edges between pT intervals, in MeV/c, with commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->capture_default_str();
+  add_conditions_option(command, options->conditions);
+  add_backend_option(command, options->backend);
+  add_threads_option(command, options->settings.threads);
+  command.callback([options] { evaluate_libraries(*options); });
+}
+
+}  // namespace mdctrig::cli

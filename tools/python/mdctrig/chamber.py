@@ -37,10 +37,11 @@ class Chamber:
         """Reads the columns `layer` and `wires` of a geometry table."""
         lines = Path(path).read_text("utf-8-sig", errors="replace").lower().splitlines()
         for start, line in enumerate(lines):
-            for separator in ",;\t":
-                names = [name.strip(' "') for name in line.split(separator)]
+            for separator in ",;\t| ":
+                names = [name.strip(' "#') for name in line.split(separator)]
                 if "layer" in names and "wires" in names:
-                    rows = csv.DictReader(lines[start + 1 :], names, restval="", delimiter=separator)
+                    body = ("" if row.startswith("#") else row for row in lines[start + 1 :])
+                    rows = csv.DictReader(body, names, restval="", delimiter=separator)
                     return cls(str(path), _wire_counts(path, rows, start + 1))
         raise ValueError(f"{path}: no line names the columns layer and wires, as a UTF-8 table would")
 

@@ -116,7 +116,7 @@ def _check_wires(hits: Table, chamber: Chamber) -> None:
         )
 
 
-def main() -> None:
+def main(command_line: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="mdctrig-root", description=__doc__)
     parser.add_argument("input", nargs="+", metavar="IN.root")
     parser.add_argument("-o", "--output", required=True, metavar="OUT.hits")
@@ -128,7 +128,7 @@ def main() -> None:
     for column in _COLUMNS:
         need = "required" if column in _REQUIRED else "optional"
         group.add_argument(f"--{column.replace('_', '-')}", metavar="BRANCH", help=need)
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(command_line)
     branches = {column: name for column in _COLUMNS if (name := getattr(arguments, column))}
     if arguments.event == ENTRY and len(arguments.input) > 1:
         parser.error(f"--event {ENTRY} would give the events of several files the same numbers")

@@ -1,0 +1,1 @@
+from conftest import in_scratch_folder  # noqa: F401  (from tests/system)

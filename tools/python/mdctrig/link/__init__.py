@@ -1,0 +1,1 @@
+"""Links to and from the trigger. docs/links.md gives the protocol."""

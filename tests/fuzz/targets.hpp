@@ -1,0 +1,34 @@
+// Fuzz targets. Each gives its input to a reader, lets a clean refusal pass, and throws std::logic_error if
+// what was accepted breaks a promise. tools/fuzz searches for such input; the ordinary suite replays corpus/.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "mdctrig/io/bytes.hpp"
+
+namespace mdctrig::fuzz {
+
+/// Each returns whether the reader accepted the input.
+bool frame(ByteView input);
+bool blob(ByteView input);
+bool hits(ByteView input);
+bool geometry(ByteView input);
+bool library(ByteView input);
+bool conditions(ByteView input);
+
+struct Target {
+  std::string_view name;
+  bool (*run)(ByteView input);
+};
+
+inline constexpr auto targets = std::to_array<Target>({
+    {"frame", frame},
+    {"blob", blob},
+    {"hits", hits},
+    {"geometry", geometry},
+    {"library", library},
+    {"conditions", conditions},
+});
+
+}  // namespace mdctrig::fuzz

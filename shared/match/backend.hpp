@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "mdctrig/library/library.hpp"
 #include "mdctrig/match/batch.hpp"
@@ -36,6 +37,8 @@ class Backend {
 std::unique_ptr<Backend> reference_backend();
 /// On the best instruction set of this host.
 std::unique_ptr<Backend> cpu_backend();
+/// One for each instruction set of this host, best first.
+std::vector<std::unique_ptr<Backend>> cpu_backends();
 /// Throws, with the reason, if this build has no CUDA or the device cannot be used.
 std::unique_ptr<Backend> cuda_backend(int device);
 

@@ -1,0 +1,96 @@
+// The screen: tests a bit-sliced grid, hundreds of windows an instruction, for those that might fire.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_SCREEN_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_SCREEN_INL
+#undef MDCTRIG_CPU_SCREEN_INL
+#else
+#define MDCTRIG_CPU_SCREEN_INL
+#endif
+
+#include "mdctrig/match/cpu/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+
+/// Makes, for each cell of the window, a bit a position: whether the window that starts there has that cell
+/// hit.
+template <int Rows>
+HWY_INLINE void slice_block(const std::uint8_t* grid, Workspace& work) {
+  // One vector more than the block, for the windows that reach past its end.
+  for (std::size_t position = 0; position <= block_positions; position += vector_bytes) {
+    const V8 columns = Load(d8, grid + position);
+#pragma GCC unroll 8
+    for (int row = 0; row < Rows; ++row)
+      StoreMaskBits(d8, TestBit(columns, Set(d8, 1 << row)), &work.row_planes[row][position / 8]);
+  }
+  for (int row = 0; row < Rows; ++row) {
+#pragma GCC unroll 4
+    for (std::size_t byte = 0; byte < block_positions / 8; byte += vector_bytes) {
+      auto plane = BitCast(d64, Load(d8, &work.row_planes[row][byte]));
+      const auto next = BitCast(d64, LoadU(d8, &work.row_planes[row][byte + 1]));
+#pragma GCC unroll 8
+      for (int column = 0; column < window_columns; ++column) {
+        const auto shifted =
+            column == 0 ? plane : Or(ShiftRightSame(plane, column), ShiftLeftSame(next, 8 - column));
+        Store(BitCast(d8, shifted), d8, &work.cell_planes[window_columns * row + column][byte]);
+      }
+    }
+  }
+}
+
+HWY_INLINE void test_planes(const Screen& screen, Workspace& work) {
+  // As many as leave registers for two sums each.
+  constexpr std::size_t vectors = 4;
+  for (std::size_t byte = 0; byte < block_positions / 8; byte += vectors * vector_bytes) {
+    const auto plane = [&](int cell, std::size_t v)
+                           HWY_ATTR { return Load(d8, &work.cell_planes[cell][byte + v * vector_bytes]); };
+    std::array<V8, vectors> passed{Zero(d8), Zero(d8), Zero(d8), Zero(d8)};
+    const CellPair* tail = screen.tails.data();
+    for (const auto [head, tails_end] : screen.branches) {
+      std::array<V8, vectors> any{Zero(d8), Zero(d8), Zero(d8), Zero(d8)};
+      do {
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < vectors; ++v)
+          any[v] = OrAnd(any[v], plane(tail->first, v), plane(tail->second, v));
+      } while (++tail != screen.tails.data() + tails_end);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < vectors; ++v)
+        passed[v] = OrAnd(passed[v], And(any[v], plane(head.first, v)), plane(head.second, v));
+    }
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < vectors; ++v)
+      Store(passed[v], d8, reinterpret_cast<std::uint8_t*>(work.passed.data()) + byte + v * vector_bytes);
+  }
+}
+
+/// Adds the grid's windows that pass the screen to the candidates from `begin` on. Returns their new end.
+template <int Rows>
+HWY_INLINE std::size_t screen(const Tables& tables, Workspace& work, std::size_t begin) {
+  const std::uint8_t* const grid = work.grid.data();
+  std::uint16_t* const positions = work.positions.data();
+  std::uint16_t* next = positions + begin;
+  for (int block = 0; block < tables.layout.size(); block += block_positions) {
+    slice_block<Rows>(grid + block, work);
+    test_planes(tables.screen, work);
+    const std::uint16_t* const all = &tables.positions[block];
+    const std::uint64_t* const starts = &tables.layout.starts[block / 64];
+    for (std::size_t word = 0; word < work.passed.size(); ++word)
+      next = compress(all + 64 * word, work.passed[word] & starts[word], next);
+  }
+
+  const std::size_t end = next - positions;
+  const Window* const windows = tables.layout.windows.data();
+  std::uint64_t* const columns = work.columns.data();
+  Label* const labels = work.labels.data();
+#pragma GCC unroll 4
+  for (std::size_t i = begin; i < end; ++i) {
+    columns[i] = load_u64(grid + positions[i]);
+    labels[i].window = windows[positions[i]];
+  }
+  return end;
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

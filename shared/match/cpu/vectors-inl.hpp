@@ -1,0 +1,166 @@
+// Vector operations that Highway 1.0 lacks, or has in a form that is slow on some processor.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_VECTORS_INL
+#undef MDCTRIG_CPU_VECTORS_INL
+#else
+#define MDCTRIG_CPU_VECTORS_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <bit>
+#include <cstring>
+
+#include "mdctrig/match/cpu/workspace.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<std::uint8_t> d8;
+inline constexpr hn::ScalableTag<std::uint16_t> d16;
+inline constexpr hn::ScalableTag<std::uint32_t> d32;
+inline constexpr hn::ScalableTag<std::uint64_t> d64;
+using V8 = hn::Vec<decltype(d8)>;
+using V16 = hn::Vec<decltype(d16)>;
+inline constexpr std::size_t vector_bytes = hn::MaxLanes(d8);
+inline constexpr std::size_t vector_words = vector_bytes / 2;
+
+HWY_INLINE std::uint64_t load_u64(const void* from) {
+  std::uint64_t value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+HWY_INLINE void store_u64(std::uint64_t value, void* to) { std::memcpy(to, &value, sizeof value); }
+
+/// A bit a byte: whether `a` and `b` have a bit in common there. `b` has one bit set.
+HWY_INLINE std::uint64_t common_bits(V8 a, V8 b) {
+  std::uint64_t bits = 0;
+  StoreMaskBits(d8, TestBit(a, b), reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+HWY_INLINE V8 look_up(const NibbleTable& table, V8 nibbles) {
+  return TableLookupBytes(LoadDup128(d8, table.data()), nibbles);
+}
+
+HWY_INLINE V8 low_bytes(V16 first, V16 second) {
+  return ConcatEven(d8, BitCast(d8, second), BitCast(d8, first));
+}
+
+/// For a table of several banks of 16: the place of each index in one bank, or 0x80 and above outside it.
+HWY_INLINE V8 within_bank(V8 indices, int bank) {
+  const hn::RebindToSigned<decltype(d8)> d;
+  const auto places = BitCast(d, Xor(indices, Set(d8, 16 * bank)));
+  return BitCast(d8, Or(places, VecFromMask(d, Gt(places, Set(d, 15)))));
+}
+
+HWY_INLINE V8 look_up_or_zero(const std::uint8_t* bank, V8 places) {
+  return TableLookupBytesOr0(LoadDup128(d8, bank), places);
+}
+
+/// A vector of layer numbers, ready to look up in any number of tables.
+class Layers {
+ public:
+#if HWY_TARGET == HWY_AVX3_DL
+  explicit Layers(V8 layers) : layers_(layers) {}
+  V8 look_up(const LayerTable::Plane& plane) const {
+    return {_mm512_permutexvar_epi8(layers_.raw, Load(d8, plane.data()).raw)};
+  }
+
+ private:
+  V8 layers_;
+#else
+  explicit Layers(V8 layers)
+      : places_{within_bank(layers, 0), within_bank(layers, 1), within_bank(layers, 2),
+                within_bank(layers, 3)} {}
+  V8 look_up(const LayerTable::Plane& plane) const {
+    const auto bank = [&](int i) HWY_ATTR { return look_up_or_zero(&plane[16 * i], places_[i]); };
+    return Or(Or3(bank(0), bank(1), bank(2)), bank(3));
+  }
+
+ private:
+  std::array<V8, 4> places_;
+#endif
+};
+
+/// Stores those of 64 values whose bit is set, and garbage up to 64 places on. Returns the end of the former.
+HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bits, std::uint16_t* to) {
+#if HWY_TARGET == HWY_AVX3_DL
+  // In a register, then stored: compressing straight to memory is very slow on Zen 4.
+#pragma GCC unroll 2
+  for (int half = 0; half < 64; half += 32, bits >>= 32) {
+    const V16 next = LoadU(d16, values + half);
+    StoreU(V16{_mm512_mask_compress_epi16(next.raw, bits, next.raw)}, d16, to);
+    to += std::popcount(static_cast<std::uint32_t>(bits));
+  }
+#else
+  const hn::Full128<std::uint8_t> d;
+#pragma GCC unroll 8
+  for (int eighth = 0; eighth < 64; eighth += 8, bits >>= 8) {
+    const auto next = LoadU(d, reinterpret_cast<const std::uint8_t*>(values + eighth));
+    StoreU(TableLookupBytes(next, LoadU(d, compress_shuffles[bits & 255].data())), d,
+           reinterpret_cast<std::uint8_t*>(to));
+    to += std::popcount(bits & 255);
+  }
+#endif
+  return to;
+}
+
+/// Eight vectors that hold eight bytes of each of `vector_bytes` windows.
+using Octet = std::array<V8, 8>;
+
+/// Four rounds of this turn eight bytes for each window into a vector for each byte, and three turn it back.
+/// Windows change places on the way, in a manner that the way back undoes.
+template <int Rounds>
+HWY_INLINE void riffle(Octet& v) {
+#pragma GCC unroll 4
+  for (int round = 0; round < Rounds; ++round) {
+    const Octet before = v;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      v[2 * i] = InterleaveLower(d8, before[i], before[i + 4]);
+      v[2 * i + 1] = InterleaveUpper(d8, before[i], before[i + 4]);
+    }
+  }
+}
+
+HWY_INLINE Octet load_by_byte(const void* windows) {
+  Octet v;
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) v[i] = Load(d8, static_cast<const std::uint8_t*>(windows) + i * vector_bytes);
+  riffle<4>(v);
+  return v;
+}
+
+HWY_INLINE void store_by_window(Octet v, void* windows) {
+  riffle<3>(v);
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) Store(v[i], d8, static_cast<std::uint8_t*>(windows) + i * vector_bytes);
+}
+
+template <int Step>
+HWY_INLINE void swap_bits(Octet& v, std::uint8_t low_bits) {
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) {
+    if ((i & Step) != 0) continue;
+    const V8 change =
+        And(Xor(BitCast(d8, hn::ShiftRight<Step>(BitCast(d16, v[i]))), v[i + Step]), Set(d8, low_bits));
+    v[i + Step] = Xor(v[i + Step], change);
+    v[i] = Xor(v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, change))));
+  }
+}
+
+/// Turns a byte for each column into a byte for each row, or back.
+HWY_INLINE void transpose_bits(Octet& v) {
+  swap_bits<4>(v, 0x0f);
+  swap_bits<2>(v, 0x33);
+  swap_bits<1>(v, 0x55);
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -15,8 +15,9 @@ class Matcher {
   virtual ~Matcher() = default;
 
   /// Matches the batch's events from `first` on, as far as its segment space lasts, which is at least one
-  /// event. Returns the event at which the next pass starts. The batch must come from the same backend and
-  /// be for the same chamber. Throws only if the device fails, after which no result can be trusted.
+  /// event. Returns `first` for the next pass; the first pass starts at 0. The batch must come from the same
+  /// backend and be for the same chamber. Throws only if the device fails, after which no result can be
+  /// trusted.
   virtual std::size_t match(Batch& batch, std::size_t first) const = 0;
 };
 

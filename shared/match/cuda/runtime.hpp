@@ -1,0 +1,25 @@
+// The CUDA runtime, with every call checked and every resource owned.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string_view>
+
+namespace mdctrig::cuda {
+
+/// Throws an Error that says what could not be done, and why.
+void check(cudaError_t status, std::string_view action);
+
+using Memory = std::unique_ptr<void, cudaError_t (*)(void*)>;
+using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+
+/// Filled with zeros.
+Memory device_memory(std::size_t bytes);
+Memory device_copy(const void* data, std::size_t bytes);
+/// Page-locked, and within reach of kernels.
+Memory pinned_memory(std::size_t bytes);
+/// One that never waits for the default stream, on which libraries are uploaded.
+Stream new_stream();
+
+}  // namespace mdctrig::cuda

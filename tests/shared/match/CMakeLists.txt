@@ -1,0 +1,1 @@
+mdctrig_test(match SOURCES conformance_test.cpp LINK mdctrig::match)

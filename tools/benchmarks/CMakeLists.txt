@@ -1,0 +1,8 @@
+find_package(benchmark REQUIRED)
+add_executable(mdctrig-bench main.cpp)
+target_link_libraries(mdctrig-bench PRIVATE mdctrig::filter benchmark::benchmark)
+if(MDCTRIG_CUDA)
+  target_sources(mdctrig-bench PRIVATE cuda.cpp plain_kernel.cu)
+  target_compile_definitions(mdctrig-bench PRIVATE MDCTRIG_CUDA)
+  target_link_libraries(mdctrig-bench PRIVATE CUDA::cudart_static)
+endif()

@@ -1,0 +1,116 @@
+// Times the matchers in memory. tools/bench runs this and sets the figures beside their baselines.
+#include <algorithm>
+
+#include "mdctrig/event/event_file.hpp"
+#include "mdctrig/event/frame_builder.hpp"
+#include "mdctrig/filter/filter.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "workload.hpp"
+
+namespace mdctrig::bench {
+
+Bytes Workload::frames(std::size_t events_per_frame) const {
+  constexpr std::size_t more_than_caches = 96 << 20;
+  Bytes sample;
+  for (EventReader reader(events_path, library.chamber());
+       sample.size() < more_than_caches && reader.read(sample);)
+    continue;
+  if (sample.empty()) throw Error("{} has no events", events_path);
+
+  Bytes all;
+  all.reserve(2 * more_than_caches);
+  FrameBuilder builder({}, events_per_frame);
+  for (std::size_t events = 0; all.size() < more_than_caches && events < 96 * batch_events;)
+    for_each_frame(sample, [&](const Frame& frame) {
+      for (std::size_t event = 0; event < frame.header.events; ++event, ++events)
+        builder.add(frame, event, all);
+    });
+  return all;
+}
+
+std::vector<std::unique_ptr<Batch>> Workload::batches(const Backend& backend) const {
+  std::vector<std::unique_ptr<Batch>> all;
+  for_each_frame(frames(batch_events), [&](const Frame& frame) {
+    all.emplace_back(backend.make_batch(library.chamber()))->add(frame.hit_begin, frame.wires);
+  });
+  return all;
+}
+
+namespace {
+
+/// From hits in a batch to kept hits and segments in that batch.
+void time_matcher(benchmark::State& state, const Workload& workload, const Backend& backend) {
+  const auto matcher = backend.make_matcher(workload.library);
+  auto batches = workload.batches(backend);
+  if (backend.name() == "reference") batches.resize(1);  // No cache makes that one faster.
+  rotate(state, batches.size(), [&](std::size_t i) {
+    for (std::size_t event = 0; event < batches[i]->events();) event = matcher->match(*batches[i], event);
+    return batches[i]->events();
+  });
+}
+
+/// From input frames to output frames, a frame to a batch, as a worker of the daemon does.
+void time_filter(benchmark::State& state, const Workload& workload, const Backend& backend,
+                 const Conditions& conditions) {
+  const Rule rule(backend, workload.library, conditions);
+  Filter filter(backend, rule.chamber());
+  const Bytes input = workload.frames(state.range(0));
+  std::vector<Frame> frames;
+  for_each_frame(input, [&](const Frame& frame) { frames.push_back(frame); });
+  Bytes output;
+  FilterStatistics total;
+  rotate(state, frames.size(), [&](std::size_t i) {
+    output.clear();
+    total += filter.run(rule, std::span(&frames[i], 1), output);
+    return frames[i].header.events;
+  });
+  const auto share = [&](auto stage) {
+    return benchmark::Counter(
+        stage / std::chrono::duration<double>(total.packing + total.matching + total.unpacking),
+        benchmark::Counter::kAvgThreads);
+  };
+  state.counters = {{"items_per_second", state.counters["items_per_second"]},
+                    {"packing", share(total.packing)},
+                    {"unpacking", share(total.unpacking)}};
+}
+
+void time_preparation(benchmark::State& state, const Workload& workload, const Backend& backend) {
+  rotate(state, 1, [&](std::size_t) { return Rule(backend, workload.library).hash() != 0 ? 1 : 0; });
+}
+
+void add_benchmarks(const Workload& workload, const Backend& backend, const Conditions& conditions) {
+  const auto add = [&](const char* kind, auto time, auto... more) {
+    const std::string name = fmt::format("{}/{}/{}", kind, backend.name(), backend.hardware());
+    return benchmark::RegisterBenchmark(name.c_str(), time, std::cref(workload), std::cref(backend), more...)
+        ->UseRealTime();
+  };
+  add("match", time_matcher)->ThreadRange(1, 4);
+  add("filter", time_filter, conditions)->RangeMultiplier(4)->Range(1, batch_events)->ThreadRange(1, 8);
+  add("prepare", time_preparation);
+}
+
+}  // namespace
+}  // namespace mdctrig::bench
+
+int main(int argc, char** argv) try {
+  using namespace mdctrig;
+  benchmark::Initialize(&argc, argv);
+  if (argc != 3 && argc != 4)
+    throw Error("usage: mdctrig-bench EVENTS LIBRARY.tpl [CONDITIONS.csv] [--benchmark_...]");
+  const bench::Workload workload{argv[1], load_library(argv[2])};
+  const Conditions conditions = load_conditions(argc == 4 ? argv[3] : "", workload.library.chamber());
+
+  auto backends = cpu_backends();
+  backends.push_back(reference_backend());
+#ifdef MDCTRIG_CUDA
+  if (auto best = choose_backend("auto", workload.library).backend; best->name() == "cuda")
+    bench::add_cuda_benchmarks(workload, *backends.emplace_back(std::move(best)));
+#endif
+  for (const auto& backend : backends) bench::add_benchmarks(workload, *backend, conditions);
+  benchmark::RunSpecifiedBenchmarks();
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "mdctrig-bench: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "mdctrig/link/end.hpp"
+#include "mdctrig/link/log.hpp"
+#include "mdctrig/link/protocol.hpp"
+
+namespace mdctrig::link {
+
+/// Numbers this end's connections. Never used twice, so a late answer cannot reach a peer's successor.
+using PeerId = std::uint64_t;
+
+/// Who is connected to one end of an acknowledged link: greetings, heartbeats, silence and goodbyes.
+///
+/// ZeroMQ hides a broken connection by making a new one, and loses what was in flight. The binder sees a
+/// new routing id that never greeted it and answers "reset", so both ends start afresh and nothing is
+/// assumed to have arrived.
+class Connections {
+ public:
+  static constexpr std::size_t max_peers = 256;
+
+  /// Is called only from `take_message` and `act`, never from `send`.
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void opened(PeerId peer, const Greeting& greeting) = 0;
+    virtual void closed(PeerId peer) = 0;
+    /// Returns how the message breaks the protocol, or nothing.
+    virtual std::string_view received(PeerId peer, MessageKind kind, ByteView body, Time now) = 0;
+  };
+
+  Connections(const Options& options, Role role, std::size_t max_frame_bytes, Transport& transport,
+              Listener& listener);
+
+  void take_message(const Address& from, ByteView message, Time now);
+  Time act(Time now);
+  void leave();
+
+  /// If this fails, the connection is closed by a coming `act`.
+  void send(PeerId peer, MessageKind kind, std::span<const ByteView> body, Time now);
+  /// For logs.
+  std::string_view name(PeerId peer) const;
+
+ private:
+  struct Connection {
+    Address address;
+    std::uint64_t id;
+    std::string name;
+    Duration heartbeat;
+    Time heard;
+    Time spoke;
+    /// A send failed. The peer's last answers may still be unread, so it is dropped only once it is quiet.
+    bool unreachable = false;
+    bool quiet = false;
+  };
+  /// The state of a connecting endpoint.
+  struct Call {
+    std::uint64_t id = 0;  ///< Of the greeting that awaits its answer.
+    Time redial{};         ///< `never` while connected.
+  };
+  using Iterator = std::map<PeerId, Connection>::iterator;
+
+  void take_from_stranger(const Address& from, const MessageHeader& header, ByteView body, Time now);
+  void take_greeting(const Address& from, const MessageHeader& header, ByteView body, Time now);
+  void take_goodbye(Iterator connection, ByteView body, Time now);
+  std::string objection(const MessageHeader& header, const std::optional<Greeting>& greeting) const;
+  void give_up(Iterator connection, std::string_view why, Time now);
+  void close(Iterator connection, Severity severity, std::string_view what, Time now);
+  void say_goodbye(const Address& to, std::uint64_t id, Cause cause, std::string_view why);
+  bool transmit(const Address& to, std::uint64_t id, MessageKind kind, std::span<const ByteView> body);
+  bool binds(std::size_t endpoint) const { return transport_.endpoints()[endpoint].side == Side::bind; }
+
+  Transport& transport_;
+  Listener& listener_;
+  BoundedLog log_;
+  Duration timeout_;
+  Greeting greeting_;
+  std::map<PeerId, Connection> connections_;
+  std::vector<Call> calls_;  ///< By endpoint.
+  PeerId last_peer_ = 0;
+  std::vector<ByteView> pieces_;
+};
+
+}  // namespace mdctrig::link

@@ -1,0 +1,61 @@
+// The seam between a link's decisions and its sockets. An End takes messages and time as arguments and
+// acts through a Transport, so tests drive it with neither sockets nor sleeps.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "mdctrig/io/bytes.hpp"
+#include "mdctrig/link/options.hpp"
+#include "mdctrig/link/statistics.hpp"
+
+namespace mdctrig::link {
+
+struct Address {
+  std::size_t endpoint = 0;
+  std::string routing_id;  ///< Empty except at a ROUTER.
+  bool operator==(const Address&) const = default;
+};
+
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual std::span<const Endpoint> endpoints() const = 0;
+  virtual Statistics& statistics() = 0;
+  /// Sends `pieces` as one message, without waiting. False if the peer is full or gone.
+  virtual bool send(const Address& to, std::span<const ByteView> pieces) = 0;
+  /// Gives a connecting endpoint a new socket, with nothing queued.
+  virtual void reopen(std::size_t endpoint) = 0;
+  /// For logs: where the message now being taken came from.
+  virtual std::string origin(const Address& from) const = 0;
+  /// Reports that the two ends at an endpoint cannot work together.
+  virtual void mismatch(std::size_t endpoint, const std::string& why, Time now) = 0;
+};
+
+class End {
+ public:
+  virtual ~End() = default;
+
+  virtual bool wants_messages() const { return true; }
+  virtual void take_message(const Address& from, ByteView message, Time now) = 0;
+  /// Sends all that is due. Returns when to call again, if nothing else happens before.
+  virtual Time act(Time now) = 0;
+  /// Sends last answers and goodbyes.
+  virtual void leave(Time /*now*/) {}
+};
+
+/// What a receiver needs to answer a frame. A relay keeps it with the frame's result.
+struct Ticket {
+  std::uint64_t peer = 0;
+  std::uint64_t id = 0;
+  std::uint64_t source = 0;
+  std::uint64_t sequence = 0;
+  std::uint32_t events = 0;
+  std::uint32_t bytes = 0;
+};
+
+/// Not 0, and another in each process.
+std::uint64_t random_id();
+
+}  // namespace mdctrig::link

@@ -1,0 +1,130 @@
+#include "mdctrig/link/inbox.hpp"
+
+#include <fmt/core.h>
+
+namespace mdctrig::link {
+
+Inbox::Inbox(const Options& options, Intake intake, Transport& transport)
+    : transport_(transport),
+      intake_(std::move(intake)),
+      chamber_(options.chamber),
+      rejection_log_(options.log) {}
+
+bool Inbox::hold(Ticket& ticket, FrameHeader& header, ByteView frame, Time now) {
+  FrameFault fault = check_header(frame, intake_.max_frame_bytes, header);
+  if (fault == FrameFault::none && header.size != frame.size()) {
+    fault = frame.size() < header.size ? FrameFault::cut : FrameFault::malformed;
+  }
+  if (fault != FrameFault::none) {
+    turn_away(ticket, record_fault(ticket, frame, fault, now));
+    return false;
+  }
+  if (chamber_ != 0 && header.chamber != chamber_) {
+    const auto why =
+        fmt::format("the frame is of another chamber ({:016x}, not {:016x})", header.chamber, chamber_);
+    transport_.statistics().foreign_frames.add();
+    record_rejection(ticket, frame, "other_chamber", why, now);
+    turn_away(ticket, why);
+    return false;
+  }
+  ticket.source = header.source;
+  ticket.sequence = header.sequence;
+  ticket.events = header.events;
+  ticket.bytes = header.size;
+  held_ += {ticket.events, ticket.bytes};
+  return true;
+}
+
+void Inbox::deliver(const Ticket& ticket, const FrameHeader& header, ByteView frame, Time now) {
+  Statistics& statistics = transport_.statistics();
+  statistics.frames.add();
+  statistics.events.add(ticket.events);
+  statistics.bytes.add(ticket.bytes);
+  intake_.accept(ticket, header, frame, now);
+}
+
+void Inbox::reject(const Ticket& ticket, FrameFault fault, ByteView frame, Time now) {
+  finish(ticket, record_fault(ticket, frame, fault, now));
+}
+
+void Inbox::remember(const FrameHeader& header, Time now) {
+  if (sources_.admit(header, now) == Sources::Verdict::fresh)
+    sources_.finish(header.source, header.sequence, true);
+}
+
+std::string Inbox::record_fault(const Ticket& ticket, ByteView frame, FrameFault fault, Time now) {
+  std::string why = fmt::format("the frame {}", describe(fault));
+  transport_.statistics().unreadable_frames[static_cast<std::size_t>(fault)].add();
+  record_rejection(ticket, frame, name(fault), why, now);
+  return why;
+}
+
+void Inbox::record_rejection(const Ticket& ticket, ByteView frame, std::string_view reason,
+                             std::string_view why, Time now) {
+  rejection_log_.write(Severity::warning, fmt::format("rejected a frame from {}: {}", sender(ticket), why),
+                       now);
+  if (intake_.set_aside) intake_.set_aside(frame, reason);
+}
+
+namespace {
+
+/// Nothing is answered or sent again, so there are no repeats to drop, but there can be gaps.
+class PlainInbox final : public Inbox {
+ public:
+  PlainInbox(const Options& options, Intake intake, Transport& transport)
+      : Inbox(options, std::move(intake), transport), gap_log_(options.log) {}
+
+  bool wants_messages() const override {
+    return allowance_ != 0 && held().events < intake_.budget.events && held().bytes < intake_.budget.bytes;
+  }
+
+  /// A plain sender cannot be told to stop, so this takes what ZeroMQ may have queued, and no more.
+  void withdraw_credit() override { allowance_ = std::min<std::uint64_t>(allowance_, 256); }
+
+  void take_message(const Address& from, ByteView message, Time now) override {
+    if (allowance_ != 0) --allowance_;
+    Ticket ticket{.peer = from.endpoint};
+    FrameHeader header;
+    if (!hold(ticket, header, message, now)) return;
+    note_gap(header, now);
+    deliver(ticket, header, message, now);
+  }
+
+  Time act(Time /*now*/) override { return never; }
+
+ private:
+  void finish(const Ticket& ticket, std::optional<std::string_view> /*rejection*/) override {
+    release(ticket);
+  }
+  std::string_view sender(const Ticket& ticket) const override {
+    return transport_.endpoints()[ticket.peer].address;
+  }
+
+  void note_gap(const FrameHeader& header, Time now) {
+    const std::uint64_t expected = sources_.expected(header, now);
+    if (header.sequence < expected) transport_.statistics().late_frames.add();
+    if (header.sequence <= expected) return;
+    transport_.statistics().skipped_frames.add(header.sequence - expected);
+    gap_log_.write(
+        Severity::warning,
+        fmt::format("frames {} to {} of source {:016x} are missing: lost, or sent to another receiver",
+                    expected, header.sequence - 1, header.source),
+        now);
+  }
+
+  BoundedLog gap_log_;
+  std::uint64_t allowance_ = UINT64_MAX;  ///< Of messages.
+};
+
+}  // namespace
+
+std::unique_ptr<Inbox> plain_inbox(const Options& options, Intake intake, Transport& transport) {
+  return std::make_unique<PlainInbox>(options, std::move(intake), transport);
+}
+
+std::unique_ptr<Inbox> make_inbox(const Options& options, Intake intake, Transport& transport) {
+  return (options.kind == Kind::plain ? plain_inbox : acknowledged_inbox)(options, std::move(intake),
+                                                                          transport);
+}
+
+}  // namespace mdctrig::link

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "mdctrig/link/options.hpp"
+
+namespace mdctrig::link {
+
+/// Lines on one subject, at a rate that no peer can raise: a burst, then one every few seconds.
+/// A retry that fails as before is not news, so a line is not repeated within a minute.
+class BoundedLog {
+ public:
+  static constexpr int burst = 20;
+  static constexpr Duration interval = std::chrono::seconds(5);
+
+  explicit BoundedLog(LogSink sink) : sink_(std::move(sink)) {}
+  void write(Severity severity, std::string line, Time now);
+
+ private:
+  LogSink sink_;
+  Time paid_until_{};  ///< Each line costs one interval.
+  std::uint64_t left_out_ = 0;
+  std::string last_line_;
+  Time last_time_{};
+};
+
+/// A peer's text, made safe for one line of a log.
+std::string printable(std::string_view text);
+
+}  // namespace mdctrig::link

@@ -1,0 +1,82 @@
+// The messages of the acknowledged link, as docs/links.md gives them.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+#include "mdctrig/event/frame.hpp"
+
+namespace mdctrig::link {
+
+inline constexpr std::uint16_t link_version = 1;
+inline constexpr std::size_t max_receipt_ids = 8192;
+inline constexpr std::size_t max_bundle_bytes = 1 << 20;  ///< Of a message with more than one frame.
+
+enum class MessageKind : std::uint16_t { greeting = 1, frames, receipt, rejection, heartbeat, goodbye };
+enum class Role : std::uint16_t { sender = 1, receiver };
+enum class Cause : std::uint64_t { leaving = 1, refused, reset };
+
+struct MessageHeader {
+  std::array<char, 4> magic{'M', 'D', 'C', 'L'};
+  std::uint16_t version = link_version;
+  MessageKind kind{};
+  std::uint64_t connection = 0;
+};
+
+struct Greeting {
+  Role role{};
+  std::uint16_t frame_version = mdctrig::frame_version;
+  std::uint32_t timeout_ms = 0;
+  std::uint64_t chamber = 0;
+  std::uint64_t max_frame_bytes = 0;
+};
+
+/// Precedes each frame in a message.
+struct Entry {
+  std::uint64_t id;
+  std::uint64_t size;
+};
+
+/// An amount of frames: a credit, a budget, or what is held against one.
+struct Load {
+  std::uint64_t events = 0;
+  std::uint64_t bytes = 0;
+
+  friend Load operator+(Load a, Load b) { return {a.events + b.events, a.bytes + b.bytes}; }
+  Load& operator+=(Load other) { return *this = *this + other; }
+  Load& operator-=(Load other) { return *this = {events - other.events, bytes - other.bytes}; }
+  bool operator==(const Load&) const = default;
+  bool within(Load limit) const { return events <= limit.events && bytes <= limit.bytes; }
+};
+
+/// The rule of credit, by which a sender goes and to which a receiver holds it.
+inline bool credit_allows(Load credit, Load unanswered, Load frame) {
+  return unanswered == Load{} ? credit.events != 0 && credit.bytes != 0 : (unanswered + frame).within(credit);
+}
+
+static_assert(sizeof(MessageHeader) == 16 && sizeof(Greeting) == 24 && sizeof(Entry) == 16 &&
+              sizeof(Load) == 16);
+
+/// Takes a T off the front of `bytes`, if they are long enough. ZeroMQ does not align messages.
+template <class T>
+std::optional<T> take(ByteView& bytes) {
+  if (bytes.size() < sizeof(T)) return std::nullopt;
+  T value;
+  std::memcpy(&value, bytes.data(), sizeof(T));
+  bytes = bytes.subspan(sizeof(T));
+  return value;
+}
+
+template <class T>
+  requires std::has_unique_object_representations_v<T>
+ByteView bytes_of(const T& value) {
+  return std::as_bytes(std::span(&value, 1));
+}
+inline ByteView text_bytes(std::string_view text) { return std::as_bytes(std::span(text)); }
+inline std::string_view as_text(ByteView bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace mdctrig::link

@@ -1,0 +1,81 @@
+#include "mdctrig/link/receiver.hpp"
+
+#include <algorithm>
+
+#include "mdctrig/link/driver.hpp"
+#include "mdctrig/link/inbox.hpp"
+
+namespace mdctrig::link {
+
+class Receiver::State {
+ public:
+  explicit State(const Options& options)
+      : sockets(
+            Sockets::open(options, Role::receiver, max_output_frame_bytes, Sockets::OnMismatch::throw_error)),
+        timeout_(options.timeout),
+        inbox_(make_inbox(options,
+                          {.budget = {16384, 32 << 20},
+                           .max_frame_bytes = max_output_frame_bytes,
+                           .accept = std::bind_front(&State::accept, this)},
+                          *sockets)) {}
+
+  std::span<const Frame> receive(Duration patience) {
+    // The link starts only now, so that no repeat can arrive before `remember` has been told of its original.
+    if (!driver_) driver_.emplace(*sockets, *inbox_, timeout_);
+    const auto lock = driver_->lock();
+    driver_->run_until([&] { return !arrived_.empty(); }, patience);
+    returned_.swap(arrived_);
+    arrived_.clear();
+    returned_tickets_ = tickets_.size();
+    frames_.clear();
+    for_each_frame(returned_, [&](const Frame& frame) { frames_.push_back(frame); });
+    return frames_;
+  }
+
+  void acknowledge(std::size_t frames) {
+    if (!driver_) return;
+    const auto lock = driver_->lock();
+    frames = std::min(frames, returned_tickets_);
+    for (const Ticket& ticket : std::span(tickets_).first(frames)) inbox_->acknowledge(ticket);
+    tickets_.erase(tickets_.begin(), tickets_.begin() + frames);
+    returned_tickets_ -= frames;
+    if (frames != 0) driver_->run_until([] { return true; }, {});
+  }
+
+  void remember(const FrameHeader& header) {
+    const auto lock = driver_ ? driver_->lock() : std::unique_lock<std::mutex>();
+    inbox_->remember(header, Clock::now());
+  }
+
+  const std::unique_ptr<Sockets> sockets;
+
+ private:
+  void accept(const Ticket& ticket, const FrameHeader& /*header*/, ByteView frame, Time now) {
+    const std::size_t start = arrived_.size();
+    append(arrived_, frame);
+    const FrameFault fault = check_frame(ByteView(arrived_).subspan(start), max_output_frame_bytes);
+    if (fault == FrameFault::none) return tickets_.push_back(ticket);
+    arrived_.resize(start);
+    inbox_->reject(ticket, fault, frame, now);
+  }
+
+  Duration timeout_;
+  Bytes arrived_;
+  Bytes returned_;
+  std::vector<Frame> frames_;    ///< Views of `returned_`.
+  std::vector<Ticket> tickets_;  ///< Of all unacknowledged frames, oldest first.
+  std::size_t returned_tickets_ = 0;
+  std::unique_ptr<Inbox> inbox_;
+  std::optional<Driver> driver_;
+};
+
+Receiver::Receiver(const Options& options) : state_(std::make_unique<State>(options)) {}
+Receiver::Receiver(Receiver&&) noexcept = default;
+Receiver::~Receiver() = default;
+
+std::span<const Frame> Receiver::receive(Duration patience) { return state_->receive(patience); }
+void Receiver::acknowledge(std::size_t frames) { state_->acknowledge(frames); }
+void Receiver::remember(const FrameHeader& header) { state_->remember(header); }
+const Statistics& Receiver::statistics() const { return state_->sockets->statistics(); }
+
+}  // namespace mdctrig::link

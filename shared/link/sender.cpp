@@ -1,0 +1,102 @@
+#include "mdctrig/link/sender.hpp"
+
+#include <utility>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/link/driver.hpp"
+#include "mdctrig/link/outbox.hpp"
+
+namespace mdctrig::link {
+
+class Sender::State {
+ public:
+  State(const Options& options, Duration patience)
+      : sockets(
+            Sockets::open(options, Role::sender, max_output_frame_bytes, Sockets::OnMismatch::throw_error)),
+        plain_(options.kind == Kind::plain),
+        patience_(patience),
+        outbox_(make_outbox(options, {.settled = std::bind_front(&State::settled, this)}, *sockets)),
+        driver_(*sockets, *outbox_, options.timeout) {}
+
+  void send(ByteView frames) {
+    const auto lock = driver_.lock();
+    stamp(frames);
+    outbox_->add(buffer_, {}, Clock::now());
+    wait([&] { return outbox_->all_sent(); });
+  }
+
+  void flush() {
+    const auto lock = driver_.lock();
+    wait([&] { return outbox_->held() == Load{}; });
+  }
+
+  void finish() {
+    flush();
+    if (!driver_.close(plain_ ? patience_ : std::chrono::milliseconds(500)) && plain_) {
+      throw Error("the receiver stopped reading, and the last frames were not sent");
+    }
+  }
+
+  const std::unique_ptr<Sockets> sockets;
+  const std::uint64_t source = random_id();
+
+ private:
+  void stamp(ByteView frames) {
+    buffer_.clear();
+    append(buffer_, frames);
+    const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+    std::uint64_t sequence = outbox_->next_id();
+    for (std::span<std::byte> rest = buffer_; !rest.empty();) {
+      FrameHeader header;
+      FrameFault fault = check_header(rest, max_output_frame_bytes, header);
+      if (fault == FrameFault::none && header.size > rest.size()) fault = FrameFault::cut;
+      if (fault != FrameFault::none) throw Error("cannot send a frame that {}", describe(fault));
+      if (plain_ && header.size > max_input_frame_bytes) {
+        throw Error("cannot send a frame of {} bytes on a plain link: the limit is 4 MiB", header.size);
+      }
+      header.source = source;
+      header.sequence = sequence++;
+      header.lowest_pending = plain_ ? 0 : outbox_->lowest_pending();
+      header.created_ns = now.count();
+      restamp(rest.first(header.size), header);
+      rest = rest.subspan(header.size);
+    }
+  }
+
+  void settled(const Ticket& origin, std::optional<std::string_view> rejection) {
+    if (rejection && rejection_.empty()) {
+      rejection_ = fmt::format("frame {} was rejected: {}", origin.sequence, *rejection);
+    }
+  }
+
+  void wait(const std::function<bool()>& done) {
+    for (Load before = outbox_->held();
+         !driver_.run_until([&] { return done() || !rejection_.empty(); }, patience_);) {
+      if (std::exchange(before, outbox_->held()) != outbox_->held()) continue;
+      throw Error(
+          "gave up with {} events not delivered: {}", before.events,
+          sockets->statistics().peers.get() == 0 ? "no receiver is connected" : "no receiver answers");
+    }
+    if (!rejection_.empty()) throw Error("{}", std::exchange(rejection_, {}));
+  }
+
+  bool plain_;
+  Duration patience_;
+  std::string rejection_;  ///< The first that the caller has not been told of.
+  Bytes buffer_;
+  std::unique_ptr<Outbox> outbox_;
+  Driver driver_;
+};
+
+Sender::Sender(const Options& options, Duration patience)
+    : state_(std::make_unique<State>(options, patience)) {}
+Sender::Sender(Sender&&) noexcept = default;
+Sender::~Sender() = default;
+
+void Sender::send(ByteView frames) { state_->send(frames); }
+void Sender::flush() { state_->flush(); }
+void Sender::finish() { state_->finish(); }
+std::uint64_t Sender::source() const { return state_->source; }
+const Statistics& Sender::statistics() const { return state_->sockets->statistics(); }
+
+}  // namespace mdctrig::link

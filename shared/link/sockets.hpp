@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "mdctrig/link/end.hpp"
+#include "mdctrig/link/protocol.hpp"
+
+namespace mdctrig::link {
+
+/// The ZeroMQ side of one end of a link: a socket for each endpoint, and a network thread of their own.
+/// One thread uses it at a time. An event loop waits for `descriptor`, then calls `pump`.
+class Sockets : public Transport {
+ public:
+  /// What to do when no endpoint has ever worked, and each leads to a peer that cannot work with this one.
+  enum class OnMismatch { keep_trying, throw_error };
+
+  /// Binds at once. Throws an Error that names the endpoint or key file at fault.
+  static std::unique_ptr<Sockets> open(const Options& options, Role role, std::size_t max_frame_bytes,
+                                       OnMismatch on_mismatch);
+
+  /// Readable whenever there is something for `pump` to do.
+  virtual int descriptor() const = 0;
+  /// Gives `end` a bounded share of the messages that have come, and lets it act.
+  /// Returns when to call again at the latest, which is `now` if work is left.
+  virtual Time pump(End& end, Time now) = 0;
+  /// Waits up to `patience` for what was sent to leave this process. False if some of it did not.
+  virtual bool close(Duration patience) = 0;
+};
+
+/// Makes glibc keep freed memory. ZeroMQ allocates each message in one thread and frees it in another, and
+/// by default the heap then shrinks and grows so often that page faults cost more than the network.
+/// It acts on the whole process, so it is for `main` to call.
+void keep_freed_memory();
+
+}  // namespace mdctrig::link

@@ -2,16 +2,21 @@ add_executable(mdctrig
   convert.cpp
   display.cpp
   evaluate.cpp
+  keygen.cpp
   library.cpp
   main.cpp
   match.cpp
   options.cpp
+  receive.cpp
+  send.cpp
   simulate.cpp
 )
 target_link_libraries(mdctrig PRIVATE
   mdctrig::evaluation
   mdctrig::filter
+  mdctrig::link
   mdctrig::simulation
+  mdctrig::stream
 )
 # These files only wire options to the libraries, and CLI11 is slow to optimise.
 target_compile_options(mdctrig PRIVATE $<$<CONFIG:Release>:-Og>)

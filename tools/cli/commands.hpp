@@ -8,8 +8,11 @@ namespace mdctrig::cli {
 void add_convert(CLI::App& app);
 void add_display(CLI::App& app);
 void add_evaluate(CLI::App& app);
+void add_keygen(CLI::App& app);
 void add_library(CLI::App& app);
 void add_match(CLI::App& app);
+void add_receive(CLI::App& app);
+void add_send(CLI::App& app);
 void add_simulate(CLI::App& app);
 
 }  // namespace mdctrig::cli

@@ -12,8 +12,11 @@ int main(int argc, char** argv) try {
   add_convert(app);
   add_display(app);
   add_evaluate(app);
+  add_keygen(app);
   add_library(app);
   add_match(app);
+  add_receive(app);
+  add_send(app);
   add_simulate(app);
   try {
     app.parse(argc, argv);

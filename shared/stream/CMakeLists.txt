@@ -1,0 +1,1 @@
+mdctrig_library(stream SOURCES recorder.cpp replay.cpp PUBLIC mdctrig::event)

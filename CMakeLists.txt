@@ -26,6 +26,7 @@ include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(shared)
+add_subdirectory(daemon)
 
 add_subdirectory(tools)
 if(MDCTRIG_TRAINER)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "mdctrig/match/backend.hpp"
+
+namespace mdctrig::daemon {
+
+using BackendChooser =
+    std::function<BackendChoice(const std::string& name, const Library& library, int device)>;
+
+/// The whole of mdctrigd, on the backend that `choose` gives. Returns the exit status.
+/// Call it before any thread is started, since it takes over the process's signals.
+int run(int argc, const char* const* argv, const BackendChooser& choose);
+
+}  // namespace mdctrig::daemon

@@ -1,0 +1,68 @@
+// The daemon's counts. The loop's thread alone writes them, with plain stores, and a scrape only reads them.
+// prometheus-cpp's own histograms take a lock that a scrape holds, so it is used only to serve these.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "mdctrig/chamber/wire.hpp"
+#include "mdctrig/link/options.hpp"
+#include "mdctrig/link/statistics.hpp"
+
+namespace mdctrig::daemon {
+
+using link::Tally;
+
+template <const auto& Bounds>
+struct Histogram {
+  static constexpr auto& bounds = Bounds;
+
+  void observe(double value, std::uint64_t weight = 1) {
+    buckets[std::ranges::lower_bound(bounds, value) - bounds.begin()].add(weight);
+    sum.store(sum.load(std::memory_order_relaxed) + value * weight, std::memory_order_relaxed);
+  }
+  void observe(link::Duration time, std::uint64_t weight = 1) {
+    observe(std::chrono::duration<double>(std::max(time, {})).count(), weight);
+  }
+
+  std::array<Tally, Bounds.size() + 1> buckets;
+  std::atomic<double> sum = 0;
+};
+
+/// Finest around the default batch deadline, which is where latency sits.
+inline constexpr std::array latency_bounds{.00025, .0005,  .001, .0015, .002, .0025, .003,  .00325,
+                                           .0035,  .00375, .004, .0045, .005, .006,  .0075, .01,
+                                           .015,   .025,   .05,  .1,    .25,  1.,    5.};
+inline constexpr std::array stage_bounds{.00001, .000025, .00005, .0001, .00025, .0005, .001, .002,
+                                         .003,   .004,    .006,   .01,   .025,   .1,    1.};
+inline constexpr std::array fill_bounds{1. / 256, 1. / 64, 1. / 16, .125, .25, .5, .75, .9, 1.};
+
+enum Stage { fill, queue, check, pack, match, unpack, deliver };
+inline constexpr std::array stage_names{"fill", "queue", "check", "pack", "match", "unpack", "deliver"};
+
+struct Metrics {
+  Tally events;
+  Tally hits;
+  Tally kept_hits;
+  Tally segments;
+  Tally unjudged;
+  Tally passthrough;
+  Tally sampled_events;
+  std::array<Tally, max_layers> sampled_hits;  ///< By layer.
+
+  std::array<Tally, 3> batches;  ///< By ClosedBy.
+  Histogram<fill_bounds> batch_fill;
+  std::array<Histogram<stage_bounds>, stage_names.size()> stages;
+  Histogram<latency_bounds> latency;
+  Histogram<latency_bounds> end_to_end_latency;
+
+  Tally pending_events;
+  Tally budget_events;
+  Tally backpressure_ns;
+
+  Tally good_reloads;
+  Tally failed_reloads;
+  Tally last_reload_failed;
+};
+
+}  // namespace mdctrig::daemon

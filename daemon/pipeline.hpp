@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+
+#include "mdctrig/link/inbox.hpp"
+#include "mdctrig/link/outbox.hpp"
+#include "mdctrig/link/sockets.hpp"
+#include "metrics.hpp"
+#include "reject_folder.hpp"
+#include "workers.hpp"
+
+namespace mdctrig::daemon {
+
+/// The event path: input link, batches, workers, output link. It lives on the loop's thread and never waits.
+///
+/// A frame's ticket travels with its result, and is answered only when the output link has settled that
+/// result. Until then the frame counts against the producers' credit, which is how every kind of overload
+/// slows them.
+class Pipeline {
+ public:
+  /// Pins the batch memory, then binds the links.
+  Pipeline(const Settings& settings, const Backend& backend, const std::shared_ptr<const Rule>& rule,
+           Metrics& metrics, RejectFolder& rejects);
+
+  /// When one of these is readable, or at the time that the last `step` returned, `step` is due.
+  std::array<int, 3> descriptors() const {
+    return {input_->descriptor(), output_->descriptor(), workers_.descriptor()};
+  }
+  /// Throws if the device has failed, with nothing of that batch or of later ones sent or acknowledged.
+  Time step();
+
+  void use(std::shared_ptr<const Rule> rule) { batcher_.use(std::move(rule), Clock::now()); }
+  /// Asks producers for nothing more, and hurries what is held on its way.
+  void start_draining();
+  /// Sends last acknowledgements and goodbyes. False if output that was sent had not left by `deadline`.
+  bool close(Time deadline);
+
+  link::Sockets& input() { return *input_; }
+  link::Sockets& output() { return *output_; }
+  Workers& workers() { return workers_; }
+  /// The frames that were taken in and are not yet delivered.
+  link::Load pending() const { return inbox_->held(); }
+  bool saturated() const { return saturated_; }
+
+ private:
+  bool can_start_batch() const { return workers_.has_room() && outbox_->held().bytes < budget_.bytes; }
+  void forward(Job& job, Time now);
+  void count(const Job& job, Time now);
+
+  Metrics& metrics_;
+  link::Load budget_;
+  Batcher batcher_;
+  Workers workers_;
+  std::unique_ptr<link::Sockets> input_;
+  std::unique_ptr<link::Sockets> output_;
+  std::unique_ptr<link::Inbox> inbox_;
+  std::unique_ptr<link::Outbox> outbox_;
+  Time last_step_;
+  bool saturated_ = false;
+};
+
+}  // namespace mdctrig::daemon

@@ -1,0 +1,63 @@
+#include "reject_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "mdctrig/io/file.hpp"
+#include "service.hpp"
+
+namespace mdctrig::daemon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_queued_bytes = 16 << 20;
+/// So that no more small frames queue up than the folder would keep.
+std::size_t cost(std::size_t size) { return std::max(size, max_queued_bytes / RejectFolder::max_files); }
+
+}  // namespace
+
+RejectFolder::RejectFolder(fs::path path, Executor executor)
+    : path_(std::move(path)), executor_(std::move(executor)), log_(link_log("rejects")) {}
+
+void RejectFolder::set_aside(ByteView frame, std::string_view reason) {
+  if (queued_bytes_ + cost(frame.size()) > max_queued_bytes) return;
+  queued_bytes_ += cost(frame.size());
+  executor_([this, copy = Bytes(frame.begin(), frame.end()), reason = std::string(reason)] {
+    try {
+      write(copy, reason);
+      trim();
+    } catch (const std::exception& error) {
+      log_.write(link::Severity::warning, fmt::format("cannot set a frame aside: {}", error.what()),
+                 link::Clock::now());
+    }
+    queued_bytes_ -= cost(copy.size());
+  });
+}
+
+void RejectFolder::write(const Bytes& frame, std::string_view reason) {
+  fs::create_directories(path_);
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  AtomicFile file(path_ / fmt::format("rejected-{}-{}.frame", now.count(), reason));
+  file.write(frame);
+  file.commit();
+}
+
+/// Goes by what is on the disk, so that the bound holds across restarts.
+void RejectFolder::trim() {
+  std::map<fs::path, std::uintmax_t, std::greater<>> newest_first;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (entry.path().filename().string().starts_with("rejected-") && entry.path().extension() == ".frame") {
+      newest_first[entry.path()] = entry.file_size();
+    }
+  }
+  std::size_t files = 0;
+  std::uintmax_t bytes = 0;
+  for (const auto& [file, size] : newest_first) {
+    bytes += size;
+    if (++files > max_files || bytes > max_bytes) fs::remove(file);
+  }
+}
+
+}  // namespace mdctrig::daemon

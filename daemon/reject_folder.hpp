@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+
+#include "mdctrig/io/bytes.hpp"
+#include "mdctrig/link/log.hpp"
+
+namespace mdctrig::daemon {
+
+/// Keeps the latest rejected frames for someone to look at, as rejected-TIME-REASON.frame.
+/// It is made on first use, and no other file in it is touched.
+class RejectFolder {
+ public:
+  static constexpr std::size_t max_files = 100;
+  static constexpr std::size_t max_bytes = 64 << 20;
+  /// Runs tasks one at a time, off the loop's thread. They must have ended before the folder does.
+  using Executor = std::function<void(std::function<void()>)>;
+
+  RejectFolder(std::filesystem::path path, Executor executor);
+  /// Never waits for the disk: a frame is left out if the disk is far behind.
+  void set_aside(ByteView frame, std::string_view reason);
+
+ private:
+  void write(const Bytes& frame, std::string_view reason);
+  void trim();
+
+  std::filesystem::path path_;
+  Executor executor_;
+  link::BoundedLog log_;
+  std::atomic<std::size_t> queued_bytes_ = 0;
+};
+
+}  // namespace mdctrig::daemon

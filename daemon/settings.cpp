@@ -1,0 +1,186 @@
+#include "settings.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/file.hpp"
+#include "mdctrig/link/flags.hpp"
+#include "mdctrig/link/protocol.hpp"
+#include "settings_file.hpp"
+
+namespace mdctrig::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Flags that become settings only once all are known.
+struct Unsettled {
+  std::string config;
+  link::Options both_links;
+  std::optional<link::Kind> input_kind;
+  std::optional<link::Kind> output_kind;
+};
+
+template <class Target, class Parse>
+CLI::Option* add_parsed_flag(CLI::App& app, const std::string& name, Target& target, Parse parse,
+                             const std::string& help) {
+  const auto store = [&target, parse, name](const std::string& text) {
+    try {
+      target = parse(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  return app.add_option_function<std::string>(name, store, help);
+}
+
+void add_matching_flags(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Matching");
+  link::add_file_flag(
+      app, "--library", settings.library,
+      "A .tpl library, which names its chamber (default: the shipped one); read again on SIGHUP");
+  link::add_file_flag(app, "--conditions", settings.conditions,
+                      "A CSV of noisy and dead wires, time window and prescale; read again on SIGHUP");
+  const std::vector<std::string> backends{"auto", "cuda", "cpu", "reference"};
+  link::add_choice_flag(
+      app, "--backend", backends,
+      [&settings, backends](std::size_t index) { settings.backend = backends[index]; },
+      "The matcher (default: auto, which takes a GPU that passes a test); cuda never falls back");
+  app.add_option("--device", settings.device, "The CUDA device")
+      ->check(link::number_within(0, 255))
+      ->capture_default_str();
+  app.add_option("--threads", settings.threads,
+                 "Batches matched at once, each with a thread and a CUDA stream")
+      ->check(link::number_within(1, 64))
+      ->capture_default_str();
+  add_parsed_flag(app, "--cpus", settings.cpus, parse_cpu_list,
+                  "The CPUs to run on, such as 0-3,8 (default: all)")
+      ->type_name("LIST");
+  link::add_choice_flag(
+      app, "--forward", {"both", "hits", "segments"},
+      [&settings](std::size_t index) { settings.forward = static_cast<Forward>(index); },
+      "What output frames carry (default: both)");
+  link::add_duration_flag(app, "--batch-deadline-ms", settings.batch_deadline, 1ms, 0, 60'000,
+                          "How long a batch may wait to fill");
+}
+
+void add_link_flags(CLI::App& app, Settings& settings, Unsettled& unsettled) {
+  app.option_defaults()->group("Links");
+  link::add_endpoint_flag(app, "--input", settings.input, "Where producers connect")
+      ->default_str(settings.input.endpoints.front());
+  link::add_endpoint_flag(app, "--output", settings.output, "Where consumers connect")
+      ->default_str(settings.output.endpoints.front());
+  link::add_link_flags(app, unsettled.both_links);
+  link::add_kind_flag(
+      app, "--input-link", [&](link::Kind kind) { unsettled.input_kind = kind; },
+      "Overrides --link for the input");
+  link::add_kind_flag(
+      app, "--output-link", [&](link::Kind kind) { unsettled.output_kind = kind; },
+      "Overrides --link for the output");
+}
+
+void add_service_flags(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Service");
+  add_parsed_flag(app, "--metrics", settings.metrics, parse_metrics_address,
+                  "Where Prometheus scrapes, or off")
+      ->type_name("HOST:PORT")
+      ->default_str(std::string(default_metrics_address));
+  link::add_duration_flag(app, "--drain-deadline", settings.drain_deadline, 1s, 0, 3600,
+                          "Seconds in which to deliver what is held and exit, on SIGTERM");
+  link::add_file_flag(
+      app, "--reject-directory", settings.reject_directory,
+      "Keeps the latest rejected frames (default: $STATE_DIRECTORY/rejected, else mdctrig-rejected)");
+  link::add_file_flag(
+      app, "--runtime-directory", settings.runtime_directory,
+      "Where the daemon leaves the verdict that --reload reads (default: $RUNTIME_DIRECTORY)");
+}
+
+/// Gives each flag that is not on the command line its values from the file.
+void apply_file(CLI::App& app, const std::string& path) {
+  const Bytes text = read_file(path, 1 << 20);
+  std::map<const CLI::Option*, int> set_on_line;
+  for (SettingLine& line : parse_settings_file(link::as_text(text), path)) {
+    const auto refusal = [&](std::string_view why) {
+      return Error("{}, line {}: {}", path, line.number, why);
+    };
+    CLI::Option* option = app.get_option_no_throw("--" + line.name);
+    if (option == nullptr || !option->get_configurable()) {
+      throw refusal(fmt::format("there is no setting '{}'; see mdctrigd --help", line.name));
+    }
+    if (line.value.empty()) throw refusal(fmt::format("{} has no value", line.name));
+    if (option->count() != 0 && !set_on_line.contains(option)) continue;
+    const auto [first, is_new] = set_on_line.emplace(option, line.number);
+    if (!is_new && option->get_type_name() != "ENDPOINT") {
+      throw refusal(fmt::format("{} is set on line {} already", line.name, first->second));
+    }
+    if (option->get_type_name() == "PATH")
+      line.value = std::filesystem::path(path).parent_path() / line.value;
+    try {
+      option->add_result(line.value)->run_callback();
+    } catch (const CLI::Error& error) {
+      throw refusal(error.what());
+    }
+  }
+}
+
+/// systemd names the directories that it made for a service, with colons between.
+std::string service_directory(const char* variable) {
+  const char* value = std::getenv(variable);
+  const std::string list = value == nullptr ? "" : value;
+  return list.substr(0, list.find(':'));
+}
+
+void settle(link::Options& options, const link::Options& both_links, std::optional<link::Kind> kind) {
+  std::vector<std::string> endpoints = std::move(options.endpoints);
+  options = both_links;
+  options.endpoints = std::move(endpoints);
+  options.side = link::Side::bind;
+  options.kind = kind.value_or(options.kind);
+}
+
+}  // namespace
+
+std::optional<Settings> read_settings(int argc, const char* const* argv) {
+  Settings settings;
+  Unsettled unsettled;
+  CLI::App app("The mdctrig trigger daemon: finds track segments in a stream of drift-chamber events.",
+               "mdctrigd");
+  app.footer("SIGHUP reloads the library and conditions. SIGTERM delivers what is held, then exits.");
+  app.set_version_flag("--version", "mdctrigd " MDCTRIG_VERSION);
+  link::add_file_flag(app, "--config", unsettled.config,
+                      "A file of NAME = VALUE lines for the options below, with paths relative to itself")
+      ->configurable(false);
+  app.add_flag("--check", settings.check,
+               "Check the settings, library, conditions, keys and backend, and exit")
+      ->configurable(false);
+  app.add_option("--reload", settings.reload_pid,
+                 "Send SIGHUP to this daemon, and exit with that reload's verdict")
+      ->type_name("PID")
+      ->check(link::number_within(1, 1 << 22))
+      ->excludes("--check")
+      ->configurable(false);
+  add_matching_flags(app, settings);
+  add_link_flags(app, settings, unsettled);
+  add_service_flags(app, settings);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return std::nullopt;
+  }
+  if (!unsettled.config.empty()) apply_file(app, unsettled.config);
+
+  settle(settings.input, unsettled.both_links, unsettled.input_kind);
+  settle(settings.output, unsettled.both_links, unsettled.output_kind);
+  if (settings.runtime_directory.empty()) settings.runtime_directory = service_directory("RUNTIME_DIRECTORY");
+  if (settings.reject_directory.empty()) {
+    const std::string state = service_directory("STATE_DIRECTORY");
+    settings.reject_directory = state.empty() ? "mdctrig-rejected" : state + "/rejected";
+  }
+  return settings;
+}
+
+}  // namespace mdctrig::daemon

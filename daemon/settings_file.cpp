@@ -1,0 +1,107 @@
+#include "settings_file.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <optional>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/link/log.hpp"
+
+namespace mdctrig::daemon {
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+
+std::string_view trimmed(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t");
+  return first == nowhere ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+}
+
+/// Takes the text up to the first of `separators` off the front, and that separator too.
+std::string_view take_until(std::string_view& text, std::string_view separators) {
+  const std::string_view front = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(
+      std::min(front.size() + (text.substr(front.size()).starts_with("\r\n") ? 2 : 1), text.size()));
+  return front;
+}
+
+bool is_blank(std::string_view text) { return text.empty() || text.front() == '#' || text.front() == ';'; }
+
+std::string flag_name(std::string_view name) {
+  if (name.starts_with("--")) name.remove_prefix(2);
+  std::string flag = link::printable(name);
+  for (char& c : flag) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return flag;
+}
+
+/// Without its quotes, or without a comment that follows it. Nothing if the quotes are unbalanced.
+std::optional<std::string_view> bare_value(std::string_view text) {
+  if (is_blank(text)) return "";
+  if (text.front() != '"' && text.front() != '\'') {
+    return trimmed(text.substr(0, std::min({text.find(" #"), text.find("\t#"), text.find(" ;")})));
+  }
+  const std::size_t close = text.find(text.front(), 1);
+  if (close == nowhere || !is_blank(trimmed(text.substr(close + 1)))) return std::nullopt;
+  return text.substr(1, close - 1);
+}
+
+std::optional<int> number_below(std::string_view text, int limit) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || number < 0 || number >= limit) return std::nullopt;
+  return number;
+}
+
+}  // namespace
+
+std::vector<SettingLine> parse_settings_file(std::string_view text, std::string_view path) {
+  if (text.find('\0') != nowhere) throw Error("{}: is not UTF-8 text; if it is UTF-16, save it again", path);
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<SettingLine> lines;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = trimmed(take_until(text, "\r\n"));
+    if (is_blank(line)) continue;
+    const std::size_t equals = line.find('=');
+    const auto value = equals == nowhere ? std::nullopt : bare_value(trimmed(line.substr(equals + 1)));
+    if (!value || equals == 0) {
+      throw Error("{}, line {}: expected NAME = VALUE, not '{}'", path, number, link::printable(line));
+    }
+    lines.push_back({number, flag_name(trimmed(line.substr(0, equals))), std::string(*value)});
+  }
+  return lines;
+}
+
+std::vector<int> parse_cpu_list(std::string_view text) {
+  std::vector<bool> chosen(CPU_SETSIZE);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view range = take_until(rest, ", ");
+    if (range.empty()) continue;
+    const std::size_t dash = range.find('-');
+    const auto first = number_below(range.substr(0, dash), CPU_SETSIZE);
+    const auto last = dash == nowhere ? first : number_below(range.substr(dash + 1), CPU_SETSIZE);
+    if (!first || !last || *first > *last) throw Error("expected CPU numbers such as 0-3,8, not '{}'", text);
+    std::fill(chosen.begin() + *first, chosen.begin() + *last + 1, true);
+  }
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (chosen[cpu]) cpus.push_back(cpu);
+  }
+  if (cpus.empty()) throw Error("names no CPU");
+  return cpus;
+}
+
+std::string parse_metrics_address(std::string_view text) {
+  if (flag_name(text) == "off") return "off";
+  const std::size_t colon = text.rfind(':');
+  const std::string_view host = colon == nowhere ? "" : text.substr(0, colon);
+  const auto port = number_below(text.substr(colon + 1), 1 << 16);
+  // The HTTP server would take a comma as the start of another address.
+  if (!port || host.find_first_of(",/ +") != nowhere)
+    throw Error("expected HOST:PORT or off, not '{}'", text);
+  return fmt::format("{}:{}", host.empty() || host == "localhost" ? "127.0.0.1" : host, *port);
+}
+
+}  // namespace mdctrig::daemon

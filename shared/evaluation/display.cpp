@@ -178,7 +178,7 @@ std::string draw_event(const Rule& rule, const Frame& in, const Frame& out, std:
     const std::string label = fmt::format("{} {}", wires[i].size(), style.label);
     legend += open_group(style) + circle(legend_x, legend_y, 5 * style.size) + "</g>\n" +
               caption(legend_x + 12, legend_y + 5, 14, label);
-    legend_x += 44 + 7 * static_cast<int>(label.size());
+    legend_x += 22 + 17 * static_cast<int>(label.size()) / 2;
   }
   legend += fmt::format(R"(<rect x="{}" y="{}" width="14" height="14" {}/>)"
                         "\n",

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/container/flat_map.hpp>
 #include <cmath>
+#include <map>
 
 #include "mdctrig/evaluation/attribution.hpp"
 #include "mdctrig/evaluation/clusters.hpp"
@@ -131,22 +131,32 @@ class Counter {
     }
   }
 
+  /// Tracks are nearly always numbered from 1, and an array spares each hit a search that no branch predicts.
+  Track& track_of(std::int32_t number) {
+    return static_cast<std::uint32_t>(number) < first_tracks_.size() ? first_tracks_[number]
+                                                                     : other_tracks_[number];
+  }
+
   void count_tracks(const Frame& in, const Frame& out, std::size_t event) {
-    tracks_.clear();
+    first_tracks_ = {};
+    other_tracks_.clear();
+    const bool has_pt = in.has(content::pt_mev);
     for (std::size_t i = in.hit_begin[event]; i < in.hit_begin[event + 1]; ++i) {
-      if (in.track[i] == 0) continue;
-      Track& track = tracks_[in.track[i]];
-      if (track.hits++ == 0 && in.has(content::pt_mev)) track.pt = in.pt_mev[i];
+      Track& track = track_of(in.track[i]);
+      track.hits += 1;
+      track.pt = has_pt ? in.pt_mev[i] : 0;
     }
-    for (std::size_t i = out.hit_begin[event]; i < out.hit_begin[event + 1]; ++i) {
-      if (out.track[i] != 0) tracks_[out.track[i]].kept += 1;
-    }
-    for (const auto& [number, track] : tracks_) {
-      add(layout_.all_tracks, track);
-      const auto interval =
-          std::ranges::upper_bound(settings_.pt_edges, track.pt) - settings_.pt_edges.begin();
-      if (track.pt > 0) add(layout_.pt[interval], track);
-    }
+    for (std::size_t i = out.hit_begin[event]; i < out.hit_begin[event + 1]; ++i)
+      track_of(out.track[i]).kept += 1;
+    for (const Track& track : std::span(first_tracks_).subspan(1)) count_track(track);
+    for (const auto& [number, track] : other_tracks_) count_track(track);
+  }
+
+  void count_track(const Track& track) {
+    if (track.hits == 0) return;
+    add(layout_.all_tracks, track);
+    const auto interval = std::ranges::upper_bound(settings_.pt_edges, track.pt) - settings_.pt_edges.begin();
+    if (track.pt > 0) add(layout_.pt[interval], track);
   }
 
   void add(const Layout::Tracks& counters, const Track& track) {
@@ -173,7 +183,8 @@ class Counter {
   // Of the event being counted.
   std::span<std::uint64_t> counts_;
   bool labelled_ = false;
-  boost::container::flat_map<std::int32_t, Track> tracks_;
+  std::array<Track, 32> first_tracks_;
+  std::map<std::int32_t, Track> other_tracks_;
 };
 
 HitFigures hit_figures(const Bootstrap& sample, const Layout::Flow& flow) {

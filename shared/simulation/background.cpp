@@ -48,7 +48,7 @@ void mark_run(const Shell& shell, double azimuth, int length, double time, Rando
   const auto first = cell_at(centre - (length - 1) / 2.0);
   for (int cell = first; cell < first + length; ++cell) {
     const double drift = random.uniform(0, shell.cell_width * (0.5 / drift_velocity));
-    readout.add({shell.wire(cell), static_cast<std::int32_t>(time + drift)});
+    readout.add(shell.wire(cell), time + drift);
   }
 }
 
@@ -96,8 +96,9 @@ Background::Background(Detector detector) : detector_(std::move(detector)) {
     marks.push_back(-wires * std::log1p(-nominal_background_hits(chamber, s) / wires));
   }
 
+  Readout readout;
   Source pairs{Origin::luminosity, Shape::pair_electron, 0};
-  const std::vector<double> pair_marks = measure(pairs);
+  const std::vector<double> pair_marks = measure(pairs, readout);
   if (pairs.hits > 0) {
     pairs.rate =
         std::reduce(marks.begin(), marks.end()) * luminosity_share * pair_electron_share / pairs.hits;
@@ -109,19 +110,18 @@ Background::Background(Detector detector) : detector_(std::move(detector)) {
     const double luminosity = std::max(0.0, marks[s] * luminosity_share - pairs.rate * pair_marks[s]);
     for (const auto& [shape, share] : shape_shares) {
       Source source{Origin::beam, shape, s};
-      measure(source);
+      measure(source, readout);
       sources_.push_back({Origin::beam, shape, s, beam * share / source.hits, source.hits});
       sources_.push_back({Origin::luminosity, shape, s, luminosity * share / source.hits, source.hits});
     }
   }
 }
 
-std::vector<double> Background::measure(Source& source) const {
+std::vector<double> Background::measure(Source& source, Readout& readout) const {
   constexpr int trials = 500;
   const Chamber& chamber = detector_.chamber();
   std::vector<double> cells(chamber.superlayers().size());
   Random random(0, source.superlayer);
-  Readout readout;
   for (int i = 0; i < trials; ++i) {
     emit(source, random, readout);
     readout.drain([&](const Hit& hit) { cells[chamber.cell(hit.wire).superlayer] += 1.0 / trials; });

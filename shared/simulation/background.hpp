@@ -37,7 +37,7 @@ class Background {
  private:
   void emit(const Source& source, Random& random, Readout& readout) const;
   /// The mean number of cells that one emission marks, by superlayer. Sets `source.hits` to their sum.
-  std::vector<double> measure(Source& source) const;
+  std::vector<double> measure(Source& source, Readout& readout) const;
 
   Detector detector_;
   std::vector<Source> sources_;

@@ -11,14 +11,15 @@ constexpr std::uint64_t job_events = 256;
 struct Job {
   std::uint64_t first = 0;
   std::vector<std::vector<Hit>> recorded;  ///< One for each event.
-  Readout readout;
+  std::optional<Readout> readout;          ///< Made on first use: a small sample needs few threads.
   Bytes frames;
+  std::uint64_t signal_hits = 0;
 };
 
 }  // namespace
 
-void simulate_frames(const Simulation& simulation, const Production& production,
-                     const std::function<void(const Frame&)>& deliver) {
+std::uint64_t simulate_frames(const Simulation& simulation, const Production& production,
+                              const std::function<void(const Frame&)>& deliver) {
   std::vector<Job> jobs(production.threads);
   std::uint64_t next = 0;
 
@@ -39,15 +40,20 @@ void simulate_frames(const Simulation& simulation, const Production& production,
     Job& job = jobs[thread];
     FrameBuilder builder({.content = production.content, .chamber = simulation.chamber().id()});
     std::vector<Hit> hits;
+    if (!job.readout) job.readout.emplace();
     job.frames.clear();
     for (std::size_t i = 0; i < job.recorded.size(); ++i) {
-      simulation.make_event(job.first + i, job.recorded[i], job.readout, hits);
+      simulation.make_event(job.first + i, job.recorded[i], *job.readout, hits);
+      job.signal_hits += hits.size() - std::ranges::count(hits, 0, &Hit::track);
       builder.add(production.run, job.first + i, 0, hits, job.frames);
     }
     builder.flush(job.frames);
   };
   run_in_order(production.threads,
                {fetch, work, [&](unsigned thread) { for_each_frame(jobs[thread].frames, deliver); }});
+  std::uint64_t signal_hits = 0;
+  for (const Job& job : jobs) signal_hits += job.signal_hits;
+  return signal_hits;
 }
 
 }  // namespace mdctrig

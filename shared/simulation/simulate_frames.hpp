@@ -17,7 +17,8 @@ struct Production {
 };
 
 /// Hands `deliver` the events in frames, in order. The bytes do not depend on the number of threads.
-void simulate_frames(const Simulation& simulation, const Production& production,
-                     const std::function<void(const Frame&)>& deliver);
+/// Returns the number of signal hits.
+std::uint64_t simulate_frames(const Simulation& simulation, const Production& production,
+                              const std::function<void(const Frame&)>& deliver);
 
 }  // namespace mdctrig

@@ -59,7 +59,7 @@ void Simulation::make_event(std::uint64_t number, std::span<const Hit> recorded,
   std::vector<Particle> particles = channels_[number % channels_.size()]->generate(settings_.gun, random);
   follow_particles(detector_, particles, random, readout);
   if (background_) background_->add(settings_.background, random, readout);
-  for (const Hit& hit : recorded) readout.add(hit);
+  for (const Hit& hit : recorded) readout.add(hit.wire, hit.tdc);
 
   hits.clear();
   readout.drain([&](const Hit& hit) {

@@ -28,14 +28,17 @@ double first_root(double a, double b, double gap) {
 /// case.
 class Flight {
  public:
-  Flight(const Detector& detector, Particle& particle, int track, Random& random, Readout& readout)
+  Flight(const Detector& detector, const Particle& particle, int track, Random& random, Readout& readout)
       : detector_(detector),
         particle_(particle),
         random_(random),
         readout_(readout),
-        label_{.track = track, .pt_mev = track == 0 ? 0 : static_cast<float>(particle.momentum.transverse())},
+        track_(track),
+        label_pt_(track == 0 ? 0 : static_cast<float>(particle.momentum.transverse())),
         radius_(particle.position.transverse()),
         azimuth_(std::atan2(particle.position.y, particle.position.x)) {}
+
+  const Particle& particle() const { return particle_; }
 
   bool run(double path) {
     const auto shells = detector_.shells();
@@ -101,7 +104,8 @@ class Flight {
     // Steps are short enough for their chords to stand for them, and for the series below.
     Step step{shell.has_cells() ? std::min(longest_step_, 2 * shell.cell_width) : longest_step_};
     if (const double t = to_radius(shell.outer_radius, 1); t < step.t) step = {.t = t, .crossing = 1};
-    if (shell.inner_radius > 0) {
+    // Nothing that is already bound outward can turn back to the inner face within one step.
+    if (shell.inner_radius > 0 && outward < radius_ / 2) {
       if (const double t = to_radius(shell.inner_radius, -1); t < step.t) step = {.t = t, .crossing = -1};
     }
     const auto half_turn_squared = [&](double length) {
@@ -130,7 +134,9 @@ class Flight {
     const double sine = 2 * tangent * scale;
     momentum = {cosine * momentum.x - sine * momentum.y, sine * momentum.x + cosine * momentum.y, momentum.z};
     particle_.time += step.arc * time_per_arc_;
-    radius_ = at.transverse();
+    radius_ = step.crossing == 0  ? at.transverse()
+              : step.crossing > 0 ? shell.outer_radius
+                                  : shell.inner_radius;
 
     // The azimuth is never wrapped within a layer, so that the cells between two points are a plain range.
     const double along = from.x * at.x + from.y * at.y;
@@ -153,9 +159,7 @@ class Flight {
       const double nearest = std::clamp(-(offset * across + from_height * up) * inverse_square, 0.0, 1.0);
       const double distance = Vector3{offset + nearest * across, from_height + nearest * up}.transverse();
       const double drift = std::abs(distance + drift_resolution * random_.normal()) * (1 / drift_velocity);
-      label_.wire = shell.wire(cell);
-      label_.tdc = static_cast<std::int32_t>(particle_.time + drift);
-      readout_.add(label_);
+      readout_.add(shell.wire(cell), particle_.time + drift, track_, label_pt_);
     }
   }
 
@@ -191,10 +195,11 @@ class Flight {
   }
 
   const Detector& detector_;
-  Particle& particle_;
+  Particle particle_;  ///< A copy, which the compiler can keep in registers.
   Random& random_;
   Readout& readout_;
-  Hit label_;
+  int track_;
+  float label_pt_;
   double radius_;
   double azimuth_;
   double pt_ = 0;
@@ -219,7 +224,10 @@ double stopping_power(double mass, double momentum) {
 
 bool transport(const Detector& detector, Particle& particle, double path, int track, Random& random,
                Readout& readout) {
-  return Flight(detector, particle, track, random, readout).run(path);
+  Flight flight(detector, particle, track, random, readout);
+  const bool arrived = flight.run(path);
+  particle = flight.particle();
+  return arrived;
 }
 
 }  // namespace mdctrig

@@ -48,11 +48,9 @@ void simulate(SimulateOptions options) {
   std::optional<boost::timer::progress_display> progress;
   if (isatty(STDERR_FILENO) != 0) progress.emplace(production.events, std::cerr, "");
   std::uint64_t hits = 0;
-  std::uint64_t signal = 0;
-  simulate_frames(simulation, production, [&](const Frame& frame) {
+  const std::uint64_t signal = simulate_frames(simulation, production, [&](const Frame& frame) {
     writer.write(frame);
     hits += frame.header.hits;
-    for (const std::int32_t track : frame.track) signal += track != 0 ? 1 : 0;
     // The bar draws one mark at most for each increment.
     for (std::uint32_t i = 0; progress && i < frame.header.events; ++i) ++*progress;
   });
@@ -62,8 +60,8 @@ void simulate(SimulateOptions options) {
   const auto events = static_cast<double>(production.events);
   fmt::print("{}, {} T, efficiency {}, background {}, seed {}\n", chamber.describe(), options.settings.field,
              options.settings.efficiency, background, options.settings.seed);
-  fmt::print("{} events of {:.1f} hits{}, in {:.2f} s\n", production.events, hits / events,
-             options.no_truth ? "" : fmt::format(" ({:.1f} signal)", signal / events), elapsed.count());
+  fmt::print("{} events of {:.1f} hits ({:.1f} signal), in {:.2f} s\n", production.events, hits / events,
+             signal / events, elapsed.count());
 }
 
 std::string channel_help() {

@@ -1,0 +1,1 @@
+mdctrig_test(simulation SOURCES transport_test.cpp events_test.cpp LINK mdctrig::simulation)

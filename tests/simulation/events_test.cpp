@@ -1,0 +1,159 @@
+// Decays, background and whole events, against closed forms.
+#include <gtest/gtest.h>
+
+#include <numeric>
+
+#include "mdctrig/simulation/simulation.hpp"
+
+namespace mdctrig {
+namespace {
+
+double invariant_mass(std::span<const Particle> particles) {
+  double energy = 0;
+  Vector3 momentum;
+  for (const Particle& particle : particles) {
+    energy += particle.energy();
+    momentum = momentum + particle.momentum;
+  }
+  return std::sqrt(energy * energy - momentum.dot(momentum));
+}
+
+std::vector<Hit> hits_of(const Simulation& simulation, std::uint64_t event) {
+  static Readout readout;
+  std::vector<Hit> hits;
+  simulation.make_event(event, {}, readout, hits);
+  return hits;
+}
+
+/// The mean number of hits in each superlayer.
+std::vector<double> mean_hits(const Chamber& chamber, const SimulationSettings& settings, int events) {
+  const Simulation simulation(chamber, settings);
+  std::vector<double> means(chamber.superlayers().size());
+  for (int event = 0; event < events; ++event) {
+    for (const Hit& hit : hits_of(simulation, event))
+      means[chamber.cell(hit.wire).superlayer] += 1.0 / events;
+  }
+  return means;
+}
+
+TEST(Channels, ConserveFourMomentumAndCharge) {
+  Random random(1, 0);
+  ASSERT_EQ(find_channels("mix").size(), 5);
+  for (const Channel* channel : find_channels("mix")) {
+    for (int i = 0; i < 100; ++i) {
+      const std::vector<Particle> particles = channel->generate({}, random);
+      Particle sum;
+      int charge = 0;
+      for (const Particle& particle : particles) {
+        sum.momentum = sum.momentum + particle.momentum;
+        charge += particle.charge();
+      }
+      EXPECT_EQ(charge, 0);
+      EXPECT_NEAR(sum.momentum.length(), 0, 1e-6);
+      EXPECT_NEAR(invariant_mass(particles), channel->energy, 1e-6);
+      if (particles.size() == 4) {
+        EXPECT_NEAR(invariant_mass(std::span(particles).last(2)), 3096.9, 1e-6);
+      }
+    }
+  }
+}
+
+TEST(Channels, ThreeBodyDecayFillsTheDalitzPlotEvenly) {
+  // For massless products, x = 2E/M then has the density 2x, whichever product it is of.
+  const Species parent{1000, 0};
+  const Kind massless{&species::neutrino};
+  Random random(2, 0);
+  constexpr int trials = 10'000;
+  std::array<double, 3> below_half{};
+  for (int i = 0; i < trials; ++i) {
+    const auto products = decay({{&parent}}, massless, massless, massless, random);
+    for (int k = 0; k < 3; ++k) below_half[k] += products[k].energy() < 250 ? 1.0 / trials : 0;
+  }
+  for (const double share : below_half) EXPECT_NEAR(share, 0.25, 0.015);
+}
+
+TEST(Channels, HyperonsFlyTheirDecayLengthAndKeepTheirMass) {
+  const Detector detector(stcf_chamber(), 1);
+  Readout readout;
+  Random random(3, 0);
+  for (const auto& [hyperon, c_tau] : {std::pair{&species::lambda, 78.9}, {&species::xi, 49.1}}) {
+    constexpr int trials = 2000;
+    double mean_flight = 0;
+    for (int i = 0; i < trials; ++i) {
+      std::vector<Particle> particles{{{hyperon, random.sign()}, {hyperon->mass / 2, 0, 0}}};
+      follow_particles(detector, particles, random, readout);
+      readout.drain([](const Hit&) {});
+      ASSERT_GE(particles.size(), 3);
+      ASSERT_NEAR(invariant_mass(std::span(particles).subspan(1, 2)), hyperon->mass, 1e-6);
+      ASSERT_EQ(particles[1].charge() + particles[2].charge(), particles[0].charge());
+      mean_flight += particles[1].position.length() / trials;
+    }
+    EXPECT_NEAR(mean_flight, c_tau / 2, 0.08 * c_tau / 2);
+  }
+}
+
+TEST(Background, NominalIs400HitsInTheAssumedShares) {
+  const std::vector<double> means = mean_hits(stcf_chamber(), {.channels = {"none"}, .efficiency = 1}, 2000);
+  const std::array expected{72, 48, 28, 28, 72, 80, 36, 36};
+  for (std::size_t s = 0; s < expected.size(); ++s)
+    EXPECT_NEAR(means[s], expected[s], 0.06 * expected[s]) << s;
+  EXPECT_NEAR(std::reduce(means.begin(), means.end()), 400, 6);
+}
+
+TEST(Background, MultiplesOverlapLikeIndependentEventsAndEfficiencyThinsThem) {
+  const auto means =
+      mean_hits(stcf_chamber(), {.channels = {"none"}, .background = 5, .efficiency = 0.5}, 300);
+  const double expected = 0.5 * 768 * (1 - std::pow(1 - 72.0 / 768, 5));
+  EXPECT_NEAR(means[0], expected, 0.04 * expected);
+}
+
+TEST(Background, AnotherChamberHasTheSameOccupancyInAnyField) {
+  std::vector<Layer> layers;
+  for (int i = 0; i < 24; ++i)
+    layers.push_back({i / 4, 100 + 10 * (i / 2), 200.0 + 15 * i, 0, 0.05 * (i / 4 % 2), -900, 900});
+  const Chamber chamber("other", layers);
+  for (const double field : {0.0, 3.0}) {
+    const auto means = mean_hits(chamber, {.channels = {"none"}, .efficiency = 1, .field = field}, 1500);
+    EXPECT_NEAR(std::reduce(means.begin(), means.end()) / chamber.wire_count(), 400.0 / 11520, 0.0012);
+  }
+}
+
+TEST(Background, BeamIsSixTimesLuminosity) {
+  const Background background(Detector(stcf_chamber(), 1));
+  std::array<double, 2> hits{};
+  for (const auto& source : background.sources())
+    hits[static_cast<int>(source.origin)] += source.rate * source.hits;
+  EXPECT_NEAR(hits[0] / hits[1], 6, 0.01);
+}
+
+TEST(Simulation, EfficiencyAndBackgroundLeaveTheTracksAsTheyAre) {
+  const SimulationSettings clean{.channels = {"muon"},
+                                 .gun = {.tracks = 3, .pt_min = 50, .pt_max = 200},
+                                 .background = 0,
+                                 .efficiency = 1};
+  SimulationSettings noisy = clean;
+  noisy.background = 2;
+  noisy.efficiency = 0.9;
+  const Simulation first(stcf_chamber(), clean);
+  const Simulation second(stcf_chamber(), noisy);
+  double all = 0;
+  double left = 0;
+  for (int event = 0; event < 200; ++event) {
+    const std::vector<Hit> ideal = hits_of(first, event);
+    all += static_cast<double>(ideal.size());
+    for (const Hit& hit : hits_of(second, event)) {
+      if (hit.track == 0) {
+        ASSERT_EQ(hit.pt_mev, 0);
+        continue;
+      }
+      const auto same = std::ranges::lower_bound(ideal, hit.wire, {}, &Hit::wire);
+      ASSERT_TRUE(same != ideal.end() && same->wire == hit.wire && same->track == hit.track);
+      ASSERT_TRUE(hit.track <= 3 && hit.pt_mev >= 50 && hit.pt_mev <= 200);
+      ++left;
+    }
+  }
+  EXPECT_NEAR(left / all, 0.9, 0.005);
+}
+
+}  // namespace
+}  // namespace mdctrig

@@ -1,0 +1,188 @@
+"""`mdctrig evaluate` and `mdctrig display`."""
+
+import json
+import math
+import random
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from conftest import refusal, run
+
+# Three cells up one column, which keep that column; and three along the first row, which keep themselves.
+UPRIGHT = (0x010101, 0x010101010101)
+FLAT = (0x07, 0x07)
+
+# Track 1 is kept. Track 2000 keeps three hits of four. The arc of background wraps around, and is kept.
+EVENT = (
+    [(layer, 10, 1, 500) for layer in range(6)]
+    + [(6, 20, 2000, 125), (7, 20, 2000, 125), (8, 20, 2000, 125), (9, 21, 2000, 125)]
+    + [(0, 127, 0, 0), (0, 0, 0, 0), (0, 1, 0, 0), (3, 60, 0, 0), (47, 5, 0, 0)]
+)
+
+
+def library(name, templates, *options):
+    Path("templates.csv").write_text("trigger,recovery\n" + "".join(f"{t:#x},{r:#x}\n" for t, r in templates))
+    run("library", "import", "templates.csv", "--allow-blind-layers", *options, "-o", name)
+    return name
+
+
+def sample(events, name="hits.csv", header="event,layer,wire,track,pt_mev"):
+    lines = [",".join(map(str, (number, *hit))) for number, hits in enumerate(events) for hit in hits]
+    Path(name).write_text("\n".join([header, *lines]) + "\n")
+    return name
+
+
+def evaluate(*arguments):
+    return json.loads(run("evaluate", *arguments, "--json"))
+
+
+@pytest.fixture
+def both():
+    return ("--library", library("both.tpl", [UPRIGHT, FLAT]))
+
+
+def test_every_figure_of_an_event_counted_on_paper(both):
+    result = evaluate(sample([EVENT]), *both, "--clusters")
+    assert result["signal_retention"] == pytest.approx(9 / 10)
+    assert result["background_rejection"] == pytest.approx(2 / 5)
+    assert result["output_fraction"] == pytest.approx(12 / 15)
+    assert result["signal_retention_error"] is None
+    assert result["mean_track_efficiency"] == pytest.approx((1 + 3 / 4) / 2)
+    assert result["tracks_losing_over_a_tenth"] == 0.5
+    assert result["segments_per_event"] == 3
+    assert result["bytes_out_per_byte_in"] == pytest.approx((20 + 12 * 2 + 3 * 12) / (16 + 15 * 2))
+    by_pt = {row["pt_min_mev"]: row["hit_on_track_efficiency"] for row in result["by_pt"] if row["tracks"]}
+    assert by_pt == {120: 0.75, 400: 1}
+    assert [row["signal_retention"] for row in result["by_superlayer"][:3]] == [1, 0.75, None]
+    keys = ("firings_per_event", "sole_signal_per_event", "sole_background_per_event")
+    assert [[row[key] for key in keys] for row in result["by_template"]] == [[2, 9, 0], [1, 0, 3]]
+    assert [row["share_of_hits"] for row in result["background_clusters"]] == [0.4, 0, 0.6, 0, 0, 0]
+
+
+def test_what_a_template_alone_keeps_is_lost_without_it():
+    run("simulate", "--events", 64, "--background", 2, "-o", "x.hits")
+    # More than one word of templates; most never fire.
+    templates = [(0xFFFFFFFFFFFF - i, 1) for i in range(63)]
+    templates += [UPRIGHT, FLAT, (0x010101, 0x03030303), (0x8040000000, 0xC0E060000000), (0x0100, 0x03)]
+    choices = [templates] + [templates[:t] + templates[t + 1 :] for t in range(63, 68)]
+    names = [word for i, choice in enumerate(choices) for word in ("--library", library(f"{i}.tpl", choice))]
+    full, *others = evaluate("x.hits", *names)
+    for row, other in zip(full["by_template"][63:], others, strict=True):
+        for total, key, sole in (
+            ("hits", "output_fraction", "hits"),
+            ("signal_hits", "signal_retention", "signal"),
+        ):
+            lost = (full[key] - other[key]) * full[total]
+            assert lost > 0
+            assert row[f"sole_{sole}_per_event"] * 64 == pytest.approx(lost)
+    # The first of two templates with one trigger hides the second from the segments, not from the count.
+    assert full["by_template"][63]["firings_per_event"] == full["by_template"][65]["firings_per_event"]
+
+
+@pytest.mark.parametrize("events", [100, 3000])
+def test_errors_are_those_of_whole_events(both, events):
+    # An event's six hits are kept or lost together, so the error is binomial in events, not in hits.
+    kept, lost = EVENT[:6], [(layer, 10 * layer, 1, 500) for layer in range(6)]
+    outcomes = random.Random(1).choices([kept, lost], k=events)
+    result = evaluate(sample(outcomes), *both)
+    assert result["signal_retention"] == pytest.approx(outcomes.count(kept) / events)
+    assert result["signal_retention_error"] == pytest.approx(0.5 / math.sqrt(events), rel=0.2)
+
+
+def test_threads_and_backends_give_the_same_report(both):
+    run("simulate", "--events", 600, "-o", "x.hits")
+    assert evaluate("x.hits", *both, "--threads", 3) == evaluate(
+        "x.hits", *both, "--threads", 1, "--backend", "reference"
+    )
+
+
+def test_a_file_without_truth_gives_the_rest_and_says_so(both):
+    hits = sample([[hit[:2] for hit in EVENT]], header="event,layer,wire")
+    result = evaluate(hits, *both)
+    assert result["output_fraction"] == pytest.approx(12 / 15)
+    assert result["signal_retention"] is None
+    assert result["background_rejection"] is None
+    text = run("evaluate", hits, *both, "--by-template")
+    assert "no truth" in text
+    assert "80.00%" in text
+    assert "signal" not in text
+
+
+def test_conditions_act_as_in_the_daemon(both):
+    Path("conditions.csv").write_text("condition,layer,wire,value\ndead,1,10,\nnoisy,0,0,\n")
+    without_dead_wire = [hit for hit in EVENT if hit[:2] != (1, 10)]
+    assert evaluate(sample([without_dead_wire]), *both)["signal_retention"] == pytest.approx(3 / 9)
+    result = evaluate("hits.csv", *both, "--conditions", "conditions.csv")
+    assert result["signal_retention"] == pytest.approx(8 / 9)
+    assert result["background_rejection"] == 1
+    assert result["by_template"][0]["sole_signal_per_event"] == 8
+
+
+def test_an_event_with_a_foreign_wire_counts_as_kept(both):
+    hits = sample([[*EVENT, (63, 1000, 0, 0)], EVENT, EVENT])
+    assert evaluate(hits, *both, "--clusters")["output_fraction"] == pytest.approx(
+        (16 + 2 * 12) / (16 + 2 * 15)
+    )
+    assert "1 events went on whole" in run("evaluate", hits, *both)
+    run("display", hits, *both, "--event", 0, "-o", "x.svg")
+    assert "lacks" in Path("x.svg").read_text()
+
+
+def test_libraries_stand_side_by_side(both):
+    text = run("evaluate", sample([EVENT]), *both, "--library", library("upright.tpl", [UPRIGHT]))
+    (line,) = (line for line in text.splitlines() if line.startswith("background rejection"))
+    assert line.split()[2:] == ["40.00%", "100.00%"]
+
+
+def groups(path):
+    return {group.get("class"): list(group) for group in ElementTree.parse(path).getroot()}
+
+
+def test_display_tells_hits_apart_and_marks_segments(both):
+    run("display", sample([[], EVENT]), *both, "--event", 1, "-o", "x.svg")
+    drawn = groups("x.svg")
+    kinds = ("signal kept", "signal dropped", "background kept", "background dropped", "segments")
+    assert [len(drawn[kind]) for kind in kinds] == [6 + 3, 1, 3, 2, 3]
+    first = drawn["signal kept"][0]
+    azimuth = math.atan2(500 - float(first.get("cy")), float(first.get("cx")) - 450)
+    assert azimuth == pytest.approx(2 * math.pi * 10 / 128, abs=0.002)
+
+
+def test_display_keeps_a_name_as_text():
+    geometry = Path("<b>&\x01.csv")
+    geometry.write_text("layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n0,0,8,100,0,0\n")
+    hits = sample([[(0, 0), (0, 1), (0, 2), (0, 5)]], header="event,layer,wire")
+    run(
+        "display",
+        hits,
+        "--library",
+        library("x.tpl", [FLAT], "--geometry", geometry),
+        "--event",
+        0,
+        "-o",
+        "x.svg",
+    )
+    assert "<b>&" in "".join(ElementTree.parse("x.svg").getroot().itertext())
+    assert [len(groups("x.svg")[kind]) for kind in ("hits kept", "hits dropped")] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("evaluate runs.csv --pt-edges 200,100", "100 follows 200"),
+        ("evaluate runs.csv --pt-edges nan", "nan"),
+        ("evaluate runs.csv --library missing.tpl", "missing.tpl"),
+        ("evaluate empty.hits", "empty.hits"),
+        ("display runs.csv --event 6 -o x.svg", "no event 6"),
+        ("display runs.csv --event -1 -o x.svg", "--event"),
+        ("display runs.csv --event 5 -o x.svg", "--run"),
+        ("display runs.csv --event 5 --run 3 -o x.svg", "in run 3"),
+        ("display runs.csv --event 5 --run 1 -o x.png", ".svg"),
+    ],
+)
+def test_bad_input_is_refused(both, command, cause):
+    Path("runs.csv").write_text("run,event,layer,wire\n1,5,0,0\n2,5,0,0\n")
+    Path("empty.hits").touch()
+    assert cause in refusal(*command.split(), *both)
+    assert not list(Path().glob("x.*"))

@@ -6,3 +6,6 @@ if(MDCTRIG_CUDA)
   target_compile_definitions(mdctrig-bench PRIVATE MDCTRIG_CUDA)
   target_link_libraries(mdctrig-bench PRIVATE CUDA::cudart_static)
 endif()
+
+add_executable(mdctrig-bench-relay relay.cpp)
+target_link_libraries(mdctrig-bench-relay PRIVATE mdctrig::link mdctrig::stream PkgConfig::zmq)

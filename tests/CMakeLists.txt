@@ -4,4 +4,4 @@ include(GoogleTest)
 
 add_subdirectory(fuzz)
 add_subdirectory(shared/match)
-add_subdirectory(simulation)
+add_subdirectory(shared/simulation)

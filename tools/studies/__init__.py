@@ -1,0 +1,1 @@
+"""The paper's study, redone with the real programs. Run it with tools/study."""

@@ -62,8 +62,7 @@ std::size_t frame_size(const FrameHeader& header) {
 FrameFault check_header(ByteView bytes, std::size_t limit, FrameHeader& header) {
   // What is missing keeps its default, so that the start of a frame counts as cut and other bytes as foreign.
   header = {};
-  std::ranges::copy(bytes.first(std::min(bytes.size(), sizeof header)),
-                    reinterpret_cast<std::byte*>(&header));
+  copy_all(bytes.first(std::min(bytes.size(), sizeof header)), reinterpret_cast<std::byte*>(&header));
   if (header.magic != FrameHeader().magic) return FrameFault::not_a_frame;
   if (header.version != frame_version) return FrameFault::newer_version;
   if (bytes.size() < sizeof header) return FrameFault::cut;
@@ -140,7 +139,7 @@ void join_frames(ByteView parts, Bytes& out) {
     for_each_column(
         part.header,
         [](std::size_t length, auto from, auto& to) {
-          std::ranges::copy(from, to.begin());
+          copy_all(from, to.begin());
           to = to.subspan(length);
         },
         part, rest);

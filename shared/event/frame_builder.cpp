@@ -88,7 +88,7 @@ void FrameBuilder::flush(Bytes& out) {
   for_each_column(
       header_,
       [](std::size_t /*length*/, auto& from, auto to) {
-        std::ranges::copy(from, to.begin());
+        copy_all(from, to.begin());
         from.clear();
       },
       columns_, frame);

@@ -141,7 +141,7 @@ class Filter::Stages {
     header.hits = plan(piece);
 
     FrameDraft draft(header, out);
-    std::ranges::copy(in.numbers.subspan(piece.first_event, piece.events), draft.numbers.begin());
+    copy_all(in.numbers.subspan(piece.first_event, piece.events), draft.numbers.begin());
     std::copy_n(flags_.begin(), piece.events, draft.flags.begin());
     std::copy_n(hit_begin_.begin(), piece.events + 1, draft.hit_begin.begin());
     for (std::size_t i = 0; i < piece.events; ++i) write_hits(piece, i, draft);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <boost/core/noinit_adaptor.hpp>
 #include <cstddef>
@@ -17,6 +18,12 @@ using Buffer = std::vector<T, boost::noinit_adaptor<std::allocator<T>>>;
 
 using Bytes = Buffer<std::byte>;
 using ByteView = std::span<const std::byte>;
+
+/// For the event path: GCC 12's std::ranges::copy goes element by element when the source is const.
+template <class Range, class Iterator>
+Iterator copy_all(const Range& from, Iterator to) {
+  return std::copy(from.begin(), from.end(), to);
+}
 
 void append(Bytes& to, ByteView bytes);
 

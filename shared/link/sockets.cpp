@@ -198,7 +198,7 @@ class ZmqSockets final : public Sockets {
     for (const ByteView piece : pieces) size += piece.size();
     zmq::message_t message(size);
     auto* place = message.data<std::byte>();
-    for (const ByteView piece : pieces) place = std::ranges::copy(piece, place).out;
+    for (const ByteView piece : pieces) place = copy_all(piece, place);
 
     port.may_have_news = port.used = true;
     const auto put = [&](const void* part, std::size_t length) {

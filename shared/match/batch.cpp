@@ -4,6 +4,8 @@
 #include <array>
 #include <new>
 
+#include "mdctrig/io/bytes.hpp"
+
 namespace mdctrig {
 
 void Batch::adopt(void* memory) {
@@ -14,8 +16,7 @@ void Batch::adopt(void* memory) {
 
 void Batch::add(std::span<const std::uint32_t> hit_begin, std::span<const Wire> wires) {
   const std::uint32_t start = hits();
-  std::ranges::copy(wires.subspan(hit_begin.front(), hit_begin.back() - hit_begin.front()),
-                    &memory_->wires[start]);
+  copy_all(wires.subspan(hit_begin.front(), hit_begin.back() - hit_begin.front()), &memory_->wires[start]);
   for (const std::uint32_t end : hit_begin.subspan(1))
     memory_->hit_begin[++events_] = start + end - hit_begin.front();
 }

@@ -5,7 +5,7 @@ find_package(CLI11 REQUIRED)
 add_subdirectory(paper)
 
 add_library(mdctrig_training STATIC
-  baselines.cpp sample.cpp score.cpp segments.cpp paper/fit.cpp
+  augment.cpp baselines.cpp sample.cpp score.cpp segments.cpp paper/fit.cpp
   refine/goals.cpp refine/objective.cpp refine/refine.cpp refine/search.cpp refine/strip.cpp)
 target_include_directories(mdctrig_training PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(mdctrig_training PUBLIC mdctrig::event mdctrig::match PRIVATE mdctrig_model OpenMP::OpenMP_CXX)

@@ -15,7 +15,8 @@ namespace mdctrig::train {
 /// What a hit is to training: signal, given by its track's pT interval, or one of the labels below.
 using Label = std::uint8_t;
 /// Where each pT interval starts, in MeV/c. The last has no end.
-inline constexpr std::array<int, 13> pt_edges{0, 50, 80, 100, 120, 130, 150, 200, 300, 400, 600, 800, 1000};
+inline constexpr std::array<int, 14> pt_edges{0,   50,  80,  110, 120, 130,  150,
+                                              200, 300, 400, 600, 800, 1000, 1500};
 inline constexpr Label unknown_pt = pt_edges.size();  ///< Signal too.
 inline constexpr Label background = unknown_pt + 1;
 inline constexpr Label ignored = background + 1;  ///< Can fire a template, but counts for nothing.

@@ -60,14 +60,14 @@ Windows draw_windows(std::span<const Mask> segments, int rows, int count, const 
   return windows;
 }
 
-std::vector<Template> export_templates(const Evaluation& evaluation, const LossSettings& settings) {
-  std::vector<std::size_t> order(evaluation.usage.size());
+std::vector<Template> export_templates(const Snapshot& snapshot, const LossSettings& settings) {
+  std::vector<std::size_t> order(snapshot.usage.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t k) { return evaluation.usage[k]; });
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t k) { return snapshot.usage[k]; });
   std::vector<Template> active;
   for (const std::size_t k : order)
-    if (evaluation.usage[k] * order.size() > settings.usage_threshold && evaluation.triggers[k] != 0)
-      active.push_back({evaluation.triggers[k], evaluation.recoveries[k]});
+    if (snapshot.usage[k] * order.size() > settings.usage_threshold && snapshot.triggers[k] != 0)
+      active.push_back({snapshot.triggers[k], snapshot.recoveries[k]});
   return without_redundant(active);
 }
 
@@ -84,10 +84,10 @@ PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t co
     model.step(draw_windows(segments, rows, settings.batch, settings, random),
                std::lerp(settings.learning_rate, settings.final_learning_rate, 1.0 * step / settings.steps));
     if (step * reports % settings.steps >= reports) continue;
-    const Evaluation evaluation = model.evaluate(fixed);
-    if (!std::isfinite(evaluation.terms[term::total]))
+    const Snapshot snapshot = model.evaluate(fixed);
+    if (!std::isfinite(snapshot.terms[term::total]))
       throw Error("the loss is no longer finite at step {}: its settings are too extreme", step);
-    progress = {step, model.device(), evaluation.terms, export_templates(evaluation, settings.loss)};
+    progress = {step, model.device(), snapshot.terms, export_templates(snapshot, settings.loss)};
     report(progress);
   }
   return progress;

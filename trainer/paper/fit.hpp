@@ -27,7 +27,7 @@ Windows draw_windows(std::span<const Mask> segments, int rows, int count, const 
                      Random& random);
 
 /// The templates whose usage passes the threshold, most used first, less those that another makes redundant.
-std::vector<Template> export_templates(const Evaluation& evaluation, const LossSettings& settings);
+std::vector<Template> export_templates(const Snapshot& snapshot, const LossSettings& settings);
 
 struct PaperProgress {
   int step;

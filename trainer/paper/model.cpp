@@ -199,9 +199,9 @@ void Model::step(const Windows& windows, double learning_rate) {
   state_->adam.step();
 }
 
-Evaluation Model::evaluate(const Windows& windows) const {
+Snapshot Model::evaluate(const Windows& windows) const {
   const Pass pass(state_->weights.detach(), windows, state_->settings);
-  Evaluation result{
+  Snapshot result{
       {}, to_vector<double>(pass.usage), to_masks(pass.templates.trigger), to_masks(pass.templates.recovery)};
   for (std::size_t index = 0; index < term::count; ++index)
     result.terms[index] = pass.scalar(index).item<double>();

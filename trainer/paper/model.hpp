@@ -50,7 +50,7 @@ inline constexpr std::array<const char*, count> names{"sub", "cov",      "fp",  
 }  // namespace term
 
 /// The model as it stands, on one batch.
-struct Evaluation {
+struct Snapshot {
   std::array<double, term::count> terms;
   std::vector<double> usage;              ///< u, by template.
   std::vector<std::uint64_t> triggers;    ///< Γ.
@@ -65,7 +65,7 @@ class Model {
 
   /// One step of Adam on the total loss.
   void step(const Windows& windows, double learning_rate);
-  Evaluation evaluate(const Windows& windows) const;
+  Snapshot evaluate(const Windows& windows) const;
   /// The derivative of one term by W.
   std::vector<float> gradient(const Windows& windows, term::Index term) const;
   std::string device() const;

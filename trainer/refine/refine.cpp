@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "mdctrig/library/redundancy.hpp"
+#include "trainer/augment.hpp"
 #include "trainer/refine/search.hpp"
 
 namespace mdctrig::train {
@@ -22,8 +23,9 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
              const std::function<void(const Round&)>& report) {
   Scorer score(chamber);
   Goals goals(settings.goals, chamber.superlayers().size());
-  Objective objective(sample.training, chamber, threads);
-  Search search(objective, start, settings.min_trigger, seed);
+  Random random(seed);
+  Objective objective(augmented(sample.training, chamber, settings.copies, random), chamber, threads);
+  Search search(objective, start, settings.min_trigger, random);
 
   const auto exchange = [&] {
     const auto extra = static_cast<std::size_t>(std::ceil(settings.turnover * count)) + 2;

@@ -10,7 +10,8 @@ namespace mdctrig::train {
 
 struct RefineSettings {
   GoalSettings goals;
-  int rounds = 24;
+  int rounds = 12;
+  int copies = 2;  ///< Of the training events: see `augmented`.
   int min_trigger = 2;
   double turnover = 0.15;     ///< The new templates tried in a round, as a fraction of those allowed.
   double cell_price = 0.5;    ///< What a recovery cell must gain, in signal hits.

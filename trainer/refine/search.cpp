@@ -18,8 +18,8 @@ Pattern best_of(std::span<const Pattern> patterns) { return std::ranges::max(pat
 
 }  // namespace
 
-Search::Search(Objective& objective, std::span<const Template> start, int min_trigger, std::uint64_t seed)
-    : objective_(objective), min_trigger_(min_trigger), random_(seed) {
+Search::Search(Objective& objective, std::span<const Template> start, int min_trigger, Random& random)
+    : objective_(objective), min_trigger_(min_trigger), random_(random) {
   for (const Template& each : start) {
     if (std::popcount(each.trigger) < min_trigger) continue;
     const Patch trigger = transposed(each.trigger);

@@ -7,7 +7,7 @@ namespace mdctrig::train {
 /// A library under local search. Each move takes one pattern out and puts the best of its neighbours in.
 class Search {
  public:
-  Search(Objective& objective, std::span<const Template> start, int min_trigger, std::uint64_t seed);
+  Search(Objective& objective, std::span<const Template> start, int min_trigger, Random& random);
 
   /// Gives every trigger its best recovery and superlayers.
   void refit_recoveries();
@@ -31,7 +31,7 @@ class Search {
 
   Objective& objective_;
   int min_trigger_;
-  Random random_;
+  Random& random_;
   std::vector<Pattern> patterns_;
 };
 

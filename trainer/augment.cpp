@@ -1,0 +1,57 @@
+#include "trainer/augment.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <optional>
+
+namespace mdctrig::train {
+namespace {
+
+/// How the wires of one superlayer map onto themselves.
+struct Symmetry {
+  Symmetry(const Chamber& chamber, const Superlayer& superlayer) {
+    const auto layers = chamber.layers().subspan(superlayer.first_layer, superlayer.rows);
+    for (const Layer& layer : layers) {
+      turns = std::gcd(turns, layer.wires);
+      const double image = (layers[0].phi0_rad - layer.phi0_rad) * layer.wires / std::numbers::pi;
+      has_mirror = has_mirror && std::abs(std::remainder(image, 1)) < 0.05;
+      image_of_first_wire.push_back(static_cast<int>(std::lround(std::fmod(image, layer.wires))));
+    }
+  }
+
+  int turns = 0;                         ///< Equal steps round the ring.
+  bool has_mirror = true;                ///< In the plane of the first layer's first wire.
+  std::vector<int> image_of_first_wire;  ///< By row.
+};
+
+}  // namespace
+
+Events augmented(const Events& events, const Chamber& chamber, int copies, Random& random) {
+  std::vector<Symmetry> symmetries;
+  for (const Superlayer& superlayer : chamber.superlayers()) symmetries.emplace_back(chamber, superlayer);
+  std::vector<int> turn(symmetries.size());
+
+  Events result = events;
+  for (int copy = 1; copy < copies; ++copy) {
+    for (std::size_t event = 0; event < events.size(); ++event) {
+      for (std::size_t i = 0; i < turn.size(); ++i) turn[i] = random.below(symmetries[i].turns);
+      for (std::size_t hit = events.hit_begin[event]; hit < events.hit_begin[event + 1]; ++hit) {
+        const Wire wire = events.wires[hit];
+        const Cell cell = chamber.cell(wire);
+        const Symmetry& symmetry = symmetries[cell.superlayer];
+        const int wires = chamber.layers()[layer_of(wire)].wires;
+        int number = number_of(wire);
+        if (copy % 2 == 1 && symmetry.has_mirror) number = symmetry.image_of_first_wire[cell.row] - number;
+        if (events.labels[hit] == background) number += turn[cell.superlayer] * (wires / symmetry.turns);
+        result.wires.push_back(make_wire(layer_of(wire), (number + 2 * wires) % wires));
+        result.labels.push_back(events.labels[hit]);
+        result.tracks.push_back(events.tracks[hit]);
+      }
+      result.hit_begin.push_back(result.wires.size());
+    }
+  }
+  return result;
+}
+
+}  // namespace mdctrig::train

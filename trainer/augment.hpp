@@ -1,0 +1,15 @@
+#pragma once
+
+#include "trainer/random.hpp"
+#include "trainer/sample.hpp"
+
+namespace mdctrig::train {
+
+/// `copies` times the events, since a search over thousands of choices fits the accidents of a small sample.
+///
+/// The first copy is the events themselves. In the others each superlayer's background is turned against its
+/// signal by a random symmetry of its wires. Every second copy is also mirrored, where the wires allow it,
+/// which is what the opposite charges would have left.
+Events augmented(const Events& events, const Chamber& chamber, int copies, Random& random);
+
+}  // namespace mdctrig::train

@@ -12,7 +12,7 @@ void add_template(TemplateGroup& group, int member, const Template& one, int row
   for (int superlayer = 0; superlayer < max_superlayers; ++superlayer)
     if (one.applies_to(superlayer)) group.applying[superlayer / 16][superlayer % 16] |= bit;
 
-  for (int row = 0; row < rows; ++row)
+  for (int row = 0; row < max_rows; ++row)  // The kernel may test more rows than the chamber has.
     for (int half = 0; half < 2; ++half)
       for (unsigned nibble = 0; nibble < 16; ++nibble) {
         const unsigned needed = one.trigger >> (8 * row + 4 * half) & 15;

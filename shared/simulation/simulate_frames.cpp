@@ -49,8 +49,9 @@ std::uint64_t simulate_frames(const Simulation& simulation, const Production& pr
     }
     builder.flush(job.frames);
   };
-  run_in_order(production.threads,
-               {fetch, work, [&](unsigned thread) { for_each_frame(jobs[thread].frames, deliver); }});
+  run_in_order(production.threads, {fetch, work, [&](unsigned thread) {
+                                      for_each_frame(jobs[thread].frames, std::cref(deliver));
+                                    }});
   std::uint64_t signal_hits = 0;
   for (const Job& job : jobs) signal_hits += job.signal_hits;
   return signal_hits;

@@ -10,11 +10,11 @@ namespace {
 constexpr double longest_path = 20'000;
 
 void require_range(std::string_view what, double value, double low, double high) {
-  if (!(value >= low && value <= high))
+  if (std::isnan(value) || value < low || value > high)
     throw Error("{} must be from {} to {}, not {}", what, low, high, value);
 }
 
-const SimulationSettings& checked(const SimulationSettings& settings) {
+SimulationSettings checked(SimulationSettings settings) {
   if (settings.channels.empty()) throw Error("no channel is given");
   require_range("the number of muons", settings.gun.tracks, 1, 100);
   require_range("the lowest pT, in MeV/c,", settings.gun.pt_min, 10, 100'000);

@@ -33,7 +33,7 @@ void simulate(SimulateOptions options) {
   std::optional<Overlay> overlay;
   if (options.overlay) {
     const double count = std::exchange(options.settings.background, 0);
-    if (!(count >= 1 && count <= 100) || count != std::floor(count))
+    if (count < 1 || count > 100 || count != std::floor(count))
       throw Error("with --overlay, --background counts recorded events: a whole number from 1 to 100, not {}",
                   count);
     if (same_file(*options.overlay, options.output))

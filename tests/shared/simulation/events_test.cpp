@@ -108,9 +108,9 @@ TEST(Background, MultiplesOverlapLikeIndependentEventsAndEfficiencyThinsThem) {
 }
 
 TEST(Background, AnotherChamberHasTheSameOccupancyInAnyField) {
-  std::vector<Layer> layers;
+  std::vector<Layer> layers(24);
   for (int i = 0; i < 24; ++i)
-    layers.push_back({i / 4, 100 + 10 * (i / 2), 200.0 + 15 * i, 0, 0.05 * (i / 4 % 2), -900, 900});
+    layers[i] = {i / 4, 100 + 10 * (i / 2), 200.0 + 15 * i, 0, 0.05 * (i / 4 % 2), -900, 900};
   const Chamber chamber("other", layers);
   for (const double field : {0.0, 3.0}) {
     const auto means = mean_hits(chamber, {.channels = {"none"}, .efficiency = 1, .field = field}, 1500);

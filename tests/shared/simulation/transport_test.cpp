@@ -38,13 +38,12 @@ double cells_from(const Chamber& chamber, Wire wire, double azimuth) {
 
 /// Staggered stereo layers whose midpoints are not at z = 0, and which differ in their number of wires.
 Chamber lopsided_chamber() {
-  std::vector<Layer> layers;
+  constexpr std::array stereo{0.07, -0.06, 0.0};
+  std::vector<Layer> layers(12);
   for (int i = 0; i < 12; ++i) {
-    layers.push_back({i / 4, 160 + 8 * i, 300.0 + 12 * i + (i < 8 ? 0 : 40), 0.1 + 0.02 * (i % 2),
-                      i < 4   ? 0.07
-                      : i < 8 ? -0.06
-                              : 0,
-                      -500.0 - 10 * i, 1100.0 + 30 * i});
+    const double radius = 300.0 + 12 * i + (i < 8 ? 0 : 40);
+    layers[i] = {i / 4,         160 + 8 * i,     radius,         0.1 + 0.02 * (i % 2),
+                 stereo[i / 4], -500.0 - 10 * i, 1100.0 + 30 * i};
   }
   return {"lopsided", layers};
 }

@@ -10,6 +10,7 @@ HostBatch::HostBatch() {
   void* memory =
       mmap(nullptr, sizeof(BatchMemory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
+  madvise(memory, sizeof(BatchMemory), MADV_HUGEPAGE);  // Otherwise nearly every event misses the TLB.
   adopt(memory);
 }
 

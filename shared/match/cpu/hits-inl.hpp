@@ -27,6 +27,7 @@ HWY_INLINE bool locate(const Tables& tables, std::span<const Wire> wires, Places
 
   V16 excess = Zero(d16);
   for (std::size_t i = 0; i < wires.size(); i += vector_bytes) {
+    fetch_ahead<(vector_bytes + 31) / 32>(wires.data() + i);
     const std::array halves{LoadU(d16, wires.data() + i), LoadU(d16, wires.data() + i + vector_words)};
     // The even bytes are the layers of the first half, and the odd ones those of the second.
     const Layers layers(
@@ -66,59 +67,63 @@ HWY_INLINE bool locate(const Tables& tables, std::span<const Wire> wires, Places
 
 HWY_INLINE void fill_grid(const GridLayout& layout, Places places, std::size_t hits, std::uint8_t* grid) {
   std::memset(grid, 0, layout.size());
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < hits; ++i) grid[places.positions[i]] |= places.rows[i];
+  // Padded with hits that change nothing, because a loop over the remainder would be mispredicted.
+  constexpr std::size_t step = 16;
+  std::memset(places.positions + hits, 0, step * sizeof *places.positions);
+  std::memset(places.rows + hits, 0, step);
+  for (std::size_t i = 0; i < hits; i += step)
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < step; ++j) grid[places.positions[i + j]] |= places.rows[i + j];
   for (const auto [start, columns] : layout.rings) store_u64(load_u64(grid + start), grid + start + columns);
 }
 
-/// A bit for each of `hits`, at most 64, from `places` on: whether the grid has its cell. Later bits are
-/// garbage.
-HWY_INLINE std::uint64_t read_grid([[maybe_unused]] const GridLayout& layout, const std::uint8_t* grid,
-                                   Places places, std::size_t hits) {
 #if HWY_TARGET == HWY_AVX3_DL
-  // One instruction looks 64 hits up in 128 bytes. For a grid of one block, trying every such slice on every
-  // hit is quicker than a load for each hit.
-  if (layout.size() == block_positions) {
-    const V16 first = LoadU(d16, places.positions);
-    const V16 second = LoadU(d16, places.positions + vector_words);
-    const V8 indices = low_bytes(first, second);
-    const V8 slices = low_bytes(hn::ShiftRight<7>(first), hn::ShiftRight<7>(second));
-    std::array<V8, block_positions / 128> found;
+/// A bit for each of 64 hits: whether a grid of one block has its cell. One instruction looks them all up in
+/// 128 bytes, and trying every such slice on every hit is quicker than a load for each.
+HWY_INLINE std::uint64_t read_small_grid(const std::uint8_t* grid, Places places) {
+  const V16 first = LoadU(d16, places.positions);
+  const V16 second = LoadU(d16, places.positions + vector_words);
+  const V8 indices = low_bytes(first, second);
+  const V8 slices = low_bytes(hn::ShiftRight<7>(first), hn::ShiftRight<7>(second));
+  std::array<V8, block_positions / 128> found;
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < found.size(); ++i)
-      found[i].raw = _mm512_permutex2var_epi8(Load(d8, grid + 128 * i).raw, indices.raw,
-                                              Load(d8, grid + 128 * i + 64).raw);
+  for (std::size_t i = 0; i < found.size(); ++i)
+    found[i].raw = _mm512_permutex2var_epi8(Load(d8, grid + 128 * i).raw, indices.raw,
+                                            Load(d8, grid + 128 * i + 64).raw);
 #pragma GCC unroll 4
-    for (std::size_t bit = found.size() / 2; bit > 0; bit /= 2)
+  for (std::size_t bit = found.size() / 2; bit > 0; bit /= 2)
 #pragma GCC unroll 8
-      for (std::size_t i = 0; i < bit; ++i)
-        found[i] = IfThenElse(TestBit(slices, Set(d8, bit)), found[i + bit], found[i]);
-    return common_bits(found[0], LoadU(d8, places.rows));
-  }
-#endif
-  std::uint64_t bits = 0;
-  const auto read = [&](std::size_t i) {
-    bits = 2 * bits + ((grid[places.positions[i]] & places.rows[i]) != 0 ? 1 : 0);
-  };
-  if (hits == 64) {
-#pragma GCC unroll 64
-    for (int i = 63; i >= 0; --i) read(i);
-  } else {
-    while (hits > 0) read(--hits);
-  }
-  return bits;
+    for (std::size_t i = 0; i < bit; ++i)
+      found[i] = IfThenElse(TestBit(slices, Set(d8, bit)), found[i + bit], found[i]);
+  return nonzero_bytes(And(found[0], LoadU(d8, places.rows)));
 }
+#endif
 
 /// Writes a bit for each hit, set if its cell is in the grid, and the wires of those. Returns their end.
-HWY_INLINE Wire* keep_hits(const GridLayout& layout, const std::uint8_t* grid, std::span<const Wire> wires,
-                           Places places, std::uint64_t* bits, Wire* kept) {
-  for (std::size_t i = 0; i < wires.size(); i += 64) {
-    const std::size_t hits = std::min<std::size_t>(64, wires.size() - i);
-    bits[i / 64] = read_grid(layout, grid, {places.positions + i, places.rows + i}, hits) &
-                   ~std::uint64_t{0} >> (64 - hits);
-    kept = compress(wires.data() + i, bits[i / 64], kept);
-  }
-  return kept;
+HWY_INLINE Wire* keep_hits([[maybe_unused]] const GridLayout& layout, const std::uint8_t* grid,
+                           std::span<const Wire> wires, Places places, std::uint64_t* bits, Wire* kept) {
+  const auto keep = [&](auto bits_from) HWY_ATTR {
+    for (std::size_t i = 0; i < wires.size(); i += 64) {
+      bits[i / 64] = bits_from(i) & ~std::uint64_t{0} >> (64 - std::min<std::size_t>(64, wires.size() - i));
+      fetch_ahead<1>(kept);
+      kept = compress(wires.data() + i, bits[i / 64], kept);
+    }
+    return kept;
+  };
+#if HWY_TARGET == HWY_AVX3_DL
+  if (layout.size() == block_positions)
+    return keep([&](std::size_t i)
+                    HWY_ATTR { return read_small_grid(grid, {places.positions + i, places.rows + i}); });
+#endif
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < wires.size(); ++i) places.rows[i] &= grid[places.positions[i]];
+  return keep([&](std::size_t i) HWY_ATTR {
+    std::uint64_t word = 0;
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < 64; lane += vector_bytes)
+      word |= nonzero_bytes(LoadU(d8, places.rows + i + lane)) << lane;
+    return word;
+  });
 }
 
 }  // namespace mdctrig::cpu::HWY_NAMESPACE

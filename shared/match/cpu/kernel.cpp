@@ -36,6 +36,7 @@ HWY_INLINE void emit_segments(const Tables& tables, Workspace& work, BatchMemory
     memory.segment_windows[segment] = labels[i].window;
     memory.segment_templates[segment] = labels[i].first_template;
     memory.segment_hits[segment] = retained[i];
+    fetch_ahead<1>(&memory.segment_hits[segment]);
     segment += labels[i].fired;
 
     // Windows overlap, and reading back part of a recent store stalls, so the overlap stays in a register.
@@ -44,6 +45,8 @@ HWY_INLINE void emit_segments(const Tables& tables, Workspace& work, BatchMemory
     store_u64(recent, grid + previous);
   }
   memory.segment_begin[event + 1] = segment;
+  fetch_ahead<3>(&memory.segment_windows[segment]);
+  fetch_ahead<3>(&memory.segment_templates[segment]);
   for (const auto [start, width] : tables.layout.rings)
     store_u64(load_u64(grid + start) | load_u64(grid + start + width), grid + start);
 }
@@ -78,6 +81,7 @@ std::size_t match_rows(const Tables& tables, Workspace& work, Batch& batch, std:
     std::size_t candidates = work.candidate_begin[first] = 0;
     for (; end < batch.events() && candidates < round_candidates && hits_before(end) < round_hits; ++end) {
       const auto wires = wires_of(memory, end);
+
       memory.unjudged[end] = locate(tables, wires, places_of(end)) ? 0 : 1;
       if (memory.unjudged[end] == 0 && !wires.empty()) {
         fill_grid(tables.layout, places_of(end), wires.size(), work.grid.data());

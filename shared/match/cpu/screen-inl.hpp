@@ -75,18 +75,22 @@ HWY_INLINE std::size_t screen(const Tables& tables, Workspace& work, std::size_t
     const std::uint16_t* const all = &tables.positions[block];
     const std::uint64_t* const starts = &tables.layout.starts[block / 64];
     for (std::size_t word = 0; word < work.passed.size(); ++word)
-      next = compress(all + 64 * word, work.passed[word] & starts[word], next);
+      next = compress_sparse(all + 64 * word, work.passed[word] & starts[word], next);
   }
 
   const std::size_t end = next - positions;
   const Window* const windows = tables.layout.windows.data();
   std::uint64_t* const columns = work.columns.data();
   Label* const labels = work.labels.data();
-#pragma GCC unroll 4
-  for (std::size_t i = begin; i < end; ++i) {
-    columns[i] = load_u64(grid + positions[i]);
-    labels[i].window = windows[positions[i]];
-  }
+  constexpr std::size_t step = 16;  // Going past the end costs less than a mispredicted remainder.
+  std::memset(next, 0, step * sizeof *next);
+  for (std::size_t i = begin; i < end; i += step)
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < step; ++j) {
+      const std::size_t position = positions[i + j];
+      columns[i + j] = load_u64(grid + position);
+      labels[i + j].window = windows[position];
+    }
   return end;
 }
 

@@ -35,10 +35,18 @@ HWY_INLINE std::uint64_t load_u64(const void* from) {
 
 HWY_INLINE void store_u64(std::uint64_t value, void* to) { std::memcpy(to, &value, sizeof value); }
 
-/// A bit a byte: whether `a` and `b` have a bit in common there. `b` has one bit set.
-HWY_INLINE std::uint64_t common_bits(V8 a, V8 b) {
+/// Events are read and written in short bursts, which the processor's own prefetcher does not run ahead of.
+template <int Lines>
+HWY_INLINE void fetch_ahead(const void* now) {
+#pragma GCC unroll 4
+  for (int line = 0; line < Lines; ++line)
+    __builtin_prefetch(static_cast<const char*>(now) + 2048 + 64 * line);
+}
+
+/// A bit for each byte.
+HWY_INLINE std::uint64_t nonzero_bytes(V8 bytes) {
   std::uint64_t bits = 0;
-  StoreMaskBits(d8, TestBit(a, b), reinterpret_cast<std::uint8_t*>(&bits));
+  StoreMaskBits(d8, Ne(bytes, Zero(d8)), reinterpret_cast<std::uint8_t*>(&bits));
   return bits;
 }
 
@@ -107,6 +115,20 @@ HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bi
   }
 #endif
   return to;
+}
+
+/// Like `compress` for 64 values that count up from `values[0]`, and quicker when few bits are set.
+HWY_INLINE std::uint16_t* compress_sparse(const std::uint16_t* values, std::uint64_t bits,
+                                          std::uint16_t* to) {
+#if HWY_TARGET == HWY_AVX3_DL
+  if (const int count = std::popcount(bits); HWY_LIKELY(count <= 16)) {
+    const hn::Full256<std::uint16_t> d;
+    const V8 offsets{_mm512_mask_compress_epi8(Iota(d8, 0).raw, bits, Iota(d8, 0).raw)};
+    StoreU(Add(PromoteTo(d, LowerHalf(LowerHalf(offsets))), Set(d, *values)), d, to);
+    return to + count;
+  }
+#endif
+  return compress(values, bits, to);
 }
 
 /// Eight vectors that hold eight bytes of each of `vector_bytes` windows.

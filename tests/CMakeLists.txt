@@ -3,5 +3,5 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(fuzz)
-add_subdirectory(shared/match)
+add_subdirectory(shared)
 add_subdirectory(shared/simulation)

@@ -68,6 +68,7 @@ class Splitter {
 /// A line's cells as column names: in lower case, without a comment mark.
 struct Names {
   Names(std::string_view line, char separator) {
+    if (line.starts_with("# ")) line.remove_prefix(2);  // As NumPy writes it.
     Splitter splitter(separator, *this);
     if (!splitter.feed(line) || !splitter.finish()) names.clear();
     while (!names.empty() && names.back().empty()) names.pop_back();

@@ -145,8 +145,7 @@ TEST_P(Conformance, AgreesWhenNoTemplateCanFire) {
 TEST_P(Conformance, AgreesOnTheLargestChamberWithEveryWireHitTwice) {
   std::vector<Layer> layers;
   for (int layer = 0; layer < max_layers; ++layer)  // 32 superlayers, the first of them 8 layers tall.
-    layers.push_back({std::clamp((layer - 6) / 2 + std::max(0, layer - 60), 0, 31), max_wires, 100.0 + layer,
-                      0, 0, -1, 1});
+    layers.push_back({layer < 8 ? 0 : 1 + (layer - 8) * 31 / 56, max_wires, 100.0 + layer, 0, 0, -1, 1});
   const Chamber chamber("largest", layers);
   ASSERT_EQ(chamber.window_count(), max_superlayers * max_wires);
   Event twice;

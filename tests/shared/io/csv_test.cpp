@@ -1,0 +1,61 @@
+#include "mdctrig/io/csv.hpp"
+
+#include "tests/support/scratch.hpp"
+
+namespace mdctrig::testing {
+namespace {
+
+using Table = std::vector<std::pair<std::int64_t, double>>;
+
+Table read_table(std::string_view text) {
+  Table table;
+  read_csv(Scratch().write("t.csv", text), {{"count"}, {"size_mm"}, {"note", false}}, [&](const CsvRow& row) {
+    table.emplace_back(row.integer(0, -5, std::int64_t{1} << 60), row.real(1));
+  });
+  return table;
+}
+
+TEST(Csv, ReadsTablesAsPeopleSaveThem) {
+  for (const char* text : {
+           "count,size_mm\n12,0.5\n3,20\n",
+           "size_mm,other,count\n0.5,\"a,\nb\",12\n20,,3",
+           "\xEF\xBB\xBF\"COUNT\";\"Size mm\"\r\n12;0,5\r\n3;20\r\n",
+           "count\tsize_mm\r12\t0.5\r3\t2e1\r",
+           "Count and size_mm, run 7\n\n,count,size_mm\n0,12.0,.5\n,,\n\n# later\n1,+3,20.\n",
+           "# count size_mm\n1.200000000000000000e+01 5.0e-01\n3 20\n",
+           " count , size_mm ,\n 12 , \"0,5\" ,\n3,20,,\n",
+           "count,size_mm,note\n12,0.5\n3,20,x\n",
+       })
+    EXPECT_EQ(read_table(text), (Table{{12, 0.5}, {3, 20}})) << text;
+}
+
+TEST(Csv, KeepsEveryDigitOfALargeNumber) {
+  EXPECT_EQ(read_table("count,size_mm\n900719925474099301,1\n").at(0).first, 900719925474099301);
+}
+
+TEST(Csv, NamesWhatItCannotBeSureOf) {
+  using namespace std::string_view_literals;
+  for (const auto& bad : std::initializer_list<std::pair<std::string_view, std::string_view>>{
+           {"", "names these columns: count, size_mm"},
+           {"count,size\n1,2\n", "names these columns: size_mm"},
+           {"1,2\ncount,size_mm\n3,4\n", "no header line above the data"},
+           {"count,size_mm,Count\n1,2,3\n", "two columns are named count"},
+           {"count,size_mm\r\n1,2\r\n\r\n1.5,2\r\n", "line 4: count \"1.5\" is not a whole number"},
+           {"count,size_mm,note\n1,2,\"a\nb\"\n-6,2,\n", "line 4: count \"-6\" is outside"},
+           {"count,size_mm\n,2\n", "line 2: count is empty"},
+           {"count,size_mm\n1,nan\n", "is not a number"},
+           {"count,size_mm\n1\n", "has 1 cells"},
+           {"count,size_mm\n1,2,5\n", "has 3 cells"},
+           {"count;size_mm\n1.000;2\n", "could be a fraction or thousands"},
+           {"count,size_mm\n\"1,000\",2\n", "could be a fraction or thousands"},
+           {"count;size_mm\n1;0,5\n2;1.020\n", "mixes decimal points and commas"},
+           {"count,size_mm\n1.23457E+12,2\n", "has been rounded"},
+           {"count,size_mm\n1,\"2\n3,4\n", "quotation mark"},
+           {"c\0o\0u\0"sv, "UTF-16"},
+       })
+    EXPECT_TRUE(refuses(bad.second, [&] { read_table(bad.first); })) << bad.first;
+  EXPECT_TRUE(refuses("1 MiB", [] { read_table("count,size_mm\n" + std::string(3 << 20, '1')); }));
+}
+
+}  // namespace
+}  // namespace mdctrig::testing

@@ -1,5 +1,4 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(CLI11 REQUIRED)
 
 # A directory of its own keeps the flags and variables that LibTorch's package sets from every other target.
 add_subdirectory(paper)
@@ -8,12 +7,12 @@ add_library(mdctrig_training STATIC
   augment.cpp baselines.cpp sample.cpp score.cpp segments.cpp paper/fit.cpp
   refine/goals.cpp refine/objective.cpp refine/refine.cpp refine/search.cpp refine/strip.cpp)
 target_include_directories(mdctrig_training PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(mdctrig_training PUBLIC mdctrig::event mdctrig::match PRIVATE mdctrig_model OpenMP::OpenMP_CXX)
+target_link_libraries(mdctrig_training PUBLIC mdctrig::event mdctrig::match mdctrig::simulation PRIVATE mdctrig_model OpenMP::OpenMP_CXX)
 # The search lives in these two files' loops, which need vectorising and a population count.
 set_source_files_properties(refine/objective.cpp refine/strip.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release>:-O3>;$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=x86-64-v2>")
 
 add_executable(mdctrig-train main.cpp options.cpp train.cpp)
-target_link_libraries(mdctrig-train PRIVATE mdctrig_training CLI11::CLI11)
+target_link_libraries(mdctrig-train PRIVATE mdctrig_training)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Runs once, and compiles slowly.
 set_target_properties(mdctrig-train PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

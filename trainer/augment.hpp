@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trainer/random.hpp"
+#include "mdctrig/simulation/random.hpp"
 #include "trainer/sample.hpp"
 
 namespace mdctrig::train {

@@ -88,7 +88,7 @@ Group refine_options(CLI::App& app, Options& options) {
                  "Write the best library even if it misses the retention");
   group.add("--rounds", s.rounds, 1, 10'000, "Rounds of adding, editing and dropping templates");
   group.add("--copies", s.copies, 1, 16,
-            "Copies of the training events to search on, mirrored and with background turned");
+            "Mirrored and turned copies of the events to search on (default: 2 of a small sample, else 1)");
   group.add("--min-trigger", s.min_trigger, 2, 8, "The fewest cells in a trigger");
   group.add("--turnover", s.turnover, 0, 1, "New templates tried in a round, as a fraction of --templates");
   group.add("--cell-price", s.cell_price, 0, 1e6, "What a recovery cell must gain, in signal hits");

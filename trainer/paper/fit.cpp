@@ -15,6 +15,8 @@ constexpr int reports = 10;
 /// Enough to tell a template that is used rarely from one that is not used.
 constexpr int export_windows = 4096;
 
+Mask one_of(std::span<const Mask> masks, Random& random) { return masks[random.below(masks.size())]; }
+
 /// Keeps each of `cells` with the given probability.
 Mask thin(Mask cells, double probability, Random& random) {
   Mask kept = 0;
@@ -27,18 +29,17 @@ Mask thin(Mask cells, double probability, Random& random) {
 std::vector<float> starting_weights(std::span<const Mask> segments, int rows, std::size_t count, float weight,
                                     Random& random) {
   std::vector<Mask> pool(export_windows);
-  for (Mask& segment : pool) segment = random.one_of(segments);
+  for (Mask& segment : pool) segment = one_of(segments, random);
   std::vector<int> distance(pool.size(), 1 << 6);
   std::vector<int> cumulative(pool.size());
 
   std::vector<float> weights;
   for (std::size_t k = 0; k < count; ++k) {
     std::partial_sum(distance.begin(), distance.end(), cumulative.begin());
-    const Mask start =
-        cumulative.back() == 0
-            ? random.one_of(pool)
-            : pool[std::ranges::upper_bound(cumulative, static_cast<int>(random.below(cumulative.back()))) -
-                   cumulative.begin()];
+    const Mask start = cumulative.back() == 0
+                           ? one_of(pool, random)
+                           : pool[std::ranges::upper_bound(cumulative, random.below(cumulative.back())) -
+                                  cumulative.begin()];
     for (std::size_t i = 0; i < pool.size(); ++i)
       distance[i] = std::min(distance[i], std::popcount(pool[i] ^ start));
     for (int cell = 0; cell < rows * window_columns; ++cell)
@@ -53,7 +54,7 @@ Windows draw_windows(std::span<const Mask> segments, int rows, int count, const 
                      Random& random) {
   Windows windows;
   for (int i = 0; i < count; ++i) {
-    windows.clean.push_back(random.one_of(segments));
+    windows.clean.push_back(one_of(segments, random));
     windows.missing.push_back(thin(windows.clean.back(), 1 - settings.hit_drop, random));
     windows.noise.push_back(thin(rows_mask(rows), settings.noise, random));
   }
@@ -74,7 +75,7 @@ std::vector<Template> export_templates(const Snapshot& snapshot, const LossSetti
 PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t count,
                         const PaperSettings& settings, std::uint64_t seed,
                         const std::function<void(const PaperProgress&)>& report) {
-  Random random(seed);
+  Random random(seed, 0);
   Model model(starting_weights(segments, rows, count, settings.start_weight, random), rows, settings.loss,
               settings.device);
   const Windows fixed = draw_windows(segments, rows, export_windows, settings, random);

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "mdctrig/library/library.hpp"
+#include "mdctrig/simulation/random.hpp"
 #include "trainer/paper/model.hpp"
-#include "trainer/random.hpp"
 
 namespace mdctrig::train {
 

@@ -18,6 +18,9 @@ constexpr double fewest_floor_hits = 1000;
 constexpr double aim = 0.99;
 constexpr double floor_aim = 0.96;
 
+/// The right order of magnitude for tracks in about as many background hits.
+double likely_weight(double retention) { return std::min(0.1 / (1 - retention), most_weight); }
+
 double correction(double loss, double allowed, double pace) {
   return std::clamp(std::pow(loss / allowed, pace), 0.5, 2.0);
 }
@@ -33,7 +36,7 @@ bool Standing::better_than(const Standing& other) const {
 }
 
 Goals::Goals(const GoalSettings& settings, std::size_t superlayers)
-    : settings_(settings), signal_weight_(std::min(0.05 / (1 - settings.retention), most_weight)) {
+    : settings_(settings), signal_weight_(likely_weight(settings.retention)) {
   const double floor = settings.floor.value_or(1 - 3 * (1 - settings.retention));
   std::ranges::sort(settings_.pt_floors);
   for (Label label = 0; label < unknown_pt; ++label) {
@@ -82,6 +85,11 @@ void Goals::steer(const Standing& standing, double pace) {
     floor.factor *= correction(lost[i], floor_aim * (1 - floor.retention), pace) * before / signal_weight_;
     floor.factor = std::clamp(floor.factor, 1.0, most_factor);
   }
+}
+
+void Goals::relax() {
+  signal_weight_ = std::min(signal_weight_, likely_weight(settings_.retention)) / 8;
+  for (Floor& floor : floors_) floor.factor = 1;
 }
 
 Weights Goals::weights() const {

@@ -41,6 +41,9 @@ class Goals {
   /// proportion.
   void steer(const Standing& standing, double pace);
 
+  /// Starts again from weights far too low for the goals.
+  void relax();
+
   Weights weights() const;
   /// In background hits.
   double signal_weight() const { return signal_weight_; }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "trainer/random.hpp"
+#include "mdctrig/simulation/random.hpp"
 #include "trainer/refine/strip.hpp"
 
 namespace mdctrig::train {

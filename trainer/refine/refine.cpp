@@ -1,5 +1,6 @@
 #include "trainer/refine/refine.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "mdctrig/library/redundancy.hpp"
@@ -9,10 +10,14 @@
 namespace mdctrig::train {
 namespace {
 
+/// Past this many signal hits, copies of the events gain nothing.
+constexpr std::ptrdiff_t ample_signal = 2'000'000;
+
 struct Stage {
   std::string_view name;
   int rounds;
   double pace;  ///< Of the weights. The more a stage can change, the more it answers to them.
+  bool starts_relaxed;
   std::function<void()> move;
 };
 
@@ -23,8 +28,10 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
              const std::function<void(const Round&)>& report) {
   Scorer score(chamber);
   Goals goals(settings.goals, chamber.superlayers().size());
-  Random random(seed);
-  Objective objective(augmented(sample.training, chamber, settings.copies, random), chamber, threads);
+  Random random(seed, 1);
+  const int copies = settings.copies.value_or(
+      std::ranges::count_if(sample.training.labels, is_signal) < ample_signal ? 2 : 1);
+  Objective objective(augmented(sample.training, chamber, copies, random), chamber, threads);
   Search search(objective, start, settings.min_trigger, random);
 
   const auto exchange = [&] {
@@ -34,16 +41,20 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
     search.prune(count, settings.template_price * goals.signal_weight());
   };
   const std::array<Stage, 4> stages{{
-      {"recoveries", 2, 0.5, [&] { search.refit_recoveries(); }},
-      {"triggers", 2, 0.5, [&] { search.edit_triggers(); }},
-      {"exchange", settings.rounds, 0.8, exchange},
-      {"settling", 10, 2, [&] { search.refit_recoveries(); }},
+      {"recoveries", 2, 0, false, [&] { search.refit_recoveries(); }},
+      {"triggers", 3, 1, false, [&] { search.edit_triggers(); }},
+      // A loose trigger that keeps much signal leaves nothing for the several tight ones that would do
+      // better, so
+      // no one move gets rid of it. At a low weight it does not pay, and the tight ones come first.
+      {"exchange", settings.rounds, 1.3, true, exchange},
+      {"settling", 6, 3, false, [&] { search.refit_recoveries(); }},
   }};
 
   Round round{};
   for (const Stage& stage : stages) round.of += stage.rounds;
   std::optional<Round> best;
   for (const Stage& stage : stages) {
+    if (stage.starts_relaxed) goals.relax();
     for (int i = 1; i <= stage.rounds; ++i) {
       objective.set_weights(goals.weights(), settings.cell_price * goals.signal_weight());
       stage.move();

@@ -8,10 +8,10 @@ namespace mdctrig::train {
 namespace {
 
 /// How many of the edits that look best are worked out exactly.
-constexpr std::size_t exact_edits = 3;
+constexpr std::size_t exact_edits = 5;
 /// A new pattern is grown from the best of this many seeds, by at most this many edits.
-constexpr std::size_t seeds_per_pattern = 6;
-constexpr int edits_per_pattern = 3;
+constexpr std::size_t seeds_per_pattern = 8;
+constexpr int edits_per_pattern = 4;
 
 /// The first of the best.
 Pattern best_of(std::span<const Pattern> patterns) { return std::ranges::max(patterns, {}, &Pattern::gain); }
@@ -46,7 +46,7 @@ Pattern Search::edited(const Pattern& pattern) {
   for (const Patch trigger : objective_.extend(bases, superlayers, exact_edits))
     if (trigger != pattern.trigger && std::popcount(trigger) >= min_trigger_) triggers.push_back(trigger);
   // Shifting pays only if it makes room beside a recovery that touches the window's edge.
-  const int shift = random_.chance(0.5) ? 1 : -1;
+  const int shift = random_.sign();
   const auto room_behind = shift > 0 ? room_before : room_after;
   const auto room_ahead = shift > 0 ? room_after : room_before;
   if (room_behind(pattern.recovery) == 0 && room_ahead(pattern.trigger) > 0)
@@ -70,7 +70,7 @@ void Search::edit_triggers() {
 
 void Search::grow(std::size_t count) {
   for (std::size_t i = 0; i < count && size() < max_templates; ++i) {
-    const int cells = std::max<int>(min_trigger_, 3 + random_.below(2));
+    const int cells = std::max(min_trigger_, 3 + random_.below(2));
     std::vector<Patch> triggers;
     std::uint64_t superlayers = 0;
     for (const Pattern& seed : objective_.seeds(seeds_per_pattern, cells, random_)) {

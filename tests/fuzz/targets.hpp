@@ -16,6 +16,10 @@ bool hits(ByteView input);
 bool geometry(ByteView input);
 bool library(ByteView input);
 bool conditions(ByteView input);
+bool settings(ByteView input);
+bool keys(ByteView input);
+bool link_receiver(ByteView input);
+bool link_sender(ByteView input);
 
 struct Target {
   std::string_view name;
@@ -29,6 +33,10 @@ inline constexpr auto targets = std::to_array<Target>({
     {"geometry", geometry},
     {"library", library},
     {"conditions", conditions},
+    {"settings", settings},
+    {"keys", keys},
+    {"link_receiver", link_receiver},
+    {"link_sender", link_sender},
 });
 
 }  // namespace mdctrig::fuzz

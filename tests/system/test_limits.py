@@ -85,3 +85,8 @@ def test_blob_that_claims_too_much(offset):
     struct.pack_into("<I", blob, offset, 2**32 - 1)
     Path("l.tpl").write_bytes(blob + struct.pack("<Q", xxh3_64_intdigest(blob)))
     assert "malformed" in capped_refusal("library", "show", "l.tpl")
+
+
+@pytest.mark.parametrize("flag", ["--config", "--library", "--key"])
+def test_endless_file_given_to_the_daemon(flag):
+    assert "/dev/zero is larger than the limit" in capped_refusal("--check", flag, "/dev/zero", name="mdctrigd")

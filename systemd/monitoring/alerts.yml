@@ -1,0 +1,104 @@
+# operations.md says what to do about each. "critical" means that events are lost or are not being judged.
+groups:
+  - name: mdctrig
+    rules:
+      - alert: MdctrigDown
+        expr: up{job="mdctrig"} == 0 or absent(up{job="mdctrig"})
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ or $labels.instance "The job mdctrig" }} does not answer'
+
+      - alert: MdctrigStalled
+        expr: >
+          min_over_time(mdctrig_pending_events[1m]) > 0
+          and ignoring (link) rate(mdctrig_link_events_total{link="output"}[1m]) == 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} holds events and has delivered none for a minute"
+
+      - alert: MdctrigFramesMissing
+        expr: increase(mdctrig_missing_frames_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} misses frames on its plain input"
+
+      - alert: MdctrigFramesRejected
+        expr: increase(mdctrig_rejected_frames_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} rejects frames: {{ $labels.reason }}"
+
+      - alert: MdctrigKeepsNothing
+        expr: rate(mdctrig_kept_hits_total[2m]) / rate(mdctrig_hits_total[2m]) < 0.01
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps under 1% of hits"
+
+      - alert: MdctrigKeepsTooMuch
+        expr: rate(mdctrig_kept_hits_total[2m]) / rate(mdctrig_hits_total[2m]) > 0.8
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps over 80% of hits"
+
+      - alert: MdctrigSuperlayerSilent
+        expr: >
+          increase(mdctrig_occupancy_hits_total[5m]) == 0
+          and increase(mdctrig_occupancy_wires_total[5m]) > 1e5
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} gets no hits from superlayer {{ $labels.superlayer }}"
+
+      - alert: MdctrigUnjudgedEvents
+        expr: increase(mdctrig_flagged_events_total{flag="unjudged"}[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} gets hits on wires that the chamber lacks"
+
+      - alert: MdctrigBackPressure
+        expr: rate(mdctrig_backpressure_seconds_total[1m]) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} slows its producers {{ $value | humanizePercentage }} of the time"
+
+      - alert: MdctrigLatencyHigh
+        expr: histogram_quantile(0.99, rate(mdctrig_latency_seconds_bucket[2m])) > mdctrig_batch_deadline_seconds + 0.005
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} takes more than 5 ms past the batch deadline over 1% of events"
+
+      - alert: MdctrigRestarting
+        expr: changes(mdctrig_start_time_seconds[15m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has restarted {{ $value }} times in 15 minutes"
+
+      - alert: MdctrigPeersLost
+        expr: increase(mdctrig_link_lost_peers_total[10m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps losing peers on its {{ $labels.link }}"
+
+      - alert: MdctrigPeersRefused
+        expr: increase(mdctrig_link_refused_peers_total[1m]) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses a peer on its {{ $labels.link }}"
+
+      - alert: MdctrigReloadFailed
+        expr: mdctrig_last_reload_successful == 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not load its files, and would not survive a restart"
+
+      - alert: MdctrigLibrariesDiffer
+        expr: count by (job) (count by (job, hash) (mdctrig_library_info)) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The farm decides by {{ $value }} different libraries or conditions"

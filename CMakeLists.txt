@@ -33,6 +33,9 @@ if(MDCTRIG_TRAINER)
   add_subdirectory(trainer)
 endif()
 
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+
 if(MDCTRIG_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -2,3 +2,7 @@ add_subdirectory(cli)
 if(MDCTRIG_TESTS)
   add_subdirectory(benchmarks)
 endif()
+
+# The examples are built against the installed tree, by a test. This only tells editors and linters their flags.
+add_library(examples OBJECT EXCLUDE_FROM_ALL examples/consumer.cpp examples/in_process.cpp examples/producer.cpp)
+target_link_libraries(examples PRIVATE mdctrig::filter mdctrig::link)

@@ -4,11 +4,13 @@
 #include <utility>
 
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/packaged_task.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <csignal>
+#include <future>
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/library_file.hpp"
@@ -42,6 +44,11 @@ void warn_if_open(std::span<const link::Endpoint> endpoints, const link::Options
   }
 }
 
+void report_failure(const std::exception& error) {
+  log(Level::error, error.what());
+  notify("STATUS=" + link::printable(error.what()));
+}
+
 /// The event loop: it turns descriptors, signals and timers into calls of the pipeline and the reloader.
 class Daemon {
  public:
@@ -63,19 +70,22 @@ class Daemon {
     announce(backend.description);
   }
 
-  int run() {
+  /// Ends the process without unwinding, to keep the drain deadline: the HTTP server takes 2 s to stop, and a
+  /// thread that is stuck on a device or a file system never would.
+  [[noreturn]] void run() {
     for (const int descriptor : pipeline_.descriptors()) descriptors_.emplace_back(loop_, dup(descriptor));
     for (Descriptor& descriptor : descriptors_) on_readable(descriptor, &Daemon::step);
     on_readable(signals_, &Daemon::take_signals);
     report("READY=1\n");
-    tick();
     try {
+      tick();
       loop_.run();
-    } catch (const std::exception&) {
+      std::quick_exit(finish());
+    } catch (const std::exception& error) {
+      report_failure(error);
       pipeline_.close(Clock::now() + 200ms);  // A goodbye sends the producers elsewhere at once.
-      throw;
+      std::quick_exit(EXIT_FAILURE);
     }
-    return finish();
   }
 
  private:
@@ -231,7 +241,7 @@ class Daemon {
     if (lost_output) log(Level::error, "events that were queued on the plain output link were not delivered");
     log(Level::info,
         fmt::format("stopped after delivering {} events", pipeline_.output().statistics().events.get()));
-    disk_thread_.join();
+    asio::post(disk_thread_, std::packaged_task<void()>([] {})).wait_until(exit_by_);
     return lost_input || lost_output ? EXIT_FAILURE : EXIT_SUCCESS;
   }
 
@@ -300,7 +310,7 @@ int serve(const Settings& settings, const BackendChooser& choose) {
   const BackendChoice backend = choose(settings.backend, library, settings.device);
   const auto rule = std::make_shared<Rule>(*backend.backend, std::move(library), std::move(conditions));
   const Attempt first{started, rule, link::printable(rule->describe())};
-  if (!settings.check) return Daemon(settings, backend, first).run();
+  if (!settings.check) Daemon(settings, backend, first).run();
   fmt::print("{}\nbackend {}\nthe settings are good\n", first.verdict, backend.description);
   return EXIT_SUCCESS;
 }
@@ -315,8 +325,7 @@ int run(int argc, const char* const* argv, const BackendChooser& choose) try {
   fmt::print("reloaded: {}\n", reload_and_wait(settings->reload_pid, settings->runtime_directory));
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {
-  log(Level::error, error.what());
-  notify("STATUS=" + link::printable(error.what()));
+  report_failure(error);
   return EXIT_FAILURE;
 }
 

@@ -21,6 +21,8 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     connections_.take_message(from, message, now);
   }
 
+  void disconnected(std::size_t endpoint, Time now) override { connections_.disconnected(endpoint, now); }
+
   Time act(Time now) override {
     send_answers(now);
     const std::size_t peers = peers_.size();

@@ -35,6 +35,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     connections_.take_message(from, message, now);
   }
 
+  void disconnected(std::size_t endpoint, Time now) override { connections_.disconnected(endpoint, now); }
+
   Time act(Time now) override {
     const bool can_hand_over = peers_.size() > 1 && !frames_.empty();
     if (can_hand_over && now >= next_review_) find_overdue(now);

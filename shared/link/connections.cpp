@@ -154,6 +154,15 @@ void Connections::close(Iterator connection, Severity severity, std::string_view
   listener_.closed(peer);
 }
 
+void Connections::disconnected(std::size_t endpoint, Time now) {
+  // The greeting may have gone to a binder that was just leaving. Its successor need not wait a whole
+  // timeout.
+  if (Call& call = calls_[endpoint]; call.id != 0)
+    call.redial = std::min(call.redial, now + milliseconds(100));
+  for (auto& [peer, connection] : connections_)
+    connection.unreachable |= connection.address.endpoint == endpoint;
+}
+
 Time Connections::act(Time now) {
   Time next = never;
   for (auto following = connections_.begin(); following != connections_.end();) {

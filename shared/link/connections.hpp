@@ -35,6 +35,7 @@ class Connections {
               Listener& listener);
 
   void take_message(const Address& from, ByteView message, Time now);
+  void disconnected(std::size_t endpoint, Time now);
   Time act(Time now);
   void leave();
 

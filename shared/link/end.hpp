@@ -39,6 +39,8 @@ class End {
 
   virtual bool wants_messages() const { return true; }
   virtual void take_message(const Address& from, ByteView message, Time now) = 0;
+  /// A connecting endpoint's TCP connection has closed. Silence would tell the same, but later.
+  virtual void disconnected(std::size_t /*endpoint*/, Time /*now*/) {}
   /// Sends all that is due. Returns when to call again, if nothing else happens before.
   virtual Time act(Time now) = 0;
   /// Sends last answers and goodbyes.

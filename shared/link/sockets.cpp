@@ -179,7 +179,7 @@ class ZmqSockets final : public Sockets {
     if (doorkeeper_) doorkeeper_->answer();
     Time next = never;
     for (std::size_t index = 0; index < ports_.size(); ++index) {
-      if (std::exchange(ports_[index].monitor_has_news, false)) read_monitor(index, now);
+      if (std::exchange(ports_[index].monitor_has_news, false)) read_monitor(index, end, now);
       if (ports_[index].may_have_news) read_messages(index, end, now);
       if (plain_) next = std::min(next, keep_calling(index, now));
     }
@@ -332,7 +332,7 @@ class ZmqSockets final : public Sockets {
     }
   }
 
-  void read_monitor(std::size_t index, Time now) {
+  void read_monitor(std::size_t index, End& end, Time now) {
     Port& port = ports_[index];
     for (zmq::message_t report, address; receive(port.monitor, report) && receive(port.monitor, address);) {
       ByteView fields{report.data<std::byte>(), report.size()};
@@ -352,7 +352,11 @@ class ZmqSockets final : public Sockets {
       } else {
         --port.open_connections;
         port.reopen_at = now + timeout_;
-        if (std::erase(port.in_handshake, value) != 0) note_failed_handshake(index, now);
+        if (std::erase(port.in_handshake, value) != 0) {
+          note_failed_handshake(index, now);
+        } else if (endpoints_[index].side == Side::connect) {
+          end.disconnected(index, now);
+        }
       }
     }
     if (!plain_) return;

@@ -32,3 +32,12 @@ def refusal(*arguments, name="mdctrig", **options):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def rig(in_scratch_folder):
+    """Starts daemons and their peers, and kills what is left of them afterwards."""
+    from harness import Rig
+
+    with Rig() as started:
+        yield started

@@ -1,0 +1,12 @@
+mdctrig_test(daemon SOURCES daemon_test.cpp LINK mdctrig_daemon)
+
+# The real daemon on a backend that fails to order, for the tests in tests/system.
+add_executable(faulty-mdctrigd faulty_daemon.cpp)
+target_include_directories(faulty-mdctrigd PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(faulty-mdctrigd PRIVATE mdctrig_daemon)
+set_target_properties(faulty-mdctrigd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+if(MDCTRIG_CUDA)
+  target_sources(faulty-mdctrigd PRIVATE break_device.cu)
+  target_compile_definitions(faulty-mdctrigd PRIVATE MDCTRIG_CUDA)
+  target_link_libraries(faulty-mdctrigd PRIVATE CUDA::cudart_static)
+endif()

@@ -1,0 +1,1 @@
+mdctrig_test(link SOURCES link_test.cpp LINK mdctrig::link)

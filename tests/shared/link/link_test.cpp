@@ -1,0 +1,416 @@
+#include <gtest/gtest.h>
+
+#include <list>
+#include <random>
+#include <set>
+
+#include "mdctrig/io/error.hpp"
+#include "tests/support/fake_link.hpp"
+
+namespace mdctrig::link {
+namespace {
+
+using namespace std::chrono_literals;
+using test::FakeTransport;
+using test::make_frame;
+using Sequences = std::vector<std::uint64_t>;
+
+struct Consumer {
+  explicit Consumer(Load budget, std::uint64_t chamber = 0, Kind kind = Kind::acknowledged) {
+    const auto accept = [this](const Ticket& ticket, const FrameHeader& header, ByteView, Time) {
+      tickets.push_back(ticket);
+      accepted.push_back(header.sequence);
+    };
+    inbox =
+        make_inbox({.kind = kind, .chamber = chamber, .log = {}}, {budget, 1 << 16, accept, {}}, transport);
+  }
+  void acknowledge_all() {
+    for (const Ticket& ticket : std::exchange(tickets, {})) inbox->acknowledge(ticket);
+  }
+
+  FakeTransport transport;
+  std::unique_ptr<Inbox> inbox;
+  std::vector<Ticket> tickets;
+  Sequences accepted;
+  bool frozen = false;
+};
+
+struct Producer {
+  explicit Producer(std::vector<FakeTransport*> binders, std::uint64_t chamber = 0)
+      : transport(std::move(binders)) {
+    const auto settled = [this](const Ticket& origin, std::optional<std::string_view> rejection) {
+      (rejection ? rejected : acknowledged).push_back(origin.sequence);
+      if (rejection) last_rejection = *rejection;
+    };
+    outbox = make_outbox({.chamber = chamber, .log = {}}, {.settled = settled}, transport);
+  }
+  void add(std::size_t frames, std::size_t events = 1, std::size_t hits = 1) {
+    Bytes bytes;
+    for (std::size_t i = 0; i < frames; ++i)
+      append(bytes, make_frame(source, outbox->next_id() + i, events, hits));
+    outbox->add(bytes, {}, {});
+  }
+
+  FakeTransport transport;
+  std::unique_ptr<Outbox> outbox;
+  std::uint64_t source = random_id();
+  Sequences acknowledged;
+  Sequences rejected;
+  std::string last_rejection;
+};
+
+class Link : public testing::Test {
+ protected:
+  Consumer& consumer(std::uint64_t events = 1000, std::uint64_t bytes = 1 << 20) {
+    return consumers.emplace_back(Load{events, bytes});
+  }
+  Producer& producer() {
+    std::vector<FakeTransport*> binders;
+    for (Consumer& each : consumers) binders.push_back(&each.transport);
+    return producers.emplace_back(binders);
+  }
+
+  void step() {
+    for (Producer& each : producers) each.transport.pump(*each.outbox, now);
+    for (Consumer& each : consumers) {
+      if (!each.frozen) each.transport.pump(*each.inbox, now);
+    }
+  }
+  /// Lets all messages cross, while `time` passes.
+  void run(Duration time = 0s) {
+    for (const Time end = now + time; now < end; now += 50ms) step();
+    for (int i = 0; i < 8; ++i) step();
+  }
+
+  Time now = Time() + 1h;
+  std::list<Consumer> consumers;
+  std::list<Producer> producers;
+};
+
+TEST_F(Link, HoldsAFrameUntilItIsAcknowledged) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  from.add(3);
+  run();
+  EXPECT_EQ(to.accepted, (Sequences{0, 1, 2}));
+  EXPECT_EQ(from.outbox->held().events, 3U);
+  to.inbox->acknowledge(to.tickets[1]);
+  run();
+  EXPECT_EQ(from.acknowledged, Sequences{1});
+  EXPECT_EQ(from.outbox->lowest_pending(), 0U);
+  to.inbox->acknowledge(to.tickets[0]);
+  run();
+  EXPECT_EQ(from.outbox->lowest_pending(), 2U);
+}
+
+TEST_F(Link, ReadyFramesShareAMessageAndSoDoTheirAcknowledgements) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  run();
+  from.add(500);
+  from.outbox->act(now);
+  EXPECT_EQ(to.transport.mail.size(), 1U);
+  run();
+  to.acknowledge_all();
+  to.inbox->act(now);
+  EXPECT_EQ(from.transport.mail.size(), 1U);
+}
+
+TEST_F(Link, CreditLimitsEventsAndBytes) {
+  Consumer& by_events = consumer(100);
+  Consumer& by_bytes = consumer(1000, 3 * make_frame(0, 0, 10).size());
+  producer().add(50, 10);
+  run(10s);
+  EXPECT_EQ(by_events.accepted.size(), 10U);
+  EXPECT_EQ(by_bytes.accepted.size(), 3U);
+  EXPECT_TRUE(by_events.inbox->saturated());
+  EXPECT_EQ(by_events.transport.statistics().lost_peers.get(), 0U) << "heartbeats go on under back-pressure";
+}
+
+TEST_F(Link, AFrameLargerThanTheCreditGetsThroughAlone) {
+  Consumer& to = consumer(10, 100);
+  producer().add(2, 1024);
+  run();
+  EXPECT_EQ(to.accepted, Sequences{0});
+  to.acknowledge_all();
+  run();
+  EXPECT_EQ(to.accepted, (Sequences{0, 1}));
+}
+
+TEST_F(Link, OneBudgetCoversAllPeersAndThoseThatHaveGone) {
+  Consumer& to = consumer(100);
+  for (int round = 0; round < 5; ++round) {
+    producer().add(100);
+    run(1s);
+    producers.back().transport.reopen(0);
+    run(1s);
+  }
+  EXPECT_EQ(to.inbox->held().events, 100U);
+}
+
+TEST_F(Link, ALateProducerGetsItsShareFromABusyOne) {
+  Consumer& to = consumer(100);
+  Producer& early = producer();
+  early.add(5000);
+  run();
+  Producer& late = producer();
+  late.add(5000);
+  for (int round = 0; round < 30; ++round) {
+    run();
+    EXPECT_LE(to.inbox->held().events, 130U);
+    to.acknowledge_all();
+  }
+  EXPECT_GT(late.acknowledged.size(), early.acknowledged.size() / 2);
+}
+
+TEST_F(Link, WithdrawnCreditStopsTheSender) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  run();
+  to.inbox->withdraw_credit();
+  run();
+  from.add(1);
+  run(5s);
+  EXPECT_TRUE(to.accepted.empty());
+}
+
+TEST_F(Link, ARepeatOfAFrameInProgressWaitsForItsAnswer) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  from.add(1);
+  run();
+  from.transport.reopen(0);
+  run(1s);
+  EXPECT_EQ(from.transport.statistics().resent_lost.get(), 1U);
+  EXPECT_TRUE(from.acknowledged.empty());
+  to.acknowledge_all();
+  run();
+  EXPECT_EQ(to.accepted, Sequences{0});
+  EXPECT_EQ(from.acknowledged, Sequences{0});
+  EXPECT_EQ(to.inbox->held(), Load{});
+}
+
+TEST_F(Link, ARepeatOfARejectedFrameIsJudgedAfresh) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  from.add(1);
+  run();
+  from.transport.reopen(0);
+  run(1s);
+  to.inbox->reject(to.tickets[0], FrameFault::corrupt, {}, now);
+  run();
+  EXPECT_EQ(to.accepted, (Sequences{0, 0}));
+  EXPECT_TRUE(from.acknowledged.empty());
+}
+
+TEST_F(Link, ARejectionIsFinalAndSaysWhy) {
+  Consumer& to = consumers.emplace_back(Load{10, 1 << 20}, 8);
+  Producer& from = producer();
+  from.add(1);
+  run(5s);
+  EXPECT_EQ(from.rejected, Sequences{0});
+  EXPECT_NE(from.last_rejection.find("another chamber"), std::string::npos);
+  EXPECT_EQ(to.transport.statistics().foreign_frames.get(), 1U);
+}
+
+TEST_F(Link, ASenderEnforcesTheReceiversLimitAndGoesOn) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  from.add(1, 1, 1 << 16);
+  from.add(1);
+  run();
+  EXPECT_EQ(from.rejected, Sequences{0});
+  EXPECT_EQ(to.accepted, Sequences{1});
+}
+
+TEST_F(Link, ASilentPeerIsLostAtItsTimeout) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  run();
+  to.frozen = true;
+  run(1950ms);
+  EXPECT_EQ(from.transport.statistics().peers.get(), 1U);
+  run(50ms);
+  EXPECT_EQ(from.transport.statistics().peers.get(), 0U);
+}
+
+TEST_F(Link, AnOverdueFrameGoesToAnotherPeerAndTheFirstAnswerWins) {
+  Consumer& slow = consumer();
+  Consumer& quick = consumer();
+  Producer& from = producer();
+  run();
+  from.add(1);
+  run(900ms);
+  ASSERT_EQ(slow.accepted, Sequences{0});
+  EXPECT_TRUE(quick.accepted.empty());
+  run(400ms);
+  ASSERT_EQ(quick.accepted, Sequences{0});
+  quick.acknowledge_all();
+  run();
+  EXPECT_EQ(from.acknowledged, Sequences{0});
+  slow.acknowledge_all();
+  run();
+  EXPECT_EQ(from.acknowledged, Sequences{0});
+}
+
+TEST_F(Link, SlowPeersAreNotGivenEachOthersWork) {
+  Consumer& one = consumer();
+  Consumer& other = consumer();
+  Producer& from = producer();
+  run();
+  for (int i = 0; i < 10; ++i) {
+    from.add(1);
+    run();
+  }
+  run(10s);
+  EXPECT_EQ(one.accepted.size(), 5U);
+  EXPECT_EQ(other.accepted.size(), 5U);
+}
+
+TEST_F(Link, BothEndsLearnWhyAGreetingIsRefused) {
+  Consumer& to = consumers.emplace_back(Load{10, 1000}, 8);
+  Producer& from = producers.emplace_back(std::vector{&to.transport}, 7);
+  from.add(1);
+  run(5s);
+  EXPECT_TRUE(to.accepted.empty());
+  for (const FakeTransport* end : {&to.transport, &from.transport}) {
+    EXPECT_NE(end->last_mismatch.find("different chambers"), std::string::npos);
+  }
+}
+
+TEST_F(Link, AnAnswerFromAnEarlierConnectionIsIgnored) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  from.add(1);
+  run();
+  to.acknowledge_all();
+  to.inbox->act(now);
+  const FakeTransport::Letter stale = from.transport.mail.front();
+  to.frozen = true;
+  from.transport.reopen(0);
+  run(3s);
+  from.transport.mail.push_back(stale);
+  run();
+  EXPECT_TRUE(from.acknowledged.empty());
+}
+
+TEST_F(Link, APlainReceiverStopsAtItsBudgetAndCountsGaps) {
+  Consumer to({3, 1 << 20}, 0, Kind::plain);
+  for (const int sequence : {0, 4, 2}) {
+    EXPECT_TRUE(to.inbox->wants_messages());
+    to.inbox->take_message({}, make_frame(1, sequence), now);
+  }
+  EXPECT_FALSE(to.inbox->wants_messages());
+  EXPECT_EQ(to.transport.statistics().skipped_frames.get(), 3U);
+  EXPECT_EQ(to.transport.statistics().late_frames.get(), 1U);
+}
+
+class Storm : public Link, public testing::WithParamInterface<int> {};
+
+TEST_P(Storm, EveryFrameIsStoredBeforeItIsAcknowledgedAndNoReceiverTakesOneTwice) {
+  std::minstd_rand random(GetParam());
+  const std::array all{&consumer(40), &consumer(100), &consumer(10)};
+  Producer& from = producer();
+  std::set<std::uint64_t> stored;
+  const auto store_some = [&](Consumer& at) {
+    std::ranges::shuffle(at.tickets, random);
+    for (; !at.tickets.empty() && random() % 4 != 0; at.tickets.pop_back()) {
+      stored.insert(at.tickets.back().sequence);
+      at.inbox->acknowledge(at.tickets.back());
+    }
+  };
+  for (int turn = 0; turn < 400 || from.outbox->held() != Load{}; ++turn, now += 100ms) {
+    ASSERT_LT(turn, 3000) << "the link is stuck";
+    const bool stormy = turn < 400;
+    if (stormy) from.add(random() % 3, 1 + random() % 20);
+    if (stormy && random() % 15 == 0) from.transport.reopen(random() % all.size());
+    for (Consumer* each : all) {
+      each->frozen = stormy && each->frozen != (random() % 25 == 0);
+      if (!each->frozen) store_some(*each);
+    }
+    const std::size_t known = from.acknowledged.size();
+    step();
+    for (const std::uint64_t sequence : std::span(from.acknowledged).subspan(known)) {
+      ASSERT_TRUE(stored.contains(sequence));
+    }
+  }
+  EXPECT_EQ(from.acknowledged.size(), from.outbox->next_id());
+  EXPECT_EQ(stored.size(), from.outbox->next_id());
+  for (const Consumer* each : all) {
+    EXPECT_EQ(std::set(each->accepted.begin(), each->accepted.end()).size(), each->accepted.size());
+  }
+}
+INSTANTIATE_TEST_SUITE_P(Seeds, Storm, testing::Range(1, 9));
+
+TEST(SequenceSet, AgreesWithAnOrdinarySet) {
+  for (const std::uint64_t base : {std::uint64_t{0}, UINT64_MAX - 39}) {
+    std::minstd_rand random(1);
+    SequenceSet runs;
+    std::set<std::uint64_t> plain;
+    for (int i = 0; i < 2000; ++i) {
+      const std::uint64_t number = base + random() % 40;
+      if (random() % 2 == 0) {
+        runs.insert(number);
+        plain.insert(number);
+      } else {
+        runs.erase(number);
+        plain.erase(number);
+      }
+      for (std::uint64_t k = 0; k < 40; ++k) ASSERT_EQ(runs.contains(base + k), plain.contains(base + k));
+    }
+  }
+}
+
+TEST(SequenceSet, StaysBounded) {
+  SequenceSet set;
+  for (std::uint64_t i = 0; i < 10'000; ++i) set.insert(i);
+  EXPECT_EQ(set.runs(), 1U);
+  for (std::uint64_t i = 0; i < 10'000; ++i) set.insert(20'000 + 2 * i);
+  EXPECT_EQ(set.runs(), SequenceSet::max_runs);
+}
+
+TEST(Sources, TrustsLowestPendingOnlyBelowTheFrameItself) {
+  Sources sources;
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 5, .lowest_pending = 99}, {}), Sources::Verdict::fresh);
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 6}, {}), Sources::Verdict::fresh);
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 4}, {}), Sources::Verdict::done);
+  EXPECT_EQ(sources.admit({.source = 2, .sequence = 4}, {}), Sources::Verdict::fresh);
+}
+
+TEST(Sources, AreBoundedAndExpire) {
+  Sources sources;
+  for (std::uint64_t source = 1; source < Sources::max_sources + 10; ++source)
+    sources.admit({.source = source}, {});
+  EXPECT_EQ(sources.size(), Sources::max_sources);
+  sources.admit({.source = 1 << 20}, Time() + Sources::expiry);
+  EXPECT_EQ(sources.size(), 1U);
+}
+
+TEST(BoundedLog, LetsABurstThroughThenSaysWhatItLeftOut) {
+  std::vector<std::string> lines;
+  BoundedLog log([&](Severity, std::string_view line) { lines.emplace_back(line); });
+  const Time start = Time() + 1h;
+  for (int i = 0; i < 100; ++i) log.write(Severity::warning, std::to_string(i / 2), start);
+  EXPECT_EQ(std::ssize(lines), BoundedLog::burst);
+  log.write(Severity::warning, "later", start + BoundedLog::interval);
+  EXPECT_EQ(lines.back(), "later (and 60 lines left out)");
+}
+
+TEST(Endpoints, SayTheirSideAndKey) {
+  const auto endpoints =
+      parse_endpoints({.endpoints = {"bind:tcp://localhost:*", "tcp://node:1?server-key=a.pub"},
+                       .key = "my.key",
+                       .allowed_keys = "all.pub"});
+  EXPECT_EQ(endpoints[0].side, Side::bind);
+  EXPECT_EQ(endpoints[0].address, "tcp://127.0.0.1:*");
+  EXPECT_EQ(endpoints[1].side, Side::connect);
+  EXPECT_EQ(endpoints[1].address, "tcp://node:1");
+  EXPECT_EQ(endpoints[1].server_key, "a.pub");
+  for (const char* bad :
+       {"", "node:1", "tcp://node", "tcp://:1", "tcp://node:70000", "tcp://node:*", "inproc://a"}) {
+    EXPECT_THROW(parse_endpoints({.endpoints = {bad}}), Error) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace mdctrig::link

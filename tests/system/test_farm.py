@@ -1,0 +1,180 @@
+"""A producer, three daemons and two consumers, each in a network namespace of its own, under random faults.
+
+MDCTRIG_FARM=full runs 100 faults over 10 million events at the default timeouts, in about three minutes.
+"""
+
+import math
+import os
+import random
+import sched
+import shutil
+import signal
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import Process, Rig, eventually, headers
+
+FULL = os.environ.get("MDCTRIG_FARM") == "full"
+FAULTS, EVENTS, TIMEOUT = (100, 10_000_000, 2.0) if FULL else (14, 200_000, 0.3)
+#: A fault lasts up to 1.5 timeouts, so some pass unnoticed, some lose a peer, and several overlap.
+INTERVAL = 0.6 * TIMEOUT
+
+PRODUCER, CONSUMERS, DAEMONS = "producer", ["store0", "store1"], ["node0", "node1", "node2"]
+SPARES = ["spare0", "spare1"]
+
+
+class Network:
+    """Hosts on one switch, which nothing else can reach."""
+
+    def __init__(self, rig: Rig, hosts: list[str]) -> None:
+        self._switch = self._namespace(rig, "unshare", "--map-root-user", "--net")
+        self._hosts = {
+            name: self._namespace(rig, *self._enter(self._switch), "unshare", "--net") for name in hosts
+        }
+        self.address = {name: f"10.0.0.{index}" for index, name in enumerate(hosts, 1)}
+        self._ip(self._switch, "link add switch up type bridge")
+        for name, host in self._hosts.items():
+            cable = f"link add {name} up master switch type veth peer name eth0 netns {host.pid}"
+            self._ip(self._switch, cable)
+            self._ip(host, f"address add {self.address[name]}/24 dev eth0", "link set eth0 up")
+
+    def on(self, host: str) -> tuple[object, ...]:
+        return self._enter(self._hosts[host])
+
+    def plug(self, host: str, plugged: bool) -> None:
+        self._ip(self._switch, f"link set {host} {'master switch' if plugged else 'nomaster'}")
+
+    @staticmethod
+    def _namespace(rig: Rig, *unshare: object) -> Process:
+        holder: Process = rig.start([*unshare, "sh", "-c", "echo made; exec sleep 3600"])
+        holder.await_log("made")
+        return holder
+
+    @staticmethod
+    def _enter(holder: Process) -> tuple[object, ...]:
+        return "nsenter", "--target", holder.pid, "--user", "--net", "--preserve-credentials"
+
+    def _ip(self, holder: Process, *commands: str) -> None:
+        command = [*map(str, self._enter(holder)), "ip", "-batch", "-"]
+        subprocess.run(command, input="\n".join(commands), text=True, check=True)
+
+
+class Farm:
+    """The producer and the consumers listen, so daemons come and go without anyone being told.
+
+    Each fault acts on a host and returns what mends it.
+    """
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig
+        self.network = Network(rig, [PRODUCER, *CONSUMERS, *DAEMONS, *SPARES])
+        self.inlet = f"tcp://{self.network.address[PRODUCER]}:5555"
+        self.outlets = {name: f"tcp://{self.network.address[name]}:5556" for name in CONSUMERS}
+        self.processes: dict[str, Process] = {}
+        self.libraries = dict.fromkeys([*DAEMONS, *SPARES], 0)
+        for host in self.libraries:
+            shutil.copy(rig.sample.libraries[0], f"{host}.tpl")
+        for host in *CONSUMERS, *DAEMONS:
+            self.start(host)
+
+    def start(self, host: str) -> None:
+        flags, options = ("--link-timeout", TIMEOUT), {"prefix": self.network.on(host)}
+        if host in CONSUMERS:
+            self.processes[host] = self.rig.receive(
+                f"bind:{self.outlets[host]}", f"{host}.hits", *flags, **options
+            )
+        else:
+            outputs = [part for outlet in self.outlets.values() for part in ("--output", f"connect:{outlet}")]
+            flags += "--library", f"{host}.tpl", "--metrics", "off", "--drain-deadline", TIMEOUT
+            self.processes[host] = self.rig.daemon(
+                "--input", f"connect:{self.inlet}", *outputs, *flags, **options
+            )
+
+    def kill(self, host):
+        assert self.processes[host].running(), str(self.processes[host])
+        self.processes[host].kill()
+        return lambda: self.start(host)
+
+    def freeze(self, host):
+        self.processes[host].signal(signal.SIGSTOP)
+        return lambda: self.processes[host].signal(signal.SIGCONT)
+
+    def restart(self, host):
+        self.processes[host].signal(signal.SIGTERM)
+        return lambda: (self.processes[host].succeed(), self.start(host))
+
+    def add(self, host):
+        self.start(host)
+        return lambda: self.processes.pop(host).stop()
+
+    def cut(self, host):
+        self.network.plug(host, False)
+        return lambda: self.network.plug(host, True)
+
+    def swap_library(self, host: str) -> None:
+        self.libraries[host] ^= 1
+        os.replace(shutil.copy(self.rig.sample.libraries[self.libraries[host]], "draft"), f"{host}.tpl")
+        self.processes[host].signal(signal.SIGHUP)
+
+
+def test_a_farm_loses_nothing(rig):
+    probe = "unshare --map-root-user --net sh -c 'ip link add type veth && ip link add type bridge'"
+    if subprocess.run(probe, shell=True, capture_output=True).returncode != 0:
+        pytest.skip("needs network namespaces with veth and bridge devices")
+    farm = Farm(rig)
+    repeat = math.ceil(EVENTS / rig.sample.EVENTS)
+    # The rate keeps the stream going past the last fault.
+    flags = "--repeat", repeat, "--rate", EVENTS / (1.1 * FAULTS * INTERVAL), "--link-timeout", TIMEOUT
+    sender = rig.send(f"bind:{farm.inlet}", *flags, prefix=farm.network.on(PRODUCER))
+    eventually(lambda: any(path.stat().st_size for path in Path().glob("store*.hits")))
+
+    kinds = [
+        (farm.kill, DAEMONS),
+        (farm.freeze, DAEMONS),
+        (farm.restart, DAEMONS),
+        (farm.add, SPARES),
+        (farm.kill, CONSUMERS),
+        (farm.freeze, CONSUMERS),
+        (farm.cut, [PRODUCER, *CONSUMERS, *DAEMONS]),
+    ]
+    dice = random.Random(int(os.environ.get("MDCTRIG_FARM_SEED", 1)))
+    plan = [kind for _ in range(math.ceil(FAULTS / len(kinds))) for kind in dice.sample(kinds, len(kinds))]
+    # Each wait is relative, so a slow step cannot reorder the plan, and a seed always gives the same faults.
+    now = 0.0
+
+    def pass_time(seconds):
+        nonlocal now
+        now += seconds
+        time.sleep(seconds)
+
+    agenda = sched.scheduler(lambda: now, pass_time)
+    mended_at: dict[str, float] = {}
+    during_stream = []
+
+    def strike(fault, hosts):
+        host = dice.choice([host for host in hosts if mended_at.get(host, -1) < now])
+        mended_at[host] = now + dice.uniform(0.05, 1.1 if host in CONSUMERS + SPARES else 1.5) * TIMEOUT
+        during_stream.append(sender.running())
+        agenda.enterabs(mended_at[host], 0, fault(host))
+        farm.swap_library(dice.choice(DAEMONS))
+
+    for index, (fault, hosts) in enumerate(plan[:FAULTS]):
+        agenda.enterabs(index * INTERVAL, 1, strike, (fault, hosts))
+    agenda.run()
+
+    summary = sender.succeed(patience=600 if FULL else 60)
+    for process in farm.processes.values():
+        process.stop()
+    files = [f"{name}.hits" for name in CONSUMERS]
+    rig.sample.assert_delivered(*files, repeat=repeat)
+    decisions = Counter(header.decision for file in files for header in headers(file))
+    assert set(decisions) == set(rig.sample.hashes)
+    assert "frames were sent again" in summary
+    assert all(during_stream) if FULL else any(during_stream)
+    twice = decisions.total() - repeat * rig.sample.FRAMES
+    print(
+        f"\n{sum(during_stream)} faults; {twice} frames reached both consumers;", *summary.splitlines()[-2:]
+    )

@@ -374,13 +374,10 @@ class ZmqSockets final : public Sockets {
                         plain_ ? "plain" : "acknowledged", plain_ ? ", go the same way" : "");
     }
     why = fmt::format("the handshake at {} failed: {}", endpoints_[index].address, why);
-    // One failure may be a peer that was just dying, and is no cause to give up.
+    // A binder that was just dying looks the same to a connector, but only once.
     port.failing_since = std::min(port.failing_since, now);
-    if (now - port.failing_since >= timeout_ / 2) return mismatch(index, why, now);
-    statistics_.refused_peers.add();
-    const bool may_give_up = on_mismatch_ == OnMismatch::throw_error && statistics_.connections.get() == 0 &&
-                             endpoints_[index].side == Side::connect;
-    if (!may_give_up) log_.write(Severity::warning, why, now);
+    if (endpoints_[index].side == Side::bind || now - port.failing_since >= timeout_ / 2)
+      mismatch(index, why, now);
   }
 
   /// After an oversized message or a failed handshake ZeroMQ never reconnects. On an acknowledged link,

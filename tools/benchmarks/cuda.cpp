@@ -9,7 +9,7 @@ namespace {
 
 using cuda::DeviceBatch;
 
-std::vector<std::unique_ptr<Batch>> matched_batches(const Workload& workload, const Backend& backend) {
+std::span<const std::unique_ptr<Batch>> matched_batches(const Workload& workload, const Backend& backend) {
   auto batches = workload.batches(backend);
   const auto matcher = backend.make_matcher(workload.library);
   for (const auto& batch : batches) matcher->match(*batch, 0);
@@ -28,17 +28,22 @@ std::pair<std::size_t, std::uint64_t> output_of(Batch& batch) {
 }
 
 /// Matching and compaction, from device memory to device memory, one batch after the other.
-void time_kernels(benchmark::State& state, const Workload& workload, const Backend& backend,
-                  decltype(cuda::launch_match)* launch) {
+void time_kernels(benchmark::State& state, const Workload& workload, const Backend& backend, bool plain) {
   const auto batches = matched_batches(workload, backend);
   const cuda::DeviceTables tables(workload.library);
+  const auto templates = workload.library.templates();
+  const cuda::Memory on_device = cuda::device_copy(templates.data(), templates.size_bytes());
   auto& sample = static_cast<DeviceBatch&>(*batches.front());
   const auto expected = output_of(sample);
   rotate(state, 1, [&](std::size_t) {
     std::size_t events = 0;
     for (const auto& batch : batches) {
       const cuda::DeviceArrays arrays = static_cast<DeviceBatch&>(*batch).arrays();
-      launch(tables.get(), arrays, batch->events(), sample.stream());
+      if (plain)
+        launch_plain_match({static_cast<const Template*>(on_device.get()), templates.size()}, tables.get(),
+                           arrays, batch->events(), sample.stream());
+      else
+        launch_match(tables.get(), arrays, batch->events(), sample.stream());
       launch_gather(tables.get(), arrays, 0, batch->events(), sample.stream());
       events += batch->events();
     }
@@ -82,8 +87,8 @@ void add_cuda_benchmarks(const Workload& workload, const Backend& backend) {
   const auto add = [&](const char* name, auto time, auto... more) {
     benchmark::RegisterBenchmark(name, time, std::cref(workload), std::cref(backend), more...)->UseRealTime();
   };
-  add("kernels/screened", time_kernels, cuda::launch_match);
-  add("kernels/plain", time_kernels, cuda::launch_plain_match);
+  add("kernels/screened", time_kernels, false);
+  add("kernels/plain", time_kernels, true);
   add("copies", time_copies);
 }
 

@@ -10,31 +10,36 @@
 
 namespace mdctrig::bench {
 
-Bytes Workload::frames(std::size_t events_per_frame) const {
-  constexpr std::size_t more_than_caches = 96 << 20;
-  Bytes sample;
-  for (EventReader reader(events_path, library.chamber());
-       sample.size() < more_than_caches && reader.read(sample);)
-    continue;
-  if (sample.empty()) throw Error("{} has no events", events_path);
+constexpr std::size_t more_than_caches = 96 << 20;
 
-  Bytes all;
-  all.reserve(2 * more_than_caches);
-  FrameBuilder builder({}, events_per_frame);
-  for (std::size_t events = 0; all.size() < more_than_caches && events < 96 * batch_events;)
-    for_each_frame(sample, [&](const Frame& frame) {
-      for (std::size_t event = 0; event < frame.header.events; ++event, ++events)
-        builder.add(frame, event, all);
-    });
-  return all;
+Workload::Workload(const std::string& events_path, Library library) : library(std::move(library)) {
+  EventReader reader(events_path, this->library.chamber());
+  while (sample_.size() < more_than_caches && reader.read(sample_)) continue;
+  if (sample_.empty()) throw Error("{} has no events", events_path);
 }
 
-std::vector<std::unique_ptr<Batch>> Workload::batches(const Backend& backend) const {
-  std::vector<std::unique_ptr<Batch>> all;
+ByteView Workload::frames(std::size_t events_per_frame) const {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(events_per_frame_, events_per_frame) == events_per_frame) return frames_;
+  frames_.clear();
+  frames_.reserve(2 * more_than_caches);
+  FrameBuilder builder({}, events_per_frame);
+  for (std::size_t events = 0; frames_.size() < more_than_caches && events < 96 * batch_events;)
+    for_each_frame(sample_, [&](const Frame& frame) {
+      for (std::size_t event = 0; event < frame.header.events; ++event, ++events)
+        builder.add(frame, event, frames_);
+    });
+  return frames_;
+}
+
+std::span<const std::unique_ptr<Batch>> Workload::batches(const Backend& backend) const {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(backend_, &backend) == &backend) return batches_;
+  batches_.clear();
   for_each_frame(frames(batch_events), [&](const Frame& frame) {
-    all.emplace_back(backend.make_batch(library.chamber()))->add(frame.hit_begin, frame.wires);
+    batches_.emplace_back(backend.make_batch(library.chamber()))->add(frame.hit_begin, frame.wires);
   });
-  return all;
+  return batches_;
 }
 
 namespace {
@@ -43,7 +48,7 @@ namespace {
 void time_matcher(benchmark::State& state, const Workload& workload, const Backend& backend) {
   const auto matcher = backend.make_matcher(workload.library);
   auto batches = workload.batches(backend);
-  if (backend.name() == "reference") batches.resize(1);  // No cache makes that one faster.
+  if (backend.name() == "reference") batches = batches.first(1);  // No cache makes that one faster.
   rotate(state, batches.size(), [&](std::size_t i) {
     for (std::size_t event = 0; event < batches[i]->events();) event = matcher->match(*batches[i], event);
     return batches[i]->events();
@@ -55,7 +60,7 @@ void time_filter(benchmark::State& state, const Workload& workload, const Backen
                  const Conditions& conditions) {
   const Rule rule(backend, workload.library, conditions);
   Filter filter(backend, rule.chamber());
-  const Bytes input = workload.frames(state.range(0));
+  const ByteView input = workload.frames(state.range(0));
   std::vector<Frame> frames;
   for_each_frame(input, [&](const Frame& frame) { frames.push_back(frame); });
   Bytes output;
@@ -85,7 +90,7 @@ void add_benchmarks(const Workload& workload, const Backend& backend, const Cond
     return benchmark::RegisterBenchmark(name.c_str(), time, std::cref(workload), std::cref(backend), more...)
         ->UseRealTime();
   };
-  add("match", time_matcher)->ThreadRange(1, 4);
+  add("match", time_matcher)->ThreadRange(1, 8);
   add("filter", time_filter, conditions)->RangeMultiplier(4)->Range(1, batch_events)->ThreadRange(1, 8);
   add("prepare", time_preparation);
 }
@@ -98,7 +103,7 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (argc != 3 && argc != 4)
     throw Error("usage: mdctrig-bench EVENTS LIBRARY.tpl [CONDITIONS.csv] [--benchmark_...]");
-  const bench::Workload workload{argv[1], load_library(argv[2])};
+  const bench::Workload workload(argv[1], load_library(argv[2]));
   const Conditions conditions = load_conditions(argc == 4 ? argv[3] : "", workload.library.chamber());
 
   auto backends = cpu_backends();

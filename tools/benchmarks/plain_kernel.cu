@@ -6,6 +6,8 @@ namespace mdctrig::cuda {
 namespace {
 
 struct PlainSearch {
+  std::span<const Template> templates;
+
   template <class Record>
   __device__ void operator()(Block& block, const Tables& tables, EventPlanes planes, Record record) const {
     block.for_each(tables.windows.size(), [&](unsigned position) {
@@ -13,8 +15,8 @@ struct PlainSearch {
       const Mask window = window_at(tables, planes.hits, position);
       const int superlayer = superlayer_of(tables.windows[position]);
       Verdict verdict;
-      for (int index = tables.templates.size(); index-- > 0;) {
-        const Template& one = tables.templates[index];
+      for (int index = templates.size(); index-- > 0;) {
+        const Template& one = templates[index];
         if ((window & one.trigger) == one.trigger && one.applies_to(superlayer))
           verdict = {index, verdict.recovery | one.recovery};
       }
@@ -24,16 +26,17 @@ struct PlainSearch {
 };
 
 __global__ void __launch_bounds__(Block::threads)
-    plain_kernel(const __grid_constant__ Tables tables, DeviceArrays arrays) {
-  extern __shared__ std::uint32_t shared[];
+    plain_kernel(const __grid_constant__ Tables tables, DeviceArrays arrays, PlainSearch search) {
+  extern __shared__ __align__(16) std::uint32_t shared[];
   Block block;
-  match_event<PlainSearch>(block, tables, arrays, shared, blockIdx.x);
+  match_event(block, tables, arrays, shared, blockIdx.x, search);
 }
 
 }  // namespace
 
-void launch_plain_match(const Tables& tables, DeviceArrays arrays, unsigned events, cudaStream_t stream) {
-  plain_kernel<<<events, Block::threads, EventPlanes::bytes(tables), stream>>>(tables, arrays);
+void launch_plain_match(std::span<const Template> templates, const Tables& tables, DeviceArrays arrays,
+                        unsigned events, cudaStream_t stream) {
+  plain_kernel<<<events, Block::threads, EventPlanes::bytes(tables), stream>>>(tables, arrays, {templates});
   check(cudaGetLastError(), "launch the plain kernel");
 }
 

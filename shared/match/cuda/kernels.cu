@@ -6,7 +6,7 @@ namespace {
 
 __global__ void __launch_bounds__(Block::threads)
     match_kernel(const __grid_constant__ Tables tables, DeviceArrays arrays) {
-  extern __shared__ std::uint32_t shared[];
+  extern __shared__ __align__(16) std::uint32_t shared[];
   Block block;
   match_event(block, tables, arrays, shared, blockIdx.x);
 }
@@ -48,7 +48,7 @@ void launch_gather(const Tables& tables, DeviceArrays arrays, unsigned first, un
 
 void launch_publish(const BatchMemory* device, BatchMemory* host, unsigned events, cudaStream_t stream) {
   // Enough threads to fill the bus, and few enough to leave the multiprocessors to the other streams.
-  publish_kernel<<<16, 256, 0, stream>>>(device, host, events);
+  publish_kernel<<<64, 256, 0, stream>>>(device, host, events);
   check(cudaGetLastError(), "launch the publish kernel");
 }
 

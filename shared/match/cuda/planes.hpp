@@ -30,6 +30,20 @@ MDCTRIG_HOST_DEVICE int count_bits(std::uint64_t word) {
 
 MDCTRIG_HOST_DEVICE int lowest_bit(std::uint32_t word) { return count_bits(~word & (word - 1)); }
 
+/// The 32 bits from bit `shift` mod 32 of `low` on.
+MDCTRIG_HOST_DEVICE std::uint32_t funnel(std::uint32_t low, std::uint32_t high, unsigned shift) {
+#ifdef __CUDA_ARCH__
+  return __funnelshift_r(low, high, shift);
+#else
+  return (std::uint64_t{high} << word_bits | low) >> shift % word_bits;
+#endif
+}
+
+/// With the word after it, into which its last windows reach.
+struct Strip {
+  std::uint32_t words[strip_words + 1];
+};
+
 /// Bits in shared memory that many threads set at once. One word past the last can be read.
 struct Planes {
   std::uint32_t* words;
@@ -38,9 +52,18 @@ struct Planes {
     return (words[bit / word_bits] >> bit % word_bits & 1) != 0;
   }
 
-  /// The 32 bits from bit `shift`, which is under 32, of `word` on.
-  MDCTRIG_HOST_DEVICE std::uint32_t read(unsigned word, unsigned shift) const {
-    return (std::uint64_t{words[word + 1]} << word_bits | words[word]) >> shift % word_bits;
+  MDCTRIG_HOST_DEVICE std::uint8_t byte_at(unsigned bit) const {
+    return funnel(words[bit / word_bits], words[bit / word_bits + 1], bit);
+  }
+
+  /// `word` is a multiple of `strip_words`.
+  MDCTRIG_HOST_DEVICE Strip strip_at(unsigned word) const {
+#ifdef __CUDA_ARCH__
+    const uint4 four = *reinterpret_cast<const uint4*>(words + word);  // Four loads would share banks.
+    return {four.x, four.y, four.z, four.w, words[word + 4]};
+#else
+    return {words[word], words[word + 1], words[word + 2], words[word + 3], words[word + 4]};
+#endif
   }
 
   /// Adds up to eight bits, from `bit` on.

@@ -1,5 +1,6 @@
 // The CUDA matcher's steps, as functions that also run on the host. One team works on one event: a thread
-// block on the device (block.cuh), a plain loop in the tests. Each call on a team ends with a barrier:
+// block on the device (block.cuh), a plain loop in the tests. A team says how many `threads` it has, and each
+// call on it ends with a barrier:
 //
 //   for_each(count, body(i))
 //   sum(count, term(i))                          Returns the total to every thread.
@@ -28,7 +29,7 @@ struct DeviceArrays {
   Mask* retained;
 };
 
-/// A team's shared memory.
+/// A team's shared memory, which is aligned to 16 bytes.
 struct EventPlanes {
   MDCTRIG_HOST_DEVICE static int words(const Tables& tables) {
     return (2 * tables.rows + 2) * tables.plane_words + 1;
@@ -69,42 +70,41 @@ MDCTRIG_HOST_DEVICE bool is_kept(const Tables& tables, Planes kept, Wire wire) {
 MDCTRIG_HOST_DEVICE Mask window_at(const Tables& tables, Planes hits, unsigned position) {
   Mask window = 0;
   for (int row = 0; row < tables.rows; ++row)
-    window |= Mask{hits.read(row * tables.plane_words + position / word_bits, position % word_bits) & 255}
-              << 8 * row;
+    window |= Mask{hits.byte_at(row * tables.plane_words * word_bits + position)} << 8 * row;
   return window;
 }
 
-/// Which of the 32 windows that start in `word` pass every `stride`th branch of the screen from `branch` on.
-MDCTRIG_HOST_DEVICE std::uint32_t screen_word(const Tables& tables, Planes hits, unsigned word,
-                                              unsigned branch, unsigned stride) {
-  const auto both = [&](CellPair pair) {
-    return hits.read(pair.first / 8 * tables.plane_words + word, pair.first % 8) &
-           hits.read(pair.second / 8 * tables.plane_words + word, pair.second % 8);
-  };
-  std::uint32_t passed = 0;
-  for (; branch < tables.branches.size(); branch += stride) {
-    std::uint32_t any = 0;
-    for (unsigned tail = branch == 0 ? 0 : tables.branches[branch - 1].tails_end,
-                  end = tables.branches[branch].tails_end;
-         tail < end; ++tail)
-      any |= both(tables.tails[tail]);
-    passed |= any & both(tables.branches[branch].head);
+/// Marks the windows of the strip from `word` on that pass every `stride`th term of the screen from `term`
+/// on.
+MDCTRIG_HOST_DEVICE void screen_strip(const Tables& tables, EventPlanes planes, unsigned word, unsigned term,
+                                      unsigned stride) {
+  std::uint32_t passed[strip_words]{};
+  for (const unsigned terms = tables.terms.size(); term < terms; term += stride) {
+    std::uint32_t all[strip_words]{~0U, ~0U, ~0U, ~0U};
+    for (const Term cells = tables.terms[term]; const std::uint32_t bit : cells.bits) {
+      const Strip strip = planes.hits.strip_at(word + bit / word_bits);
+      for (int i = 0; i < strip_words; ++i) all[i] &= funnel(strip.words[i], strip.words[i + 1], bit);
+    }
+    for (int i = 0; i < strip_words; ++i) passed[i] |= all[i];
   }
-  return passed & tables.starts[word / 2] >> word % 2 * word_bits;
+  for (int i = 0; i < strip_words; ++i)
+    if (passed[i] != 0)
+      atomic_or(planes.candidates.words[word + i],
+                passed[i] & tables.starts[(word + i) / 2] >> i % 2 * word_bits);
 }
 
 MDCTRIG_HOST_DEVICE Verdict resolve(const Tables& tables, int superlayer, Mask window) {
+  // Rows that the chamber lacks are looked up too, as empty, which is quicker than asking which there are.
+  unsigned quarters[2 * max_rows];
+  for (int i = 0; i < 2 * max_rows; ++i) quarters[i] = window >> 4 * i & 15;
   Verdict verdict;
   for (int index = tables.groups.size(); index-- > 0;) {  // Downward, so that the lowest to fire stays.
     const TemplateGroup& group = tables.groups[index];
     std::uint32_t fired = group.applying[superlayer];
-    for (int row = 0; row < max_rows; ++row)
-      if (row < tables.rows)
-        fired &= group.satisfied[2 * row][window >> 8 * row & 15] &
-                 group.satisfied[2 * row + 1][window >> (8 * row + 4) & 15];
-    if (fired != 0) verdict.first_template = index * word_bits + lowest_bit(fired);
-    for (; fired != 0; fired &= fired - 1)
-      verdict.recovery |= tables.templates[index * word_bits + lowest_bit(fired)].recovery;
+    for (int i = 0; i < 2 * max_rows; ++i) fired &= group.satisfied[i][quarters[i]];
+    if (fired == 0) continue;
+    verdict.first_template = index * word_bits + lowest_bit(fired);
+    for (int i = 0; i < word_bits / 4; ++i) verdict.recovery |= group.recovered[i][fired >> 4 * i & 15];
   }
   return verdict;
 }
@@ -114,12 +114,11 @@ struct ScreenedSearch {
   template <class Team, class Record>
   MDCTRIG_HOST_DEVICE void operator()(Team& team, const Tables& tables, EventPlanes planes,
                                       Record record) const {
-    // A plane has fewer words than a block has threads, so the branches are shared out too, by whole warps.
-    constexpr unsigned shares = 2;
-    const unsigned words = (tables.plane_words + 31) / 32 * 32;
-    team.for_each(shares * words, [&](unsigned i) {
-      if (const int word = i % words; word < tables.plane_words)
-        atomic_or(planes.candidates.words[word], screen_word(tables, planes.hits, word, i / words, shares));
+    // A plane usually has fewer strips than a team has threads, so the terms are shared out too.
+    const unsigned strips = tables.plane_words / strip_words;
+    const unsigned shares = strips < Team::threads ? Team::threads / strips : 1;
+    team.for_each(strips * shares, [&](unsigned i) {
+      screen_strip(tables, planes, i % strips * strip_words, i / strips, shares);
     });
     team.for_each_set_bit(std::span<const std::uint32_t>(planes.candidates.words, tables.plane_words),
                           [&](unsigned position, unsigned /*rank*/) {
@@ -131,9 +130,9 @@ struct ScreenedSearch {
 };
 
 /// Decides one event: its kept bits, its segments by position, and how many there are of each.
-template <class Search = ScreenedSearch, class Team>
+template <class Team, class Search = ScreenedSearch>
 MDCTRIG_HOST_DEVICE void match_event(Team& team, const Tables& tables, DeviceArrays arrays,
-                                     std::uint32_t* shared, unsigned event) {
+                                     std::uint32_t* shared, unsigned event, Search search = {}) {
   BatchMemory& memory = *arrays.memory;
   const Wire* const wires = &memory.wires[memory.hit_begin[event]];
   const unsigned hits = memory.hit_begin[event + 1] - memory.hit_begin[event];
@@ -143,7 +142,7 @@ MDCTRIG_HOST_DEVICE void match_event(Team& team, const Tables& tables, DeviceArr
   const bool judged =
       team.sum(hits, [&](unsigned hit) { return add_hit(tables, planes.hits, wires[hit]); }) == 0;
   if (judged)
-    Search()(team, tables, planes, [&](unsigned position, Mask window, Verdict verdict) {
+    search(team, tables, planes, [&](unsigned position, Mask window, Verdict verdict) {
       if (verdict.first_template < 0) return;
       const Mask retained = window & verdict.recovery;
       planes.fired.add(position, 1);

@@ -1,5 +1,7 @@
 #include "mdctrig/match/cuda/tables.hpp"
 
+#include "mdctrig/match/screen.hpp"
+
 namespace mdctrig::cuda {
 namespace {
 
@@ -14,37 +16,51 @@ std::vector<Place> places_of(const Chamber& chamber, const GridLayout& layout) {
   return places;
 }
 
-std::vector<TemplateGroup> groups_of(std::span<const Template> templates, int rows) {
+/// Branches differ in length, so threads get an even share only of a flat list.
+std::vector<Term> terms_of(const Screen& screen, const GridLayout& layout) {
+  const auto bit = [&](int cell) -> std::uint32_t {
+    return cell / window_columns * layout.size() + cell % window_columns;
+  };
+  std::vector<Term> terms;
+  for (const auto [head, tails_end] : screen.branches)
+    while (terms.size() < tails_end) {
+      const CellPair tail = screen.tails[terms.size()];
+      terms.push_back({bit(head.first), bit(head.second), bit(tail.first), bit(tail.second)});
+    }
+  return terms;
+}
+
+std::vector<TemplateGroup> groups_of(std::span<const Template> templates) {
   std::vector<TemplateGroup> groups((templates.size() + word_bits - 1) / word_bits);
   for (std::size_t index = 0; index < templates.size(); ++index) {
     const Template& one = templates[index];
     TemplateGroup& group = groups[index / word_bits];
     const std::uint32_t bit = 1U << index % word_bits;
     for (int superlayer = 0; superlayer < max_superlayers; ++superlayer)
-      if (one.fires(superlayer, rows_mask(rows))) group.applying[superlayer] |= bit;
-    for (int quarter = 0; quarter < 2 * rows; ++quarter)
+      if (one.applies_to(superlayer)) group.applying[superlayer] |= bit;
+    for (int quarter = 0; quarter < 2 * max_rows; ++quarter)
       for (Mask hits = 0; hits < 16; ++hits)
         if ((one.trigger >> 4 * quarter & 15 & ~hits) == 0) group.satisfied[quarter][hits] |= bit;
+    for (unsigned fired = 0; fired < 16; ++fired)
+      if ((fired >> index % 4 & 1) != 0) group.recovered[index % word_bits / 4][fired] |= one.recovery;
   }
   return groups;
 }
 
 }  // namespace
 
-GridLayout layout_of(const Chamber& chamber) { return {chamber, 64}; }
+GridLayout layout_of(const Chamber& chamber) { return {chamber, strip_words * word_bits}; }
 
 BasicTables<Owned> make_tables(const Library& library) {
   const GridLayout layout = layout_of(library.chamber());
-  const Screen screen(library.templates(), layout.rows);
+
   return {.rows = layout.rows,
           .plane_words = layout.size() / word_bits,
           .places = places_of(library.chamber(), layout),
           .windows = layout.windows,
           .starts = layout.starts,
-          .branches = screen.branches,
-          .tails = screen.tails,
-          .groups = groups_of(library.templates(), layout.rows),
-          .templates = {library.templates().begin(), library.templates().end()}};
+          .terms = terms_of(Screen(library.templates(), layout.rows), layout),
+          .groups = groups_of(library.templates())};
 }
 
 }  // namespace mdctrig::cuda

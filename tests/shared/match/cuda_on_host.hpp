@@ -11,6 +11,8 @@ namespace mdctrig::testing {
 
 /// Goes backward where it can, since no step may depend on the order of its threads.
 struct SerialTeam {
+  static constexpr unsigned threads = 128;
+
   template <class Body>
   void for_each(unsigned count, Body body) {
     while (count > 0) body(--count);

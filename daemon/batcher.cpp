@@ -30,8 +30,19 @@ bool Batcher::take(Jobs& jobs, Time now) {
   return true;
 }
 
+Time Batcher::deadline() const {
+  if (open_.empty()) return link::never;
+  const Job& job = open_.front();
+  const auto work = std::chrono::round<Duration>(recent_work_ * job.events / recent_events_);
+  return job.opened + deadline_ - std::min(work, deadline_ / 2);
+}
+
 void Batcher::recycle(Jobs& jobs) {
-  for (Job& job : jobs) job.rule.reset();
+  for (Job& job : jobs) {
+    recent_work_ = 0.9 * recent_work_ + (job.finished - job.started);
+    recent_events_ = 0.9 * recent_events_ + job.events;
+    job.rule.reset();
+  }
   spare_.splice(spare_.begin(),
                 jobs);  // The last one used is the first used again: it is still in the cache.
 }

@@ -53,6 +53,7 @@ struct Job {
   std::array<std::uint32_t, max_layers> sampled_hits{};  ///< By layer.
   Time started;
   Time checked;
+  Time finished;
   std::exception_ptr failure;
   bool done = false;
 };
@@ -61,6 +62,9 @@ struct Job {
 using Jobs = std::list<Job>;
 
 /// Groups whole frames into batches. Owns no clock and no thread.
+///
+/// A core takes a millisecond over a full batch, which would come on top of the deadline. So a batch closes
+/// early by the time that its events are expected to take, though never by more than half the deadline.
 class Batcher {
  public:
   Batcher(std::shared_ptr<const Rule> rule, Duration deadline)
@@ -72,7 +76,8 @@ class Batcher {
   /// closes only here, so it goes on filling for as long as nobody could start on it.
   bool take(Jobs& jobs, Time now);
   /// When `take` will succeed without further frames.
-  Time deadline() const { return open_.empty() ? link::never : open_.front().opened + deadline_; }
+  Time deadline() const;
+  /// Takes finished jobs back, and learns from them how long an event takes.
   void recycle(Jobs& jobs);
 
   /// Every frame from now on is decided by `rule`. Those before keep the rule that their batch opened with.
@@ -86,6 +91,9 @@ class Batcher {
 
   std::shared_ptr<const Rule> rule_;
   Duration deadline_;
+  // Of the last few batches, fading.
+  std::chrono::duration<double> recent_work_{};
+  double recent_events_ = 1;
   Jobs open_;  ///< None or one.
   Jobs closed_;
   Jobs spare_;

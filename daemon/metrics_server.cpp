@@ -105,7 +105,8 @@ void add_timing(Page& page, const Metrics& metrics, const Settings& settings) {
   }
   page.histogram("batch_fill_ratio", "A batch's events over the 1024 that it can hold.")
       .add(metrics.batch_fill);
-  page.gauge("batch_deadline_seconds", "How long a batch may wait to fill.")
+  page.gauge("batch_deadline_seconds",
+             "The time from a batch's first frame within which it is meant to be matched.")
       .add(seconds(settings.batch_deadline));
   page.histogram("stage_duration_seconds",
                  "Time of a batch in each stage; deliver ends when it is acknowledged.");

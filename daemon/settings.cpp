@@ -64,7 +64,7 @@ void add_matching_flags(CLI::App& app, Settings& settings) {
       [&settings](std::size_t index) { settings.forward = static_cast<Forward>(index); },
       "What output frames carry (default: both)");
   link::add_duration_flag(app, "--batch-deadline-ms", settings.batch_deadline, 1ms, 0, 60'000,
-                          "How long a batch may wait to fill");
+                          "A batch closes in time to be matched this long after its first frame came");
 }
 
 void add_link_flags(CLI::App& app, Settings& settings, Unsettled& unsettled) {

@@ -109,6 +109,7 @@ void Workers::work(Filter& filter) {
       job.checked = Clock::now();
       job.output.clear();
       job.statistics = filter.run(*job.rule, frames, job.output);
+      job.finished = Clock::now();
     } catch (...) {
       job.failure = std::current_exception();
     }

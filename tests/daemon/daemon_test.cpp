@@ -66,6 +66,17 @@ TEST_F(Batching, TheDeadlineRunsFromTheFirstFrame) {
   EXPECT_EQ(jobs.back().closed_by, ClosedBy::deadline);
 }
 
+TEST_F(Batching, ClosesInTimeToBeMatchedByTheDeadline) {
+  add(1024);
+  take();
+  jobs.back().finished = jobs.back().started + 2ms;
+  batcher.recycle(jobs);
+  add(512);
+  EXPECT_NEAR((batcher.deadline() - start) / 1.0ms, 2, 0.01);
+  add(500);
+  EXPECT_EQ(batcher.deadline(), start + 1500us);
+}
+
 TEST_F(Batching, FillsOnWhileNobodyTakesIt) {
   add(1);
   add(1, 1s);

@@ -1,6 +1,6 @@
 #include "mdctrig/link/keys.hpp"
 
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <unistd.h>
 #include <zmq.h>
 
@@ -76,11 +76,10 @@ void generate_key_files(const std::string& stem) {
     throw Error("cannot make a key: {}", zmq_strerror(zmq_errno()));
   }
   // Narrowing the mode afterwards would leave a moment in which another user could open the file.
-  const mode_t usual_mask = umask(0177);
-  File secret_file = [&] {
-    const std::shared_ptr<void> restore(nullptr, [&](void*) { umask(usual_mask); });
-    return File(secret_path, "wx");
-  }();
+  const int descriptor = open(secret_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) throw Error("cannot create {}: {}", secret_path, std::strerror(errno));
+  close(descriptor);
+  File secret_file(secret_path, "we");
   secret_file.write(fmt::format("secret {}\n", secret_key.data()));
   secret_file.sync();
   File public_file(public_path, "wx");

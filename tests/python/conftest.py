@@ -1,1 +1,1 @@
-from conftest import in_scratch_folder  # noqa: F401  (from tests/system)
+from conftest import in_scratch_folder, rig  # noqa: F401  (from tests/system)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import mdctrig
 import pytest
-from conftest import program, refusal, run
+from conftest import refusal, run
+from harness import SANITIZED
 from mdctrig.frame import Header, frame_size
 from xxhash import xxh3_64_intdigest
 
@@ -16,16 +17,13 @@ GEOMETRY = "layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n"
 HITS = "event,layer,wire\n"
 
 
-def capped_refusal(*arguments, name="mdctrig", **options):
-    # A sanitizer reserves terabytes of address space.
-    sanitized = b"san_init" in Path(program(name)).read_bytes()
-
+def capped_refusal(*arguments, **options):
     def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (60 if sanitized else 5,) * 2)
-        if not sanitized:
+        resource.setrlimit(resource.RLIMIT_CPU, (60 if SANITIZED else 5,) * 2)
+        if not SANITIZED:  # A sanitizer reserves terabytes.
             resource.setrlimit(resource.RLIMIT_DATA, (200 << 20,) * 2)
 
-    return refusal(*arguments, name=name, preexec_fn=cap, **options)
+    return refusal(*arguments, preexec_fn=cap, **options)
 
 
 @pytest.mark.parametrize(
@@ -89,4 +87,6 @@ def test_blob_that_claims_too_much(offset):
 
 @pytest.mark.parametrize("flag", ["--config", "--library", "--key"])
 def test_endless_file_given_to_the_daemon(flag):
-    assert "/dev/zero is larger than the limit" in capped_refusal("--check", flag, "/dev/zero", name="mdctrigd")
+    assert "/dev/zero is larger than the limit" in capped_refusal(
+        "--check", flag, "/dev/zero", name="mdctrigd"
+    )

@@ -1,0 +1,128 @@
+"""The installed tree and the Debian packages, away from the checkout and the build folder."""
+
+import gzip
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import BIN, ROOT
+from harness import SANITIZED
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is never installed")
+
+
+def call(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    call("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", folder)
+    return {path.name.split("_")[0]: path for path in folder.glob("*.deb")}
+
+
+@pytest.fixture(scope="module")
+def root(packages, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("root")
+    for package in packages.values():
+        call("dpkg-deb", "--extract", package, folder)
+    return folder
+
+
+def test_the_daemons_package_needs_no_libtorch_and_spares_edited_settings(packages, root):
+    depends = call("dpkg-deb", "--field", packages["mdctrig"], "Depends")
+    assert "libzmq5" in depends and not re.search("torch|blas|cuda|nvidia", depends)
+    conffiles = call("dpkg-deb", "--info", packages["mdctrig"], "conffiles").split()
+    assert sorted(conffiles) == sorted(
+        f"/etc/mdctrig/{path.name}" for path in (root / "etc/mdctrig").iterdir()
+    )
+
+
+def test_manual_pages_cover_options_and_subcommands(root):
+    for name, text in ("mdctrigd", r"\-\-batch\-deadline\-ms"), ("mdctrig", "MDCTRIG LIBRARY IMPORT"):
+        assert text in gzip.decompress((root / f"usr/share/man/man1/{name}.1.gz").read_bytes()).decode()
+
+
+def test_units_verify_and_are_well_confined(root):
+    shutil.copytree("/usr/lib/systemd/system", "host/usr/lib/systemd/system", symlinks=True)
+    shutil.copytree(root, "host", dirs_exist_ok=True)
+    analyze = "systemd-analyze", f"--root={Path('host').resolve()}"
+    assert call(*analyze, "verify", "--man=no", "mdctrigd@gpu0.service", "mdctrig-nvidia.service") == ""
+    report = call(
+        *analyze, "security", "--offline=yes", "--threshold=29", "--json=short", "mdctrigd@gpu0.service"
+    )
+    settings = {row["json_field"]: row["set"] for row in json.loads(report.splitlines()[0])}
+    assert settings["UserOrDynamicUser"]
+    assert not any(settings[name] for name in ("PrivateDevices", "ProcSubset", "MemoryDenyWriteExecute"))
+
+
+def test_examples_build_against_the_installed_tree_and_run_the_main_job(root, rig):
+    for path in (root / "usr/lib").rglob("*.cmake"):
+        assert str(ROOT) not in path.read_text(), path
+    call(
+        "cmake",
+        "-S",
+        root / "usr/share/mdctrig/examples",
+        "-B",
+        "b",
+        "-GNinja",
+        f"-DCMAKE_PREFIX_PATH={root}/usr",
+    )
+    call("cmake", "--build", "b")
+
+    shutil.copytree(root / "etc/mdctrig", "etc")
+    shutil.copy(root / "usr/share/mdctrig/stcf.tpl", "etc/library.tpl")
+    mdctrig, mdctrigd = root / "usr/bin/mdctrig", root / "usr/bin/mdctrigd"
+    assert "are good" in call(mdctrigd, "--config", "etc/gpu0.conf", "--backend", "cpu", "--check")
+    daemon = rig.daemon("--config", "etc/cpu.conf", "--library", "etc/library.tpl", binary=mdctrigd)
+
+    producer = rig.start(["b/producer", daemon.input])
+    printed = rig.start(["b/consumer", daemon.output]).succeed()
+    assert "acknowledged" in producer.succeed()
+    # Each of the 1000 tracks crosses all eight superlayers.
+    assert len(set(re.findall(r"event (\d+) superlayer (\d)", printed))) == 8000
+
+    call(mdctrig, "simulate", "--events", 50, "-o", "in.hits")
+    counts = call("b/in_process", "in.hits").strip()
+    assert counts.startswith("50 events") and counts in call(mdctrig, "match", "in.hits", "-o", "kept.hits")
+
+
+def test_cmake_install_stays_within_its_prefix():
+    call(
+        "env",
+        "DESTDIR=stage",
+        "cmake",
+        "--install",
+        BIN.parent,
+        "--prefix",
+        "/opt/m",
+        "--component",
+        "runtime",
+    )
+    assert [path.name for path in Path("stage").iterdir()] == ["opt"]
+    assert "104 templates" in call("stage/opt/m/bin/mdctrigd", "--check", "--backend", "cpu")
+
+
+def test_the_python_package_installs_with_its_script_and_types():
+    shutil.copytree(ROOT / "tools/python", "source")
+    call(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        "site",
+        "./source",
+    )
+    shutil.rmtree("source")
+    assert Path("site/mdctrig/py.typed").exists()
+    assert "--geometry" in call("site/bin/mdctrig-root", "--help", env={"PYTHONPATH": "site"})

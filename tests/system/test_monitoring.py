@@ -1,0 +1,153 @@
+"""The alert rules and the dashboard, under promtool and a real Prometheus."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+from conftest import ROOT, run
+from harness import eventually, free_endpoint
+
+MONITORING = ROOT / "systemd" / "monitoring"
+RULES = (MONITORING / "alerts.yml").read_text()
+ALERTS = re.findall(r"alert: (\w+)", RULES)
+MANUAL = (ROOT / "docs" / "operations.md").read_text()
+
+# A healthy daemon's series, a sample every 15 s for 20 minutes.
+HEALTHY = {
+    "up{}": "1x80",
+    "pending_events{}": "2000x80",
+    'link_events_total{link="output"}': "0+1e6x80",
+    "missing_frames_total{}": "7x80",
+    'rejected_frames_total{reason="corrupt"}': "7x80",
+    "hits_total{}": "0+1e8x80",
+    "kept_hits_total{}": "0+3e7x80",
+    'occupancy_hits_total{superlayer="2"}': "0+1e5x80",
+    'occupancy_wires_total{superlayer="2"}': "0+1e7x80",
+    'flagged_events_total{flag="unjudged"}': "7x80",
+    'flagged_events_total{flag="passthrough"}': "0+1000x80",
+    "backpressure_seconds_total{}": "0+0.5x80",
+    "batch_deadline_seconds{}": "0.003x80",
+    'latency_seconds_bucket{le="0.004"}': "0+999x80",
+    'latency_seconds_bucket{le="0.1"}': "0+1000x80",
+    'latency_seconds_bucket{le="+Inf"}': "0+1000x80",
+    "start_time_seconds{}": "1x60 2x19",
+    'link_lost_peers_total{link="input"}': "0x60 1x19",
+    'link_refused_peers_total{link="input"}': "0x77 1x2",
+    "last_reload_successful{}": "1x80",
+    'library_info{hash="a"}': "1x80",
+    'library_info{hash="b"}': "_x70 1x9",
+}
+# How it differs when one alert, and no other, should fire.
+FAULTS = {
+    "MdctrigDown": {"up{}": "1x70 0x9"},
+    "MdctrigStalled": {'link_events_total{link="output"}': "0+1e6x70 7e7x9"},
+    "MdctrigFramesMissing": {"missing_frames_total{}": "7x78 8x1"},
+    "MdctrigFramesRejected": {'rejected_frames_total{reason="corrupt"}': "0x78 1x1"},
+    "MdctrigKeepsNothing": {"kept_hits_total{}": "0+1e5x80"},
+    "MdctrigKeepsTooMuch": {"kept_hits_total{}": "0+9e7x80"},
+    "MdctrigSuperlayerSilent": {'occupancy_hits_total{superlayer="2"}': "5x80"},
+    "MdctrigUnjudgedEvents": {'flagged_events_total{flag="unjudged"}': "0x78 1x1"},
+    "MdctrigBackPressure": {"backpressure_seconds_total{}": "0+5x80"},
+    "MdctrigLatencyHigh": {'latency_seconds_bucket{le="0.004"}': "0+950x80"},
+    "MdctrigRestarting": {"start_time_seconds{}": "1x50 2x9 3x9 4x9"},
+    "MdctrigPeersLost": {'link_lost_peers_total{link="input"}': "0x60 3x19"},
+    "MdctrigPeersRefused": {'link_refused_peers_total{link="input"}': "0+7x80"},
+    "MdctrigReloadFailed": {"last_reload_successful{}": "1x78 0x1"},
+    "MdctrigLibrariesDiffer": {'library_info{hash="b"}': "1x80"},
+}
+
+
+def promtool(*arguments, **options):
+    run(*arguments, name=shutil.which("promtool"), **options)
+
+
+def rule_test(name, series, firing):
+    def full(metric):
+        return ("" if metric == "up{}" else "mdctrig_") + metric.replace(
+            "{", '{job="mdctrig",instance="n:1",'
+        )
+
+    query = {"expr": 'count by (alertname) (ALERTS{alertstate="firing"})', "eval_time": "20m"}
+    samples = [{"labels": f'{{alertname="{alert}"}}', "value": 1} for alert in firing]
+    return {
+        "name": name,
+        "interval": "15s",
+        "input_series": [{"series": full(metric), "values": values} for metric, values in series.items()],
+        "promql_expr_test": [query | {"exp_samples": samples}],
+    }
+
+
+def test_each_alert_fires_on_its_own_fault_alone():
+    assert list(FAULTS) == ALERTS
+    idle = {metric: re.sub(r"\+\w+x", "x", values) for metric, values in HEALTHY.items()}
+    tests = [rule_test(alert, HEALTHY | fault, [alert]) for alert, fault in FAULTS.items()] + [
+        rule_test("healthy", HEALTHY, []),
+        rule_test("between runs", idle | {"pending_events{}": "0x80"}, []),
+        rule_test("never scraped", {}, ["MdctrigDown"]),
+    ]
+    suite = {"rule_files": [str(MONITORING / "alerts.yml")], "evaluation_interval": "15s", "tests": tests}
+    Path("tests.yml").write_text(json.dumps(suite))
+    promtool("check", "config", MONITORING / "prometheus.yml")
+    promtool("test", "rules", "tests.yml")
+
+
+@pytest.mark.parametrize("alert", ALERTS)
+def test_the_manual_says_what_to_do(alert):
+    assert f"| `{alert}` |" in MANUAL
+
+
+def fetch(url):
+    with build_opener(ProxyHandler({})).open(url, timeout=30) as response:
+        return response.read().decode()
+
+
+def test_metrics_follow_the_conventions_and_are_all_in_the_manual(rig):
+    page = fetch("http://{}:{}/metrics".format(*rig.daemon().metrics_address()))
+    promtool("check", "metrics", input=page)
+    served = set(re.findall(r"# TYPE mdctrig_(\w+)", page))
+    assert {name for name in served if f"`{name}`" not in MANUAL} == set()
+    assert set(re.findall(r"mdctrig_(\w+?)(?:_bucket)?\b", RULES)) <= served
+
+
+def test_every_dashboard_query_has_an_answer_under_load(rig):
+    daemon = rig.daemon()
+    rig.tool("receive", "--from", daemon.output, "--discard")
+    rig.send(daemon.input, "--rate", 5000, "--repeat", 1000)
+    address = free_endpoint().removeprefix("tcp://")
+    shipped = (MONITORING / "prometheus.yml").read_text()
+    Path("alerts.yml").write_text(RULES)
+    Path("prometheus.yml").write_text(
+        shipped.replace("127.0.0.1:9555", "{}:{}".format(*daemon.metrics_address()))
+        .replace("interval: 15s", "interval: 1s")
+        .replace("interval: 5s", "interval: 250ms")
+    )
+    prometheus = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    rig.start([*prometheus, f"--web.listen-address={address}"]).await_log("ready to receive web requests")
+
+    def api(path, **parameters):
+        return json.loads(fetch(f"http://{address}/api/v1/{path}?{urlencode(parameters)}"))["data"]
+
+    def values(query):
+        query = query.replace("$instance", ".*").replace("$__rate_interval", "1m")
+        return [float(series["value"][1]) for series in api("query", query=query)["result"]]
+
+    eventually(lambda: values("increase(mdctrig_events_total[1m]) > 5000"), "Prometheus to see the load")
+    shown = {}
+    for panel in json.loads((MONITORING / "dashboard.json").read_text())["panels"]:
+        for target in panel["targets"]:
+            shown[panel["title"]] = answer = values(target["expr"])
+            assert answer and all(0 <= value < float("inf") for value in answer), target["expr"]
+    assert shown["Daemons up"] == [1]
+    assert len(shown["Occupancy by superlayer"]) == 8
+    totals = daemon.metrics()
+    assert shown["Output fraction"] == pytest.approx([totals["kept_hits_total"] / totals["hits_total"]], 0.1)
+
+    def rules():
+        return api("rules")["groups"][0]["rules"]
+
+    eventually(lambda: [rule["health"] for rule in rules()] == ["ok"] * len(ALERTS), "every rule to evaluate")
+    assert [rule["name"] for rule in rules() if rule["state"] == "firing"] == []

@@ -1,5 +1,6 @@
 #include "mdctrig/io/file.hpp"
 
+#include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -59,7 +60,8 @@ struct AtomicFile::Draft {
     target = fs::weakly_canonical(path, ignored);
     if (target.empty()) target = path;
     // Renaming onto a pipe or a device would destroy it, so those are written in place.
-    in_place = fs::exists(target, ignored) && !fs::is_regular_file(target, ignored);
+    replaces = fs::exists(target, ignored);
+    in_place = replaces && !fs::is_regular_file(target, ignored);
     location =
         in_place ? target.string() : fmt::format("{}.{:08x}.part", target.string(), std::random_device()());
   }
@@ -69,6 +71,7 @@ struct AtomicFile::Draft {
 
   fs::path target;
   std::string location;
+  bool replaces;
   bool in_place;
 };
 
@@ -77,7 +80,22 @@ AtomicFile::AtomicFile(const std::string& path) : AtomicFile(path, std::make_sha
 AtomicFile::AtomicFile(const std::string& path, std::shared_ptr<Draft> draft)
     : File(path, draft->location, draft->in_place ? "we" : "wxe"), draft_(std::move(draft)) {}
 
+void AtomicFile::write(ByteView bytes) {
+  written_ += bytes.size();
+  // Not when it replaces one: ext4 makes that rename safe against power loss only if no blocks were reserved.
+  if (written_ > reserved_ && !draft_->replaces) {
+    const std::size_t step = bytes.size() + std::min<std::size_t>(written_, 32 << 20);
+    fallocate(descriptor(), FALLOC_FL_KEEP_SIZE, reserved_,
+              step);  // Only a hint: a failure shows in the write.
+    reserved_ += step;
+  }
+  File::write(bytes);
+}
+
 void AtomicFile::commit() {
+  flush();
+  // Gives back the blocks past the end.
+  if (!draft_->in_place && ftruncate(descriptor(), lseek(descriptor(), 0, SEEK_END)) != 0) fail("write");
   if (std::fclose(stream_.release()) != 0) fail("write");
   if (draft_->in_place) return;
   std::error_code ignored;

@@ -45,12 +45,17 @@ class File {
 class AtomicFile : public File {
  public:
   explicit AtomicFile(const std::string& path);
+  /// As File::write. A large new file gets its blocks ahead of time, which saves the kernel work.
+  void write(ByteView bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
 
  private:
   struct Draft;
   AtomicFile(const std::string& path, std::shared_ptr<Draft> draft);
   std::shared_ptr<Draft> draft_;
+  std::size_t written_ = 0;
+  std::size_t reserved_ = 1 << 20;
 };
 
 /// The whole of a small file. One larger than `limit` bytes is refused.

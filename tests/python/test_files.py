@@ -46,6 +46,18 @@ def test_rows_of_an_event_need_not_be_adjacent():
     ]
 
 
+def test_shuffled_rows_are_gathered_as_convert_gathers_them():
+    random = np.random.default_rng(1)
+    hits = {
+        name: random.integers(count, size=500)
+        for name, count in zip(("run", "event", "layer", "wire"), (2, 9, 48, 128), strict=True)
+    }
+    np.savetxt("in.csv", np.column_stack(list(hits.values())), "%d", ",", header=",".join(hits))
+    run("convert", "in.csv", "-o", "cpp.hits")
+    assert b"".join(frame.to_bytes() for frame in mdctrig.pack_hits(hits)) == Path("cpp.hits").read_bytes()
+    assert list(mdctrig.pack_hits({name: [] for name in hits})) == []
+
+
 def test_a_frame_ends_at_the_size_limit():
     hits = {"layer": np.zeros(3_000_000, np.uint16), "wire": np.zeros(3_000_000, np.uint16)}
     frames = mdctrig.pack_events({"event": [0, 1, 2, 3], "hits": [1_000_000, 0, 1_000_000, 1_000_000]}, hits)

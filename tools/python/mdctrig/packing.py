@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,14 +23,15 @@ def pack_hits(
     """
     table = _columns(hits, _EVENT_TYPES | _HIT_TYPES, "event", "layer", "wire")
     names = [table[name] for name in ("event", "run") if name in table]
-    order = np.lexsort(names)  # Stable, so each event's first row leads it.
-    leads = np.arange(len(order)) == 0
-    for column in names:
-        leads[1:] |= np.diff(column[order]) != 0
-    first_row = np.empty_like(order)
-    first_row[order] = order[leads][np.cumsum(leads) - 1]
-    firsts, counts = np.unique(first_row, return_counts=True)
+    # Rows mostly come in long stretches of one event, so it is the stretches that are sorted.
+    starts = np.flatnonzero(_changes(names))
+    order = starts[np.lexsort([column[starts] for column in names])]  # Stable: an event's first row leads it.
+    leads = _changes([column[order] for column in names])
+    first_of_stretch = order[leads][np.cumsum(leads) - 1][np.argsort(order)]
+    first_row = np.repeat(first_of_stretch, np.diff(starts, append=len(names[0])))
     rows = np.argsort(first_row, kind="stable")
+    firsts = np.sort(order[leads])
+    counts = np.diff(np.searchsorted(first_row, firsts, sorter=rows), append=len(rows))
     return pack_events(
         {name: column[firsts] for name, column in table.items() if name in _EVENT_TYPES} | {"hits": counts},
         {name: column[rows] for name, column in table.items() if name in _HIT_TYPES},
@@ -86,6 +88,15 @@ def pack_events(
             setattr(frame, name, column[rows])
         yield frame
         first = end
+
+
+def _changes(columns: list[NDArray[Any]]) -> NDArray[np.bool_]:
+    """Whether each row is the first, or differs from the one before."""
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return changes
 
 
 def _fitting(content: int, hit_ends: NDArray[np.int64]) -> int:

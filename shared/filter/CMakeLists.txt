@@ -1,2 +1,3 @@
-mdctrig_library(filter SOURCES compact.cpp conditioner.cpp conditions.cpp filter.cpp filter_file.cpp rule.cpp
+mdctrig_library(filter SOURCES compact.cpp conditioner.cpp conditions.cpp filter.cpp filter_file.cpp packer.cpp
+                               rule.cpp unpacker.cpp
                 PUBLIC mdctrig::event mdctrig::match PRIVATE PkgConfig::hwy)

@@ -42,7 +42,7 @@ class Filter {
   FilterStatistics run(const Rule& rule, std::span<const Frame> frames, Bytes& out);
 
  private:
-  class Stages;
+  struct Stages;
   std::unique_ptr<Stages> stages_;
 };
 

@@ -1,1 +1,1 @@
-"""The measurements of tools/bench. They need only the standard library, so that they also run on a GPU host."""
+"""The measurements of tools/bench. They need only the standard library, so that a GPU host can run them."""

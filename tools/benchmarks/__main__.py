@@ -60,9 +60,8 @@ def main() -> None:
             for line in Path("/proc/cpuinfo").read_text().splitlines()
             if "model name" in line.lower() or "CPU part" in line
         )
-        print(
-            f"{processor.partition(': ')[2]}; {sum(map(len, events)) / len(events):.0f} hits an event; {len(templates)} templates"
-        )
+        hits = sum(map(len, events)) / len(events)
+        print(f"{processor.partition(': ')[2]}; {hits:.0f} hits an event; {len(templates)} templates")
         for name in options.only:
             print(f"\n{name}")
             for what, figure, comparison in getattr(sections, name)():

@@ -1,4 +1,4 @@
-"""Streams simulated events through the real daemon, reloads its library under load, and prints what came out."""
+"""Streams simulated events through the daemon, reloads its library under load, and prints what came out."""
 
 import argparse
 import json

@@ -44,10 +44,7 @@ void warn_if_open(std::span<const link::Endpoint> endpoints, const link::Options
   }
 }
 
-void report_failure(const std::exception& error) {
-  log(Level::error, error.what());
-  notify("STATUS=" + link::printable(error.what()));
-}
+std::string failure_status(const std::exception& error) { return "STATUS=" + link::printable(error.what()); }
 
 /// The event loop: it turns descriptors, signals and timers into calls of the pipeline and the reloader.
 class Daemon {
@@ -82,7 +79,8 @@ class Daemon {
       loop_.run();
       std::quick_exit(finish());
     } catch (const std::exception& error) {
-      report_failure(error);
+      log(Level::error, error.what());
+      tell_systemd(failure_status(error));
       pipeline_.close(Clock::now() + 200ms);  // A goodbye sends the producers elsewhere at once.
       std::quick_exit(EXIT_FAILURE);
     }
@@ -146,7 +144,7 @@ class Daemon {
   /// stalls.
   void tick() {
     step();
-    if (watchdog_ && !pipeline_.workers().stalled()) notify("WATCHDOG=1");
+    if (watchdog_ && !pipeline_.workers().stalled()) tell_systemd("WATCHDOG=1");
     report("");
     tick_timer_.expires_after(std::min<Duration>(1s, watchdog_.value_or(4s) / 4));
     tick_timer_.async_wait([this](const error_code&) { tick(); });
@@ -157,7 +155,7 @@ class Daemon {
       if (signal != SIGHUP) {
         stop();
       } else if (!stopping()) {
-        notify(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", Clock::now().time_since_epoch() / 1us));
+        tell_systemd(fmt::format("RELOADING=1\nMONOTONIC_USEC={}", Clock::now().time_since_epoch() / 1us));
         reloader_.request();
       }
     }
@@ -207,7 +205,12 @@ class Daemon {
     if (!reload_failure_.empty()) status += "; RELOAD FAILED: " + reload_failure_;
     if (news.empty() && status == status_) return;
     status_ = std::move(status);
-    notify(fmt::format("{}STATUS={}", news, status_));
+    tell_systemd(fmt::format("{}STATUS={}", news, status_));
+  }
+
+  /// sd_notify waits while systemd is too busy to read, and the stream must not wait with it.
+  void tell_systemd(std::string state) {
+    asio::post(notify_thread_, [state = std::move(state)] { notify(state); });
   }
 
   bool stopping() const { return exit_by_ != link::never; }
@@ -241,7 +244,9 @@ class Daemon {
     if (lost_output) log(Level::error, "events that were queued on the plain output link were not delivered");
     log(Level::info,
         fmt::format("stopped after delivering {} events", pipeline_.output().statistics().events.get()));
-    asio::post(disk_thread_, std::packaged_task<void()>([] {})).wait_until(exit_by_);
+    for (asio::thread_pool* thread : {&disk_thread_, &notify_thread_}) {
+      asio::post(*thread, std::packaged_task<void()>([] {})).wait_until(exit_by_);
+    }
     return lost_input || lost_output ? EXIT_FAILURE : EXIT_SUCCESS;
   }
 
@@ -269,6 +274,7 @@ class Daemon {
   // Last, so that their tasks end before anything that those use.
   asio::thread_pool loader_thread_{1};
   asio::thread_pool disk_thread_{1};
+  asio::thread_pool notify_thread_{1};
 };
 
 /// All that starting a link would refuse, short of binding, which a running daemon would not allow.
@@ -325,7 +331,8 @@ int run(int argc, const char* const* argv, const BackendChooser& choose) try {
   fmt::print("reloaded: {}\n", reload_and_wait(settings->reload_pid, settings->runtime_directory));
   return EXIT_SUCCESS;
 } catch (const std::exception& error) {
-  report_failure(error);
+  log(Level::error, error.what());
+  notify(failure_status(error));
   return EXIT_FAILURE;
 }
 

@@ -51,7 +51,7 @@ def test_a_stalled_consumer_slows_the_producer_and_the_daemon_stays_healthy(rig)
         sender = rig.send(daemon.input, "--repeat", 100)
         daemon.await_metric("backpressure_seconds_total", 0.2)
         systemd.forget()
-        for _ in range(3):
+        for _ in range(6):
             systemd.expect("WATCHDOG")
         metrics = daemon.metrics()
         assert (

@@ -142,6 +142,14 @@ def test_systemd_hears_of_start_reload_and_stop(rig):
     assert systemd.next()["STOPPING"] == "1"
 
 
+def test_a_systemd_that_does_not_read_does_not_hold_up_the_stream(rig):
+    systemd = rig.enter_context(Systemd(watchdog_seconds=0.0004))  # Fills any socket's queue.
+    daemon = rig.daemon(env=systemd.env)
+    rig.receive(daemon.output, "kept.hits")
+    rig.send(daemon.input, "--repeat", 4, "--rate", 20_000).succeed()
+    rig.sample.assert_delivered("kept.hits", repeat=4)
+
+
 def test_a_bad_reload_keeps_the_old_library_and_shows_everywhere(rig):
     Path("geometry.csv").write_text("layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n0,0,100,200,0,0\n")
     Path("tiny.csv").write_text("trigger,recovery\n0x1,0x1\n")

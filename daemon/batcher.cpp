@@ -53,7 +53,7 @@ void Batcher::use(std::shared_ptr<const Rule> rule, Time now) {
 }
 
 void Batcher::open(Time now) {
-  if (spare_.empty()) spare_.emplace_back();
+  if (spare_.empty()) spare_.emplace_back().input.reserve(batch_bytes);
   open_.splice(open_.end(), spare_, spare_.begin());
   Job& job = open_.front();
   job.rule = rule_;

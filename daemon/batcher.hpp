@@ -15,8 +15,8 @@ using link::Clock;
 using link::Duration;
 using link::Time;
 
-/// Room for 1024 STCF events with every column, and a quarter of the least credit in bytes.
-inline constexpr std::size_t batch_bytes = 12 << 20;
+/// Room for 1024 STCF events with `tdc` and `adc`. Credit is a few times this, and memory follows credit.
+inline constexpr std::size_t batch_bytes = 6 << 20;
 
 enum class ClosedBy { capacity, deadline, reload };
 

@@ -7,7 +7,7 @@ namespace {
 
 /// Enough for a steady stream. What a stall or a freak frame needed beyond this goes back to the system.
 constexpr std::size_t max_spare_buffers = 48;
-constexpr std::size_t max_spare_bytes = 32 << 20;
+constexpr std::size_t max_spare_bytes = 24 << 20;
 
 class PlainOutbox final : public Outbox {
  public:

@@ -12,15 +12,29 @@ from .recipes import BACKGROUNDS, CHANNELS, GEOMETRIC, PAPER, collisions, first_
 from .report import Section, figures, panels, percents, series
 
 HEADLINE = ("signal_retention", "background_rejection", "output_fraction")
-REFERENCE = "π⁺π⁻J/ψ with J/ψ → e⁺e⁻. Retention is of all tracks, also those below 120 MeV/c."
+REFERENCE = "π⁺π⁻J/ψ with J/ψ → e⁺e⁻. Signal retention is of all tracks, also those below 120 MeV/c."
 MISSING_HITS = replace(GEOMETRIC, options=("--missing-hits",))
 ROWS, COLUMNS = 6, 8
 
 
+def retention_above(pt: int, result: Json) -> Json:
+    """Of an evaluation with `pt` as its one edge."""
+    values = figures(result["by_pt"][1], "hit_on_track_efficiency").values()
+    return dict(zip((f"retention_above_{pt}_mev", f"retention_above_{pt}_mev_error"), values, strict=True))
+
+
 def judge(lab: Lab, label: str, library: AnyLibrary, background: int = 1, efficiency: float = 0.95) -> Json:
-    result = lab.evaluate(library, collisions(lab, background=background, efficiency=efficiency))
+    result = lab.evaluate(
+        library, collisions(lab, background=background, efficiency=efficiency), "--pt-edges", 120
+    )
     setting = {"background": background, "detector_efficiency": efficiency}
-    return {"library": label, "templates": result["templates"], **setting, **figures(result, *HEADLINE)}
+    return {
+        "library": label,
+        "templates": result["templates"],
+        **setting,
+        **retention_above(120, result),
+        **figures(result, *HEADLINE),
+    }
 
 
 def output_fractions(lab: Lab) -> Section:
@@ -63,7 +77,7 @@ def methods(lab: Lab) -> Section:
 
 def curves(lab: Lab) -> Section:
     scan = lab.size.scan
-    counts = scan((206, 25, 50, 100, 400))
+    counts = scan((206, 25, 50, 100))
     families: dict[str, list[AnyLibrary]] = {
         "ours": [ours(retention=retention) for retention in scan((0.99, 0.96, 0.98, 0.995, 0.998))],
         "paper's method": [
@@ -97,7 +111,7 @@ def curves(lab: Lab) -> Section:
             label=label,
         )
         axis.set(xlabel="background rejection, %", ylabel="signal retention, %")
-    axes[0].legend(loc="lower left")
+    plot.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(families))
     axes[0].set_title("all libraries")
     axes[1].set(ylim=(95, 100), title="above 95% retention")
     caption = (
@@ -112,13 +126,11 @@ def channels(lab: Lab) -> Section:
 
     def row(label: str, channel: str, background: int) -> Json:
         result = lab.evaluate(libraries[label], collisions(lab, channel, background), "--pt-edges", 150)
-        fast = figures(result["by_pt"][1], "hit_on_track_efficiency").values()
-        above = dict(zip(("retention_above_150_mev", "retention_above_150_mev_error"), fast, strict=True))
         return {
             "library": label,
             "channel": channel,
             "background": background,
-            **above,
+            **retention_above(150, result),
             **figures(result, *HEADLINE),
         }
 

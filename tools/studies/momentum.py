@@ -38,20 +38,20 @@ def draw(axis: Axes, label: str, rows: Sequence[Json]) -> None:
     axis.errorbar(centres, percents(rows, key), percents(rows, f"{key}_error"), fmt="o-", ms=3, label=label)
 
 
-def finish(axis: Axes, legend: str) -> None:
+def finish(axis: Axes) -> None:
     axis.axvspan(110, 130, color="0.92", zorder=0)
     axis.set(xscale="log", xlabel="pT, MeV/c (110 to 130 shaded)", ylabel="hit-on-track efficiency, %")
     ticks = (50, 100, 200, 400, 800, 1500)
     axis.set_xticks(ticks, list(map(str, ticks)))
     axis.minorticks_off()
-    axis.legend(title=legend, loc="lower right")
 
 
 def by_library(name: str, title: str, caption: str, legend: str, rows: list[Json]) -> Section:
     plot, (axis,) = panels()
     for label, points in series(rows, "library").items():
         draw(axis, f"{label} ({points[0]['templates']})", points)
-    finish(axis, f"{legend} (templates)")
+    finish(axis)
+    plot.legend(title=f"{legend} (templates)", loc="outside right upper")
     return Section(name, title, f"{caption} {MUONS} Detector efficiency is 95%.", rows, plot)
 
 
@@ -82,7 +82,8 @@ def detector_efficiencies(lab: Lab) -> Section:
     for axis, (label, its_rows) in zip(axes, series(rows, "library").items(), strict=True):
         for efficiency, points in series(its_rows, "detector_efficiency").items():
             draw(axis, f"{efficiency:.0%}", points)
-        finish(axis, "detector efficiency")
+        finish(axis)
+        axis.legend(title="detector efficiency", loc="lower right")
         axis.set_title(f"{label}, {its_rows[0]['templates']} templates")
     axes[1].sharey(axes[0])
     axes[0].set_ylim(min(percents(rows, "mean_track_efficiency")) - 1, 100.5)

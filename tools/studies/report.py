@@ -52,7 +52,7 @@ def percents(rows: Sequence[Json], key: str) -> list[float]:
 
 
 def panels(count: int = 1) -> tuple[Figure, list[Axes]]:
-    plot = Figure(figsize=(7 if count == 1 else 10, 4.2), layout="constrained")
+    plot = Figure(figsize=(8 if count == 1 else 10, 4.2), layout="constrained")
     return plot, [plot.add_subplot(1, count, i + 1) for i in range(count)]
 
 

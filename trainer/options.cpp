@@ -100,6 +100,7 @@ Group paper_options(CLI::App& app, PaperSettings& s) {
   Group group(app, "The paper's method, with which the default one starts", {Method::refined, Method::paper});
   group.add("--device", s.device, "Where LibTorch runs; auto takes a GPU if it has one")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  group.add("--capacity", s.capacity, 1, 4, "The number K of candidates, as a multiple of --templates");
   group.add("--steps", s.steps, 1, 1e7, "Batches to train on");
   group.add("--batch", s.batch, 1, 16384, "Windows of each kind in a batch");
   group.add("--learning-rate", s.learning_rate, 0, 10, "Adam's, at the first step");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/redundancy.hpp"
@@ -76,19 +77,29 @@ PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t co
                         const PaperSettings& settings, std::uint64_t seed,
                         const std::function<void(const PaperProgress&)>& report) {
   Random random(seed, 0);
-  Model model(starting_weights(segments, rows, count, settings.start_weight, random), rows, settings.loss,
-              settings.device);
+  const auto candidates = static_cast<std::size_t>(std::ceil(settings.capacity * count));
+  Model model(starting_weights(segments, rows, candidates, settings.start_weight, random), rows,
+              settings.loss, settings.device);
   const Windows fixed = draw_windows(segments, rows, export_windows, settings, random);
 
+  std::optional<Snapshot> best;
   PaperProgress progress;
   for (int step = 1; step <= settings.steps; ++step) {
     model.step(draw_windows(segments, rows, settings.batch, settings, random),
                std::lerp(settings.learning_rate, settings.final_learning_rate, 1.0 * step / settings.steps));
-    if (step * reports % settings.steps >= reports) continue;
-    const Snapshot snapshot = model.evaluate(fixed);
+    const bool due = step * reports % settings.steps < reports;
+    const bool ending = step > settings.steps - settings.steps / reports;
+    if (!due && !ending) continue;
+
+    Snapshot snapshot = model.evaluate(fixed);
     if (!std::isfinite(snapshot.terms[term::total]))
       throw Error("the loss is no longer finite at step {}: its settings are too extreme", step);
-    progress = {step, model.device(), snapshot.terms, export_templates(snapshot, settings.loss)};
+    // A weight near zero flips its cell however small the steps, so the last step is seldom the best.
+    if (!ending || !best || snapshot.terms[term::total] < best->terms[term::total])
+      best = std::move(snapshot);
+    if (!due) continue;
+    progress = {step, model.device(), best->terms, export_templates(*best, settings.loss)};
+    progress.templates.resize(std::min(progress.templates.size(), count));
     report(progress);
   }
   return progress;

@@ -12,12 +12,14 @@ namespace mdctrig::train {
 
 struct PaperSettings {
   LossSettings loss;
+  double capacity =
+      1.5;  ///< K, as a multiple of the templates wanted: some go unused, and some are redundant.
   int steps = 1500;
   int batch = 512;
   double learning_rate = 0.03;
-  double final_learning_rate = 0.03;
-  double hit_drop = 0.2;
-  double noise = 0.05;
+  double final_learning_rate = 0.005;
+  double hit_drop = 0.16;
+  double noise = 0.15;
   double start_weight = 2;  ///< W starts at plus this on a segment's cells, and at minus this elsewhere.
   std::string device = "auto";
 };
@@ -36,8 +38,8 @@ struct PaperProgress {
   std::vector<Template> templates;  ///< What an export would now give.
 };
 
-/// Trains `count` templates of `rows` rows. Calls `report` ten times on the way, and returns the last of
-/// those.
+/// Trains templates of `rows` rows, and exports the `count` most used. Calls `report` ten times on the way
+/// and returns the last of those, which has the lowest loss of the last tenth of the steps.
 PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t count,
                         const PaperSettings& settings, std::uint64_t seed,
                         const std::function<void(const PaperProgress&)>& report);

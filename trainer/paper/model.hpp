@@ -12,11 +12,11 @@ namespace mdctrig::train {
 
 /// The constants of equations 8 to 29, named as there.
 struct LossSettings {
-  double w_sub = 10;
+  double w_sub = 12;
   double w_cov = 1;
-  double w_fp = 0.2;
+  double w_fp = 0.15;
   double w_min = 1;
-  double w_conn = 0.2;
+  double w_conn = 0.08;
   int min_cells = 4;
   double beta = 2;
   double tau = 0.03;
@@ -26,11 +26,11 @@ struct LossSettings {
   double usage_width = 0.02;      ///< σ_u, likewise.
   double active_target = 1;       ///< T_active, as a fraction of K.
   double rho_rej = 0.5;
-  double theta_delta = 0.1;
+  double theta_delta = 0.04;
   double lambda_div = 0.1;
   double lambda_inactive = 1e-5;
   double lambda_bal = 0.5;
-  double lambda_rej = 0.1;
+  double lambda_rej = 10;
   double lambda_bin = 0.02;
 };
 

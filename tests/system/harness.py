@@ -151,7 +151,7 @@ class Process:
     def kill(self) -> None:
         self._popen.kill()
         self._popen.wait()
-        assert "Sanitizer" not in self.log(), str(self)
+        assert not re.search("Sanitizer|runtime error", self.log()), str(self)
 
 
 class Daemon(Process):

@@ -1,7 +1,6 @@
 // The retentions that a library must reach, and the weights that steer the search to them.
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "trainer/refine/objective.hpp"

@@ -26,16 +26,17 @@ int random_cell(Patch cells, Random& random) {
 
 }  // namespace
 
-Objective::Objective(const Events& events, const Chamber& chamber, unsigned threads) : threads_(threads) {
+Objective::Objective(const Events& events, const Chamber& chamber, unsigned threads)
+    : team_(std::min<std::size_t>(threads, chamber.superlayers().size())) {
   for (int superlayer = 0; superlayer < std::ssize(chamber.superlayers()); ++superlayer)
     strips_.emplace_back(events, chamber, superlayer);
 }
 
 template <class Visit>
 void Objective::for_each_strip(std::uint64_t superlayers, Visit visit) {
-#pragma omp parallel for schedule(dynamic) num_threads(std::min<std::size_t>(threads_, strips_.size()))
-  for (std::size_t superlayer = 0; superlayer < strips_.size(); ++superlayer)
+  team_.run(strips_.size(), [&](std::size_t superlayer) {
     if (superlayers & bit(superlayer)) visit(strips_[superlayer], superlayer);
+  });
 }
 
 void Objective::set_weights(const Weights& weights, float cell_price) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "mdctrig/simulation/random.hpp"
 #include "trainer/refine/strip.hpp"
+#include "trainer/refine/team.hpp"
 
 namespace mdctrig::train {
 
@@ -15,9 +15,9 @@ using Weights = std::vector<ByLabel<float>>;
 /// Superlayers are worked on in parallel and summed in order, so no result depends on the number of threads.
 class Objective {
  public:
-  /// A recovery cell has to gain `cell_price` to be taken, which keeps out those that fit only chance.
   Objective(const Events& events, const Chamber& chamber, unsigned threads);
 
+  /// A recovery cell has to gain `cell_price` to be taken, which keeps out those that fit only chance.
   void set_weights(const Weights& weights, float cell_price);
   void add(const Pattern& pattern) { count(pattern, +1); }
   void remove(const Pattern& pattern) { count(pattern, -1); }
@@ -39,7 +39,7 @@ class Objective {
   template <class Visit>
   void for_each_strip(std::uint64_t superlayers, Visit visit);
 
-  unsigned threads_;
+  Team team_;
   float cell_price_ = 0;
   std::vector<Strip> strips_;
   Buffer<RecoveryGains> recovery_gains_;    ///< By trigger, then superlayer.

@@ -117,13 +117,7 @@ HWY_INLINE Wire* keep_hits([[maybe_unused]] const GridLayout& layout, const std:
 #endif
 #pragma GCC unroll 8
   for (std::size_t i = 0; i < wires.size(); ++i) places.rows[i] &= grid[places.positions[i]];
-  return keep([&](std::size_t i) HWY_ATTR {
-    std::uint64_t word = 0;
-#pragma GCC unroll 4
-    for (std::size_t lane = 0; lane < 64; lane += vector_bytes)
-      word |= nonzero_bytes(LoadU(d8, places.rows + i + lane)) << lane;
-    return word;
-  });
+  return keep([&](std::size_t i) HWY_ATTR { return nonzero_bytes(places.rows + i); });
 }
 
 }  // namespace mdctrig::cpu::HWY_NAMESPACE

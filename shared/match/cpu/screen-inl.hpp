@@ -38,7 +38,7 @@ HWY_INLINE void slice_block(const std::uint8_t* grid, Workspace& work) {
   }
 }
 
-HWY_INLINE void test_planes(const Screen& screen, Workspace& work) {
+HWY_INLINE void test_planes(const Screen& screen, const std::uint8_t* starts, Workspace& work) {
   // As many as leave registers for two sums each.
   constexpr std::size_t vectors = 4;
   for (std::size_t byte = 0; byte < block_positions / 8; byte += vectors * vector_bytes) {
@@ -59,8 +59,31 @@ HWY_INLINE void test_planes(const Screen& screen, Workspace& work) {
     }
 #pragma GCC unroll 4
     for (std::size_t v = 0; v < vectors; ++v)
-      Store(passed[v], d8, reinterpret_cast<std::uint8_t*>(work.passed.data()) + byte + v * vector_bytes);
+      Store(And(passed[v], LoadU(d8, starts + byte + v * vector_bytes)), d8,
+            &work.passed[byte + v * vector_bytes]);
   }
+}
+
+/// Appends the positions of the block's windows that passed, which are few, and garbage. Returns the end.
+HWY_INLINE std::uint16_t* list_passed(const Tables& tables, int block, Workspace& work, std::uint16_t* to) {
+  const std::uint16_t* const counting = tables.positions.data();
+#if HWY_TARGET == HWY_AVX3_DL
+  const hn::Full256<std::uint16_t> d;
+  for (int position = block; position < block + block_positions; position += 64) {
+    const std::uint64_t bits = load_u64(&work.passed[(position - block) / 8]);
+    const V8 offsets{_mm512_mask_compress_epi8(Iota(d8, 0).raw, bits, Iota(d8, 0).raw)};
+    StoreU(Add(PromoteTo(d, LowerHalf(LowerHalf(offsets))), Set(d, counting[position])), d, to);
+    to = HWY_LIKELY(std::popcount(bits) <= 16) ? to + std::popcount(bits)
+                                               : compress(counting + position, bits, to);
+  }
+#else
+  std::uint16_t* end = work.passed_bytes.data();
+  for (std::size_t byte = 0; byte < work.passed.size(); byte += 64)
+    end = compress(counting + byte, nonzero_bytes(&work.passed[byte]), end);
+  for (const std::size_t byte : std::span(work.passed_bytes.data(), end))
+    to = compress_eight(counting + block + 8 * byte, work.passed[byte], to);
+#endif
+  return to;
 }
 
 /// Adds the grid's windows that pass the screen to the candidates from `begin` on. Returns their new end.
@@ -71,11 +94,9 @@ HWY_INLINE std::size_t screen(const Tables& tables, Workspace& work, std::size_t
   std::uint16_t* next = positions + begin;
   for (int block = 0; block < tables.layout.size(); block += block_positions) {
     slice_block<Rows>(grid + block, work);
-    test_planes(tables.screen, work);
-    const std::uint16_t* const all = &tables.positions[block];
-    const std::uint64_t* const starts = &tables.layout.starts[block / 64];
-    for (std::size_t word = 0; word < work.passed.size(); ++word)
-      next = compress_sparse(all + 64 * word, work.passed[word] & starts[word], next);
+    test_planes(tables.screen, reinterpret_cast<const std::uint8_t*>(&tables.layout.starts[block / 64]),
+                work);
+    next = list_passed(tables, block, work, next);
   }
 
   const std::size_t end = next - positions;

@@ -50,6 +50,15 @@ HWY_INLINE std::uint64_t nonzero_bytes(V8 bytes) {
   return bits;
 }
 
+/// The same for 64 bytes in memory.
+HWY_INLINE std::uint64_t nonzero_bytes(const std::uint8_t* bytes) {
+  std::uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (std::size_t lane = 0; lane < 64; lane += vector_bytes)
+    bits |= nonzero_bytes(LoadU(d8, bytes + lane)) << lane;
+  return bits;
+}
+
 HWY_INLINE V8 look_up(const NibbleTable& table, V8 nibbles) {
   return TableLookupBytes(LoadDup128(d8, table.data()), nibbles);
 }
@@ -94,6 +103,15 @@ class Layers {
 #endif
 };
 
+/// Stores those of 8 values whose bit is set, and garbage up to 8 places on. Returns the end of the former.
+HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8_t bits, std::uint16_t* to) {
+  const hn::Full128<std::uint8_t> d;
+  const auto all = LoadU(d, reinterpret_cast<const std::uint8_t*>(values));
+  StoreU(TableLookupBytes(all, LoadU(d, compress_shuffles[bits].data())), d,
+         reinterpret_cast<std::uint8_t*>(to));
+  return to + std::popcount(std::uint32_t{bits});
+}
+
 /// Stores those of 64 values whose bit is set, and garbage up to 64 places on. Returns the end of the former.
 HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bits, std::uint16_t* to) {
 #if HWY_TARGET == HWY_AVX3_DL
@@ -105,30 +123,10 @@ HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bi
     to += std::popcount(static_cast<std::uint32_t>(bits));
   }
 #else
-  const hn::Full128<std::uint8_t> d;
 #pragma GCC unroll 8
-  for (int eighth = 0; eighth < 64; eighth += 8, bits >>= 8) {
-    const auto next = LoadU(d, reinterpret_cast<const std::uint8_t*>(values + eighth));
-    StoreU(TableLookupBytes(next, LoadU(d, compress_shuffles[bits & 255].data())), d,
-           reinterpret_cast<std::uint8_t*>(to));
-    to += std::popcount(bits & 255);
-  }
+  for (int eighth = 0; eighth < 64; eighth += 8) to = compress_eight(values + eighth, bits >> eighth, to);
 #endif
   return to;
-}
-
-/// Like `compress` for 64 values that count up from `values[0]`, and quicker when few bits are set.
-HWY_INLINE std::uint16_t* compress_sparse(const std::uint16_t* values, std::uint64_t bits,
-                                          std::uint16_t* to) {
-#if HWY_TARGET == HWY_AVX3_DL
-  if (const int count = std::popcount(bits); HWY_LIKELY(count <= 16)) {
-    const hn::Full256<std::uint16_t> d;
-    const V8 offsets{_mm512_mask_compress_epi8(Iota(d8, 0).raw, bits, Iota(d8, 0).raw)};
-    StoreU(Add(PromoteTo(d, LowerHalf(LowerHalf(offsets))), Set(d, *values)), d, to);
-    return to + count;
-  }
-#endif
-  return compress(values, bits, to);
 }
 
 /// Eight vectors that hold eight bytes of each of `vector_bytes` windows.

@@ -42,7 +42,8 @@ struct Workspace {
   alignas(64) std::array<std::array<std::uint8_t, block_positions / 8 + 64>, max_rows> row_planes;
   alignas(
       64) std::array<std::array<std::uint8_t, block_positions / 8>, max_rows * window_columns> cell_planes;
-  alignas(64) std::array<std::uint64_t, block_positions / 64> passed;
+  alignas(64) std::array<std::uint8_t, block_positions / 8> passed;
+  std::array<std::uint16_t, block_positions / 8> passed_bytes;  ///< The places of those that are not 0.
 
   // For each candidate: a window that passed the screen.
   std::size_t capacity;

@@ -21,7 +21,8 @@ std::string tcp_address(std::string_view host_and_port, Side side) {
   std::uint16_t number = 0;
   const auto [end, error] = std::from_chars(port.begin(), port.end(), number);
   const bool any_port = side == Side::bind && (port == "*" || port == "0");
-  if (host.empty() || !(any_port || (error == std::errc{} && end == port.end() && number != 0))) {
+  const bool one_port = error == std::errc{} && end == port.end() && number != 0;
+  if (host.empty() || (!any_port && !one_port)) {
     throw Error("endpoint tcp://{}: expected tcp://HOST:PORT, with a port from 1 to 65535", host_and_port);
   }
   return fmt::format("tcp://{}:{}", host == "localhost" ? "127.0.0.1" : host, port);

@@ -31,7 +31,7 @@ class FakeTransport : public link::Transport {
     std::string routing_id;
   };
 
-  explicit FakeTransport(std::vector<FakeTransport*> binders = {}) {
+  explicit FakeTransport(const std::vector<FakeTransport*>& binders = {}) {
     if (binders.empty()) endpoints_.push_back({link::Side::bind, "here"});
     for (FakeTransport* binder : binders) {
       endpoints_.push_back({link::Side::connect, "there"});

@@ -36,8 +36,8 @@ struct Consumer {
 };
 
 struct Producer {
-  explicit Producer(std::vector<FakeTransport*> binders, std::uint64_t chamber = 0)
-      : transport(std::move(binders)) {
+  explicit Producer(const std::vector<FakeTransport*>& binders, std::uint64_t chamber = 0)
+      : transport(binders) {
     const auto settled = [this](const Ticket& origin, std::optional<std::string_view> rejection) {
       (rejection ? rejected : acknowledged).push_back(origin.sequence);
       if (rejection) last_rejection = *rejection;

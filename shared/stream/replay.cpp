@@ -15,6 +15,8 @@ constexpr std::size_t max_kept_bytes = 512 << 20;
 /// After being held up, the stream catches up by this much at most, so that a stall is not followed by a
 /// flood.
 constexpr auto max_arrears = 20ms;
+/// Waking for each small frame would cost more than the frame, at every hop.
+constexpr auto shortest_wait = 250us;
 
 }  // namespace
 
@@ -67,7 +69,7 @@ Replay::Clock::time_point Replay::play(const std::function<void(ByteView)>& send
 void Replay::pace(ByteView frames, const std::function<void(ByteView)>& send) {
   const std::chrono::duration<double> event_time(options_.rate_hz == 0 ? 0 : 1 / options_.rate_hz);
   while (!frames.empty()) {
-    std::this_thread::sleep_until(due_);
+    std::this_thread::sleep_until(wake_);
     const Clock::time_point now = Clock::now();
     const Clock::time_point first_due = start_ ? std::max(due_, now - max_arrears) : now;
     std::size_t size = 0;
@@ -85,6 +87,7 @@ void Replay::pace(ByteView frames, const std::function<void(ByteView)>& send) {
     // The first call also waits for a receiver, which is no part of the stream's time.
     due_ = (start_ ? first_due : start_.emplace(Clock::now())) +
            std::chrono::round<Clock::duration>(events * event_time);
+    wake_ = options_.rate_hz != 0 && due_ > now ? std::max(due_, now + shortest_wait) : now;
   }
 }
 

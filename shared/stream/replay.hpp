@@ -45,6 +45,7 @@ class Replay {
   std::uint64_t chamber_ = 0;
   std::optional<Clock::time_point> start_;
   Clock::time_point due_;  ///< Of the next frame.
+  Clock::time_point wake_;
 };
 
 }  // namespace mdctrig

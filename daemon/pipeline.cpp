@@ -67,7 +67,10 @@ Time Pipeline::step() {
 
   now = Clock::now();
   next = std::min(next, input_->pump(*inbox_, now));
-  while (can_start_batch() && batcher_.take(jobs, now)) workers_.start(jobs);
+  while (can_start_batch() && batcher_.take(jobs, now)) {
+    jobs.front().output = outbox_->spare_buffer();
+    workers_.start(jobs);
+  }
   if (can_start_batch()) next = std::min(next, batcher_.deadline());
 
   if (saturated_) metrics_.backpressure_ns.add((now - last_step_) / std::chrono::nanoseconds(1));

@@ -107,7 +107,8 @@ void Workers::work(Filter& filter) {
       if (plain_input_) std::ranges::for_each(frames, [](Frame& frame) { frame.header.lowest_pending = 0; });
       sample_occupancy(job, frames, events_to_skip);
       job.checked = Clock::now();
-      job.output.clear();
+      // In steps of a power of two, so that the heap can use again what a buffer leaves behind.
+      job.output.reserve(std::bit_ceil(job.input.size() * 3 / 2));
       job.statistics = filter.run(*job.rule, frames, job.output);
       job.finished = Clock::now();
     } catch (...) {

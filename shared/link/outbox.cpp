@@ -40,10 +40,6 @@ class PlainOutbox final : public Outbox {
 void Outbox::add(Bytes& frames, std::span<const Ticket> origins, Time now) {
   if (frames.empty()) return;
   const auto parcel = parcels_.insert(parcels_.end(), {std::exchange(frames, {}), 0, now});
-  if (!spare_buffers_.empty()) {
-    frames = std::move(spare_buffers_.back());
-    spare_buffers_.pop_back();
-  }
   for (ByteView rest = parcel->bytes; !rest.empty(); ++parcel->unsettled) {
     ByteView front = rest;
     const FrameHeader header = *take<FrameHeader>(front);
@@ -53,6 +49,13 @@ void Outbox::add(Bytes& frames, std::span<const Ticket> origins, Time now) {
     held_ += {header.events, header.size};
     rest = rest.subspan(header.size);
   }
+}
+
+Bytes Outbox::spare_buffer() {
+  if (spare_buffers_.empty()) return {};
+  Bytes buffer = std::move(spare_buffers_.back());
+  spare_buffers_.pop_back();
+  return buffer;
 }
 
 void Outbox::settle(Frames::iterator frame, std::optional<std::string_view> rejection, Time now) {

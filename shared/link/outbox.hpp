@@ -24,9 +24,11 @@ struct Outcomes {
 /// The sending end of a link: holds frames until they are settled. They go out at the next `act`.
 class Outbox : public End {
  public:
-  /// Takes the trusted frames that lie back to back in `frames`, and leaves an empty buffer to be used again.
+  /// Takes the trusted frames that lie back to back in `frames`, and leaves that empty.
   /// They get the ids from `next_id` on, and each the origin at its index, if any are given.
   void add(Bytes& frames, std::span<const Ticket> origins, Time now);
+  /// An empty buffer for the next `add`: if there is one, that of frames which were settled.
+  Bytes spare_buffer();
 
   std::uint64_t next_id() const { return next_id_; }
   std::uint64_t lowest_pending() const { return frames_.empty() ? next_id_ : frames_.begin()->first; }

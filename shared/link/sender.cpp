@@ -20,8 +20,10 @@ class Sender::State {
 
   void send(ByteView frames) {
     const auto lock = driver_.lock();
-    stamp(frames);
-    outbox_->add(buffer_, {}, Clock::now());
+    Bytes buffer = outbox_->spare_buffer();
+    append(buffer, frames);
+    stamp(buffer);
+    outbox_->add(buffer, {}, Clock::now());
     wait([&] { return outbox_->all_sent(); });
   }
 
@@ -41,12 +43,10 @@ class Sender::State {
   const std::uint64_t source = random_id();
 
  private:
-  void stamp(ByteView frames) {
-    buffer_.clear();
-    append(buffer_, frames);
+  void stamp(std::span<std::byte> frames) {
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
     std::uint64_t sequence = outbox_->next_id();
-    for (std::span<std::byte> rest = buffer_; !rest.empty();) {
+    for (std::span<std::byte> rest = frames; !rest.empty();) {
       FrameHeader header;
       FrameFault fault = check_header(rest, max_output_frame_bytes, header);
       if (fault == FrameFault::none && header.size > rest.size()) fault = FrameFault::cut;
@@ -83,7 +83,6 @@ class Sender::State {
   bool plain_;
   Duration patience_;
   std::string rejection_;  ///< The first that the caller has not been told of.
-  Bytes buffer_;
   std::unique_ptr<Outbox> outbox_;
   Driver driver_;
 };

@@ -22,7 +22,7 @@ constexpr double floor_aim = 0.96;
 double likely_weight(double retention) { return std::min(0.1 / (1 - retention), most_weight); }
 
 double correction(double loss, double allowed, double pace) {
-  return std::clamp(std::pow(loss / allowed, pace), 0.5, 2.0);
+  return std::clamp(std::pow(loss / std::max(allowed, 1e-9), pace), 0.5, 2.0);
 }
 
 }  // namespace

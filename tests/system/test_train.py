@@ -137,7 +137,17 @@ class TestMethods:
 
     def test_runs_on_shape_groups_merge_into_a_wider_library(self, sample, unseen):
         for shape in ("straight", "inclined"):
-            train(sample, *QUICK, "--method", "paper", "--shape", shape, "--templates", 20, output=f"{shape}.tpl")
+            train(
+                sample,
+                *QUICK,
+                "--method",
+                "paper",
+                "--shape",
+                shape,
+                "--templates",
+                20,
+                output=f"{shape}.tpl",
+            )
         run("library", "merge", "straight.tpl", "inclined.tpl", "-o", "out.tpl")
         assert by_pt(evaluate(unseen))[150] > by_pt(evaluate(unseen, library="straight.tpl"))[150] + 0.05
 

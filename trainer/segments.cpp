@@ -89,7 +89,7 @@ std::vector<Mask> commonest(std::span<const Mask> masks, std::size_t count) {
   std::vector<Mask> distinct;
   distinct.reserve(counts.size());
   for (const auto& entry : counts) distinct.push_back(entry.first);
-  std::ranges::stable_sort(distinct, std::greater(), [&](Mask mask) { return counts[mask]; });
+  std::ranges::sort(distinct, {}, [&](Mask mask) { return std::pair(-counts[mask], mask); });
   distinct.resize(std::min(count, distinct.size()));
   return distinct;
 }

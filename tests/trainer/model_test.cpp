@@ -199,9 +199,9 @@ TEST_P(PaperModelOfHeight, EveryTermFollowsItsEquation) {
 
 TEST_P(PaperModelOfHeight, EveryGradientAgreesWithFiniteDifferences) {
   constexpr double step = 1e-6;
-  std::vector<std::vector<float>> seen;
+  std::array<std::vector<float>, term::count> seen;
   for (std::size_t index = 0; index < term::count; ++index)
-    seen.push_back(model.gradient(windows, static_cast<term::Index>(index)));
+    seen[index] = model.gradient(windows, static_cast<term::Index>(index));
 
   Terms largest{};
   for (std::size_t i = 0; i < origin.size(); ++i) {

@@ -111,9 +111,9 @@ TEST(Scorer, TakesEventsAsTheIndependentDraws) {
   // Half of the events keep all of their hits and half none, so the error is that of 400 coins, not of 2400.
   Events events;
   for (int event = 0; event < 400; ++event) {
-    std::vector<Hit> hits;
+    std::array<Hit, 6> hits{};
     for (int layer = 0; layer < 6; ++layer)
-      hits.push_back({.wire = make_wire(layer, event % 2 * layer), .track = 1});
+      hits[layer] = {.wire = make_wire(layer, event % 2 * layer), .track = 1};
     events.add(hits);
   }
   const Mask column = picture({"#", "#", "#", "#", "#", "#"});

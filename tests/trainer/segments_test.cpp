@@ -17,6 +17,7 @@ namespace {
 /// Hits of one track in successive layers, from the first.
 std::vector<Hit> track(std::int32_t id, float pt, const std::vector<int>& wires) {
   std::vector<Hit> hits;
+  hits.reserve(wires.size());
   for (const int wire : wires)
     hits.push_back({.wire = make_wire(hits.size(), wire), .track = id, .pt_mev = pt});
   return hits;

@@ -65,7 +65,7 @@ Windows draw_windows(std::span<const Mask> segments, int rows, int count, const 
 std::vector<Template> export_templates(const Snapshot& snapshot, const LossSettings& settings) {
   std::vector<std::size_t> order(snapshot.usage.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t k) { return snapshot.usage[k]; });
+  std::ranges::sort(order, {}, [&](std::size_t k) { return std::pair(-snapshot.usage[k], k); });
   std::vector<Template> active;
   for (const std::size_t k : order)
     if (snapshot.usage[k] * order.size() > settings.usage_threshold && snapshot.triggers[k] != 0)

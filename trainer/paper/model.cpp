@@ -175,6 +175,9 @@ torch::Device choose_device(const std::string& name) {
 }  // namespace
 
 struct Model::State {
+  State(const LossSettings& settings, const Tensor& start)
+      : settings(settings), weights(start.detach().requires_grad_()) {}
+
   LossSettings settings;
   Tensor weights;  ///< Equation 5.
   torch::optim::Adam adam{{weights}};
@@ -186,8 +189,7 @@ Model::Model(const std::vector<float>& weights, int rows, const LossSettings& se
   at::set_num_threads(1);
   if (openblas_set_num_threads != nullptr) openblas_set_num_threads(1);
   const Tensor start = torch::tensor(weights).view({-1, rows * columns}).to(choose_device(device));
-  state_.reset(
-      new State{settings, start.detach().requires_grad_()});  // NOLINT(modernize-make-unique): an aggregate.
+  state_ = std::make_unique<State>(settings, start);
 }
 
 Model::~Model() = default;

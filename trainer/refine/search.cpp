@@ -1,6 +1,7 @@
 #include "trainer/refine/search.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "trainer/bits.hpp"
 
@@ -109,7 +110,8 @@ void Search::prune(std::size_t count, float least_gain) {
 
 std::vector<Template> Search::templates() const {
   std::vector<Pattern> sorted = patterns_;
-  std::ranges::stable_sort(sorted, std::greater(), &Pattern::gain);
+  std::ranges::sort(sorted, {},
+                    [](const Pattern& p) { return std::tuple(-p.gain, p.trigger, p.superlayers); });
   std::vector<Template> templates;
   for (const Pattern& pattern : sorted) {
     if (pattern.superlayers == 0) continue;

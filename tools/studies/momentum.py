@@ -57,7 +57,7 @@ def by_library(name: str, title: str, caption: str, legend: str, rows: list[Json
 
 def training_ranges(lab: Lab) -> Section:
     rows = measure(lab, [(f"{pt[0]}–{pt[1]} MeV/c", trained_on(pt), 0.95) for pt in lab.size.scan(PT_RANGES)])
-    caption = "The paper's method, with 104 candidates for each range."
+    caption = "The paper's method, with a budget of 104 for each range."
     return by_library(
         "figure4", "Figure 4: libraries trained on different pT ranges", caption, "trained on", rows
     )
@@ -66,7 +66,7 @@ def training_ranges(lab: Lab) -> Section:
 def shape_groups(lab: Lab) -> Section:
     cases = [(f"+ {name}" if i else name, first_groups(i + 1), 0.95) for i, name in enumerate(SHAPE_GROUPS)]
     caption = (
-        "Four groups learned by the paper's method from 40, 32, 32 and 47 candidates, then the 55 commonest "
+        "Four groups learned by the paper's method with budgets of 40, 32, 32 and 47, then the 55 commonest "
         "ideal segments of 50 to 120 MeV/c. Merging drops templates that another makes redundant."
     )
     return by_library("figure5", "Figure 5: adding shape groups", caption, "groups", measure(lab, cases))

@@ -14,7 +14,7 @@ constexpr double turn = 2 * std::numbers::pi;
 /// What is wrong with a layer on its own, if anything.
 std::string_view fault_of(const Layer& layer) {
   if (layer.wires < window_columns || layer.wires > max_wires) return "must have 8 to 1024 wires";
-  if (!(layer.radius_mm > 0 && layer.radius_mm < 1e6))
+  if (!(layer.radius_mm > 0) || layer.radius_mm >= 1e6)
     return "needs a radius_mm above 0 and under a kilometre";
   if (!(std::abs(layer.phi0_rad) <= 2 * turn)) return "needs a phi0_rad within two turns, in radians";
   if (!(std::abs(layer.stereo_rad) < 1)) return "needs a stereo_rad between -1 and 1, in radians";

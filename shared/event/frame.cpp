@@ -131,7 +131,7 @@ void join_frames(ByteView parts, Bytes& out) {
   });
 
   FrameDraft joined(header, out);
-  FrameColumns<WriteColumn> rest = joined;  // What is still to be filled.
+  auto rest = static_cast<FrameColumns<WriteColumn>&>(joined);  // What is still to be filled.
   std::uint32_t hits = 0;
   std::uint32_t segments = 0;
   for_each_frame(parts, [&](const Frame& part) {

@@ -33,18 +33,22 @@ void Conditioner::apply(const Frame& frame, std::size_t event, ConditionedEvent&
   out.origins.resize(end - begin);
 
   // Which hits stand is as good as random, so the loop has no branch on it.
-  const bool has_time = frame.has(content::tdc);
-  const std::int32_t earliest = tdc_min_;
-  const std::int32_t latest = tdc_max_;
-  std::size_t standing = 0;
-  for (std::uint32_t hit = begin; hit < end; ++hit) {
-    const Wire wire = frame.wires[hit];
-    const std::int32_t tdc = has_time ? frame.tdc[hit] : earliest;
-    const State least = (tdc >= earliest) & (tdc <= latest) ? State::timed : State::foreign;
-    out.wires[standing] = wire;
-    out.origins[standing] = hit;
-    standing += states_[wire] >= least ? 1 : 0;
-  }
+  const auto keep_standing = [&, wires = out.wires.data(), origins = out.origins.data()](auto is_timely) {
+    std::size_t count = 0;
+    for (std::uint32_t hit = begin; hit < end; ++hit) {
+      const Wire wire = frame.wires[hit];
+      wires[count] = wire;
+      origins[count] = hit;
+      count += (static_cast<unsigned>(states_[wire]) + is_timely(hit)) / 2;
+    }
+    return count;
+  };
+  const std::uint32_t earliest = tdc_min_;
+  const std::uint32_t span = tdc_max_ - earliest;
+  const std::size_t standing =
+      frame.has(content::tdc)
+          ? keep_standing([&](std::uint32_t hit) { return frame.tdc[hit] - earliest <= span; })
+          : keep_standing([](std::uint32_t) { return true; });
   out.wires.resize(standing);
   out.origins.resize(standing);
   if (!dead_.empty()) add_dead_wires(out);

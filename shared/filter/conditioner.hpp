@@ -30,7 +30,8 @@ class Conditioner {
 
   std::int32_t tdc_min_;
   std::int32_t tdc_max_;
-  enum class State : std::uint8_t { dropped, timed, foreign };
+  /// A hit stands if its wire's state, plus 1 for being in time, comes to 2.
+  enum class State : std::uint8_t { dropped = 0, timed = 1, foreign = 2 };
   std::vector<State> states_;     ///< By wire.
   std::vector<Mask> dead_cells_;  ///< By window.
   struct DeadWire {

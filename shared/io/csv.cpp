@@ -130,7 +130,7 @@ class CsvParser {
   void cell(std::string_view text) {
     while (text.starts_with(' ')) text.remove_prefix(1);
     while (text.ends_with(' ')) text.remove_suffix(1);
-    row_.cells_ += text;
+    for (const char c : text) row_.cells_.push_back(c);  // Cells are too short to be worth a call.
     row_.cell_ends_.push_back(row_.cells_.size());
   }
 

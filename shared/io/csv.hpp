@@ -22,7 +22,7 @@ class CsvRow {
   /// Whether the file has this column.
   bool has(std::size_t column) const { return position_[column] != absent; }
   /// Empty if the cell is, or the file lacks the column.
-  std::string_view text(std::size_t column) const;
+  std::string_view text(std::size_t column) const { return cell(position_[column]); }
   std::int64_t integer(std::size_t column, std::int64_t low, std::int64_t high) const;
   std::uint64_t unsigned_integer(std::size_t column) const;
   std::uint64_t hexadecimal(std::size_t column) const;
@@ -36,14 +36,20 @@ class CsvRow {
   friend class CsvParser;
   static constexpr std::size_t absent = std::numeric_limits<std::size_t>::max();
 
-  std::string_view cell(std::size_t position) const;
+  std::string_view cell(std::size_t position) const {
+    if (position >= cell_ends_.size()) return {};
+    const std::size_t begin = position == 0 ? 0 : cell_ends_[position - 1];
+    return {cells_.data() + begin, cell_ends_[position] - begin};
+  }
   template <class T>
   T whole_number(std::size_t column) const;
+  template <class T>
+  T whole_real(std::size_t column) const;
 
   std::string path_;
   std::vector<CsvColumn> columns_;
   std::vector<std::size_t> position_;
-  std::string cells_;
+  std::vector<char> cells_;
   std::vector<std::size_t> cell_ends_;
   std::size_t line_ = 1;
   char separator_ = ',';

@@ -27,14 +27,6 @@ bool may_be_thousands(std::string_view text, std::size_t mark) {
 
 }  // namespace
 
-std::string_view CsvRow::cell(std::size_t position) const {
-  if (position >= cell_ends_.size()) return {};
-  const std::size_t begin = position == 0 ? 0 : cell_ends_[position - 1];
-  return {cells_.data() + begin, cell_ends_[position] - begin};
-}
-
-std::string_view CsvRow::text(std::size_t column) const { return cell(position_[column]); }
-
 void CsvRow::fail(std::string_view problem) const { throw Error("{}, line {}: {}", path_, line_, problem); }
 
 void CsvRow::fail(std::size_t column, std::string_view problem) const {
@@ -68,8 +60,14 @@ double CsvRow::real(std::size_t column) const {
 
 template <class T>
 T CsvRow::whole_number(std::size_t column) const {
+  if (T value; parse(text(column), value)) [[likely]]
+    return value;
+  return whole_real<T>(column);
+}
+
+template <class T>
+[[gnu::noinline]] T CsvRow::whole_real(std::size_t column) const {
   const std::string_view number = text(column);
-  if (T value; parse(number, value)) return value;
 
   // A tool that keeps every number as a float writes 12 as "12.0" or "1.2e+01". From twelve digits on,
   // spreadsheets round what they write that way.

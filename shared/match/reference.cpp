@@ -1,5 +1,7 @@
 // The matching rule as a plain loop over every window and template. The other backends answer to this one.
 #include <algorithm>
+#include <array>
+#include <utility>
 #include <vector>
 
 #include "mdctrig/match/backend.hpp"
@@ -17,11 +19,14 @@ struct ReferenceBatch : HostBatch {
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #endif
-Mask union_of_fired(Mask window, std::span<const Mask> triggers, std::span<const Mask> recoveries) {
-  Mask all = 0;
-  for (std::size_t i = 0; i < triggers.size(); ++i)
-    all |= recoveries[i] & -Mask((window & triggers[i]) == triggers[i]);
-  return all;
+void unite_fired(std::span<const Mask> windows, std::span<const Mask> triggers, std::span<const Mask> masks,
+                 Mask* unions) {
+  for (const Mask window : windows) {
+    Mask all = 0;
+    for (std::size_t i = 0; i < triggers.size(); ++i)
+      all |= masks[i] & -Mask((window & triggers[i]) == triggers[i]);
+    *unions++ = all;
+  }
 }
 
 class ReferenceMatcher : public Matcher {
@@ -34,8 +39,8 @@ class ReferenceMatcher : public Matcher {
       for (const Template& one : library_.templates()) {
         if (!one.applies_to(index)) continue;
         grid.triggers.push_back(one.trigger);
-        grid.regions.push_back(one.recovery);
-        grid.fires_idly |= (one.trigger & one.recovery) == 0;
+        grid.recoveries.push_back(one.recovery);
+        grid.fires_idly |= one.recovery == 0;
       }
     }
   }
@@ -56,8 +61,8 @@ class ReferenceMatcher : public Matcher {
     int first_window;
     int columns;
     std::vector<Mask> triggers;
-    std::vector<Mask> regions;
-    bool fires_idly = false;  ///< Whether one of them can fire and retain nothing.
+    std::vector<Mask> recoveries;
+    bool fires_idly = false;  ///< Whether one of them has an empty recovery, and so fires without a trace.
   };
 
   const Chamber& chamber() const { return library_.chamber(); }
@@ -66,10 +71,11 @@ class ReferenceMatcher : public Matcher {
   template <class Visit>
   void for_each_window_of(Wire wire, Visit visit) const {
     const Cell cell = chamber().cell(wire);
-    const Grid& grid = grids_[cell.superlayer];
+    const int first = grids_[cell.superlayer].first_window;
+    const int columns = grids_[cell.superlayer].columns;
     for (int column = 0; column < window_columns; ++column) {
       const int start = cell.column - column;
-      visit(grid.first_window + (start < 0 ? start + grid.columns : start), cell_bit(cell.row, column));
+      visit(first + (start < 0 ? start + columns : start), cell_bit(cell.row, column));
     }
   }
 
@@ -102,17 +108,18 @@ class ReferenceMatcher : public Matcher {
     const auto templates = library_.templates();
     for (int superlayer = 0; superlayer < std::ssize(grids_); ++superlayer) {
       const Grid& grid = grids_[superlayer];
+      const std::span hits_of(&windows[grid.first_window], grid.columns);
+      std::array<Mask, max_wires> regions;
+      unite_fired(hits_of, grid.triggers, grid.recoveries, regions.data());
       for (int column = 0; column < grid.columns; ++column) {
-        Mask& window = windows[grid.first_window + column];
-        const Mask hits = window;
-        window &= union_of_fired(hits, grid.triggers, grid.regions);
-        if (window == 0 && !grid.fires_idly) continue;
+        const Mask hits = std::exchange(hits_of[column], hits_of[column] & regions[column]);
+        if (regions[column] == 0 && !grid.fires_idly) continue;
         const auto fired =
             std::ranges::find_if(templates, [&](const Template& one) { return one.fires(superlayer, hits); });
         if (fired == templates.end()) continue;
         memory.segment_windows[end] = make_window(superlayer, column);
         memory.segment_templates[end] = fired - templates.begin();
-        memory.segment_hits[end++] = window;
+        memory.segment_hits[end++] = hits_of[column];
       }
     }
   }

@@ -2,7 +2,5 @@ mdctrig_test(core SOURCES io/csv_test.cpp io/file_test.cpp io/parallel_test.cpp 
                           event/event_file_test.cpp event/frame_test.cpp library/library_test.cpp
                           filter/filter_test.cpp
              LINK mdctrig::filter rapidcheck)
-# One translation unit, so that GoogleTest's headers are compiled once.
-set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(core_test PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 add_subdirectory(match)

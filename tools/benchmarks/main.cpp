@@ -85,7 +85,7 @@ void time_preparation(benchmark::State& state, const Workload& workload, const B
 }
 
 void add_benchmarks(const Workload& workload, const Backend& backend, const Conditions& conditions) {
-  const auto add = [&](const char* kind, auto time, auto... more) {
+  const auto add = [&](const char* kind, auto time, const auto&... more) {
     const std::string name = fmt::format("{}/{}/{}", kind, backend.name(), backend.hardware());
     return benchmark::RegisterBenchmark(name.c_str(), time, std::cref(workload), std::cref(backend), more...)
         ->UseRealTime();

@@ -223,8 +223,6 @@ class Sections:
             simulate = (
                 "mdctrig",
                 "simulate",
-                "--channel",
-                "mix",
                 "--events",
                 count,
                 "--threads",

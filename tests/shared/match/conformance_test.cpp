@@ -143,9 +143,9 @@ TEST_P(Conformance, AgreesWhenNoTemplateCanFire) {
 }
 
 TEST_P(Conformance, AgreesOnTheLargestChamberWithEveryWireHitTwice) {
-  std::vector<Layer> layers;
+  std::vector<Layer> layers(max_layers);
   for (int layer = 0; layer < max_layers; ++layer)  // 32 superlayers, the first of them 8 layers tall.
-    layers.push_back({layer < 8 ? 0 : 1 + (layer - 8) * 31 / 56, max_wires, 100.0 + layer, 0, 0, -1, 1});
+    layers[layer] = {layer < 8 ? 0 : 1 + (layer - 8) * 31 / 56, max_wires, 100.0 + layer, 0, 0, -1, 1};
   const Chamber chamber("largest", layers);
   ASSERT_EQ(chamber.window_count(), max_superlayers * max_wires);
   Event twice;
@@ -157,10 +157,9 @@ TEST_P(Conformance, AgreesOnTheLargestChamberWithEveryWireHitTwice) {
 
 TEST_P(Conformance, MatchesAFullBatchThatOverflowsItsSegmentSpace) {
   RandomCases random(4);
-  std::vector<Event> events;
-  for (int kind = 0; kind < 16; ++kind) events.push_back(random.event(stcf_chamber(), 2 * kind));
-  for (std::size_t event = 16; event < batch_events; ++event)
-    events.push_back(Event(events[random.between(0, 15)]));
+  std::vector<Event> events(batch_events);
+  for (std::size_t event = 0; event < batch_events; ++event)
+    events[event] = event < 16 ? random.event(stcf_chamber(), 2 * event) : events[random.between(0, 15)];
   const Library eager(
       stcf_chamber(),
       {{cell_bit(0, 0), 0xff}, {cell_bit(2, 3), 0xff0000}, {cell_bit(4, 1), 0}, {cell_bit(5, 7), ~Mask{0}}});

@@ -184,3 +184,14 @@ def test_receive_must_be_told_to_keep_or_discard():
     assert "--discard" in refusal("receive", "--from", NOWHERE)
     assert "--discard" in refusal("receive", "--from", NOWHERE, "-o", "a.hits", "--discard")
     assert "--events" in refusal("receive", "--from", NOWHERE, "--discard", "--events", "-1")
+
+
+def test_the_tools_say_what_they_are_waiting_for(rig):
+    daemon = rig.daemon()
+    alone = rig.send(NOWHERE), rig.receive(NOWHERE, "none.hits")
+    sender = rig.send(daemon.input)
+    for tool in alone:
+        tool.await_log(f"waiting for a daemon at {NOWHERE}")
+    sender.await_log("does a consumer receive from the daemon?")
+    rig.receive(daemon.output, "kept.hits")
+    sender.succeed()

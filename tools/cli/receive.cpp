@@ -6,6 +6,7 @@
 #include "mdctrig/link/sockets.hpp"
 #include "mdctrig/stream/recorder.hpp"
 #include "outputs.hpp"
+#include "wait_notice.hpp"
 
 namespace mdctrig::cli {
 namespace {
@@ -51,6 +52,7 @@ void receive(const ReceiveOptions& options) {
   link::Receiver receiver(options.link);
   Recorder recorder(files, [&](const FrameHeader& stored) { receiver.remember(stored); });
   for (const std::string& note : recorder.notes()) fmt::print(stderr, "{}\n", note);
+  const WaitNotice notice([&] { return absent_peer(options.link, receiver.statistics()); });
   Totals total;
   while (total.events < options.events && !interrupted) {
     const std::span<const Frame> frames = receiver.receive(std::chrono::milliseconds(100));

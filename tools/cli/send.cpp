@@ -4,6 +4,7 @@
 #include "mdctrig/link/sockets.hpp"
 #include "mdctrig/stream/replay.hpp"
 #include "options.hpp"
+#include "wait_notice.hpp"
 
 namespace mdctrig::cli {
 namespace {
@@ -19,11 +20,17 @@ void send(SendOptions& options) {
   Replay replay(options.replay);
   options.link.chamber = replay.chamber();
   link::Sender sender(options.link, options.patience);
+  const link::Statistics& total = sender.statistics();
+  const WaitNotice notice([&]() -> std::string {
+    if (options.patience != link::forever) return {};  // Giving up says why.
+    if (total.peers.get() != 0 && total.frames.get() == 0)
+      return "connected, and waiting for a first acknowledgement: does a consumer receive from the daemon?";
+    return absent_peer(options.link, total);
+  });
   const link::Time start = replay.play([&](ByteView frames) { sender.send(frames); });
   sender.finish();
 
   const double seconds = std::chrono::duration<double>(link::Clock::now() - start).count();
-  const link::Statistics& total = sender.statistics();
   fmt::print("sent {} events in {} frames, {}, in {:.3f} s: {:.0f} events/s\n", total.events.get(),
              total.frames.get(),
              options.link.kind == link::Kind::plain ? "unacknowledged" : "all acknowledged", seconds,

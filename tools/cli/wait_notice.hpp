@@ -1,0 +1,46 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "mdctrig/link/options.hpp"
+#include "mdctrig/link/statistics.hpp"
+
+namespace mdctrig::cli {
+
+/// Says on stderr what a link is waiting for, since a peer that was never started looks like a hang.
+class WaitNotice {
+ public:
+  /// `reason` is asked every two seconds, on another thread, and is empty while nothing is amiss.
+  explicit WaitNotice(std::function<std::string()> reason)
+      : watcher_([reason = std::move(reason)](const std::stop_token& stop) {
+          std::mutex idle;
+          std::unique_lock sleeping(idle);
+          std::condition_variable_any alarm;
+          std::string said;
+          while (!alarm.wait_for(sleeping, stop, std::chrono::seconds(2),
+                                 [&] { return stop.stop_requested(); })) {
+            const std::string now = reason();
+            if (!now.empty() && now != said) fmt::print(stderr, "{}\n", now);
+            said = now;
+          }
+        }) {}
+
+ private:
+  std::jthread watcher_;
+};
+
+/// Empty while the link has a peer.
+inline std::string absent_peer(const link::Options& options, const link::Statistics& statistics) {
+  if (statistics.peers.get() != 0) return {};
+  std::string notice = "waiting for a daemon at";
+  for (const std::string& endpoint : options.endpoints) notice += " " + endpoint;
+  return notice;
+}
+
+}  // namespace mdctrig::cli

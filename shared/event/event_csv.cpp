@@ -37,8 +37,9 @@ class HitTable {
     const auto foreign = std::ranges::count_if(events_, [](const Event& one) { return one.foreign; });
     if (2 * foreign > std::ssize(events_))
       throw Error(
-          "{}, {}, which the chamber {} lacks; {} of {} events have such wires, so check the geometry", path,
-          first_foreign_, chamber.describe(), foreign, events_.size());
+          "{}, {}, which the chamber {} lacks; {} of {} events have such wires, so check the --geometry or "
+          "--library",
+          path, first_foreign_, chamber.describe(), foreign, events_.size());
   }
 
   Bytes frames() && {

@@ -45,8 +45,8 @@ bool EventReader::read_stored(Bytes& buffer) {
   FrameHeader header;
   refuse(check_header(std::span(head).first(got), max_output_frame_bytes, header));
   if (chamber_ && header.chamber != chamber_->id())
-    throw Error("{}: the frame at byte {} is of another chamber than {}", file_->path(), offset_,
-                chamber_->describe());
+    throw Error("{}: the frame at byte {} is of another chamber than {}; check the --geometry or --library",
+                file_->path(), offset_, chamber_->describe());
 
   const std::size_t start = buffer.size();
   append(buffer, head);

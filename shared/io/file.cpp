@@ -4,7 +4,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <random>
@@ -14,6 +17,34 @@
 namespace mdctrig {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// The paths of unfinished AtomicFiles, where a signal handler can read them. No command has more at once.
+std::array<std::atomic<const char*>, 4> drafts;
+
+void replace_draft(const char* before, const char* after) {
+  for (auto& slot : drafts) {
+    if (const char* expected = before; slot.compare_exchange_strong(expected, after)) return;
+  }
+}
+
+void remove_drafts_and_die(int signal) {
+  for (const auto& slot : drafts) {
+    if (const char* location = slot) unlink(location);
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+void remove_drafts_on_interrupt() {
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    // nohup, and a script's background jobs, ignore some of these.
+    if (std::signal(signal, remove_drafts_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
 
 bool has_extension(std::string_view path, std::string_view extension) {
   return path.size() >= extension.size() &&
@@ -64,9 +95,11 @@ struct AtomicFile::Draft {
     in_place = replaces && !fs::is_regular_file(target, ignored);
     location =
         in_place ? target.string() : fmt::format("{}.{:08x}.part", target.string(), std::random_device()());
+    if (!in_place) replace_draft(nullptr, location.c_str());
   }
   ~Draft() {
     if (!in_place) std::remove(location.c_str());
+    replace_draft(location.c_str(), nullptr);
   }
 
   fs::path target;

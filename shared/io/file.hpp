@@ -58,6 +58,9 @@ class AtomicFile : public File {
   std::size_t reserved_ = 1 << 20;
 };
 
+/// From now on, a signal that ends the program first removes what AtomicFiles have written and not committed.
+void remove_drafts_on_interrupt();
+
 /// The whole of a small file. One larger than `limit` bytes is refused.
 Bytes read_file(const std::string& path, std::size_t limit);
 

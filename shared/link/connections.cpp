@@ -121,8 +121,9 @@ std::string Connections::objection(const MessageHeader& header,
                        greeting_.role == Role::sender ? "send" : "receive");
   }
   if (greeting->chamber != 0 && greeting_.chamber != 0 && greeting->chamber != greeting_.chamber) {
-    return fmt::format("the ends are for different chambers ({:016x} and {:016x})", greeting->chamber,
-                       greeting_.chamber);
+    return fmt::format(
+        "the ends are for different chambers ({:016x} and {:016x}): is the library for the events' geometry?",
+        greeting->chamber, greeting_.chamber);
   }
   if (connections_.size() >= max_peers) return fmt::format("a link has at most {} peers", max_peers);
   return {};

@@ -1,9 +1,11 @@
 """mdctrig convert, library and match, as users call them."""
 
+import signal
 from pathlib import Path
 
 import pytest
 from conftest import refusal, run
+from harness import eventually
 
 GEOMETRY = "layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n0,0,8,100,0,0\n1,0,16,110,0,0\n"
 
@@ -66,6 +68,23 @@ def test_a_failure_leaves_existing_output_as_it_was(events, command):
     assert "is cut short" in refusal(command, events, "-o", write("out.csv", "precious"))
     assert Path("out.csv").read_text() == "precious"
     assert sorted(path.name for path in Path().iterdir()) == ["events.hits", "out.csv"]
+
+
+def test_an_interrupt_leaves_the_old_output_and_no_draft(rig):
+    Path("out").mkdir()
+    endless = rig.tool("simulate", "--events", 10**8, "-o", write("out/events.hits", "precious"))
+    eventually(lambda: any(path.stat().st_size for path in Path("out").glob("*.part")))
+    endless.signal(signal.SIGTERM)
+    assert endless.wait() == -signal.SIGTERM
+    assert [path.read_text() for path in Path("out").iterdir()] == ["precious"]
+
+
+def test_a_forgotten_geometry_is_named_as_the_cause():
+    write("g.csv", GEOMETRY.replace(",16,", ",999,"))
+    write("in.csv", "event,layer,wire\n0,1,998\n")
+    run("convert", "in.csv", "--geometry", "g.csv", "-o", "in.hits")
+    for name in "in.csv", "in.hits":
+        assert "--geometry or --library" in refusal("match", name, "-o", "kept.hits")
 
 
 def test_match_does_not_overwrite_its_input(events):

@@ -3,8 +3,10 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+#include "mdctrig/io/file.hpp"
 
 int main(int argc, char** argv) try {
+  mdctrig::remove_drafts_on_interrupt();
   CLI::App app("Tools for the mdctrig drift-chamber trigger.", "mdctrig");
   app.set_version_flag("--version", "mdctrig " MDCTRIG_VERSION);
   app.require_subcommand(0, 1);

@@ -105,7 +105,7 @@ Library decode_library(ByteView blob) {
 }
 
 Library load_library(const std::string& path) {
-  if (path.empty()) return decode_library(shipped_library_blob());
+  if (path.empty() || path == shipped_name) return decode_library(shipped_library_blob());
   const Bytes blob = read_file(path, max_blob_bytes);
   try {
     return decode_library(blob);

@@ -12,7 +12,9 @@ Bytes encode_library(const Library& library);
 /// Throws an Error that says why `blob` is not a whole library.
 Library decode_library(ByteView blob);
 
-/// Reads a blob. An empty path means the shipped STCF library.
+inline constexpr std::string_view shipped_name = "shipped";
+
+/// Reads a blob. An empty path, or `shipped_name`, means the shipped STCF library.
 Library load_library(const std::string& path);
 /// Writes a blob by atomic rename, so that a reload sees the old library or the new, never a part.
 void save_library(const Library& library, const std::string& path);

@@ -7,11 +7,9 @@
 namespace mdctrig::cli {
 namespace {
 
-constexpr std::string_view shipped = "shipped";
-
 struct EvaluateOptions {
   std::string input;
-  std::vector<std::string> libraries{std::string(shipped)};
+  std::vector<std::string> libraries{std::string(shipped_name)};
   std::string conditions;
   std::string backend;
   EvaluationSettings settings;
@@ -24,7 +22,7 @@ void evaluate_libraries(const EvaluateOptions& options) {
   std::vector<Report> reports;
   for (const std::string& name : options.libraries) {
     if (name.empty()) throw Error("--library: the file name is empty");
-    reports.push_back({name, load_library(name == shipped ? "" : name)});
+    reports.push_back({name, load_library(name)});
     if (reports.back().library.chamber().id() != reports[0].library.chamber().id())
       throw Error("{} and {} are for different chambers", reports[0].name, name);
   }

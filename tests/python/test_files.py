@@ -94,6 +94,12 @@ def test_every_cut_and_every_changed_byte_is_refused():
             mdctrig.Frame.from_bytes(data[:at] + bytes([data[at] ^ 16]) + data[at + 1 :])
 
 
+def test_a_csv_is_not_taken_for_a_corrupt_event_file():
+    Path("hits.csv").write_text("event,layer,wire\n1,2,3\n")
+    with pytest.raises(mdctrig.FrameError, match="pack_hits"):
+        mdctrig.read_hits("hits.csv")
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     Path("out.hits").write_text("old")
     good, bad = mdctrig.pack_hits(random_hits(2), events_per_frame=1)

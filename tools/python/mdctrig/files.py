@@ -12,6 +12,8 @@ from .frame import HEADER_BYTES, Frame, FrameError, Header, Table
 
 def read_frames(path: str | Path) -> Iterator[Frame]:
     """Streams the frames of a `.hits` file. A cut or corrupt one raises FrameError when it is reached."""
+    if Path(path).suffix.lower() == ".csv":
+        raise FrameError(f"{path}: only .hits files are read; give a CSV's columns to pack_hits")
     with open(path, "rb") as file:
         offset = 0
         while start := file.read(HEADER_BYTES):

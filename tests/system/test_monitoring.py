@@ -11,6 +11,7 @@ import pytest
 from conftest import ROOT, run
 from harness import eventually, free_endpoint
 
+PROMETHEUS = ROOT / "build" / "prometheus" / "usr" / "bin"  # From tools/setup.
 MONITORING = ROOT / "systemd" / "monitoring"
 RULES = (MONITORING / "alerts.yml").read_text()
 ALERTS = re.findall(r"alert: (\w+)", RULES)
@@ -125,7 +126,7 @@ def test_every_dashboard_query_has_an_answer_under_load(rig):
         .replace("interval: 15s", "interval: 1s")
         .replace("interval: 5s", "interval: 250ms")
     )
-    prometheus = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    prometheus = [PROMETHEUS / "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     rig.start([*prometheus, f"--web.listen-address={address}"]).await_log("ready to receive web requests")
 
     def api(path, **parameters):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -63,7 +62,7 @@ FAULTS = {
 
 
 def promtool(*arguments, **options):
-    run(*arguments, name=shutil.which("promtool"), **options)
+    run(*arguments, name=PROMETHEUS / "promtool", **options)
 
 
 def rule_test(name, series, firing):

@@ -75,11 +75,12 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
 
   const auto has_signal = [](const Events& events) { return std::ranges::any_of(events.labels, is_signal); };
   const std::size_t events = sample.training.size() + sample.held_out.size();
+  const char* in_range = settings.pt.restricts() ? " between --pt-min and --pt-max (in MeV/c)" : "";
   if (!has_signal(sample.training) && !has_signal(sample.held_out))
-    throw Error("the sample's {} events have no hit of a track{}", events,
-                settings.pt.restricts() ? " between --pt-min and --pt-max" : "");
+    throw Error("the sample's {} events have no hit of a track{}", events, in_range);
   if (!has_signal(sample.training) || !has_signal(sample.held_out))
-    throw Error("too few segments: {} events cannot be split into training and held-out ones", events);
+    throw Error("too few segments: of {} events, too few have a track{} to train on some and hold others out",
+                events, in_range);
   return sample;
 }
 

@@ -99,6 +99,13 @@ bool is_data(std::string_view line) {
          line.find_first_of("0123456789") != std::string_view::npos;
 }
 
+/// What a spreadsheet saves in place of a value: #N/A, #DIV/0!, #NAME? or ####, in any of its languages.
+bool is_spreadsheet_error(std::string_view cell) {
+  if (cell.find_first_of(" abcdefghijklmnopqrstuvwxyz") != std::string_view::npos) return false;
+  return cell.ends_with('!') || cell.ends_with('?') || cell.ends_with("###") || cell.starts_with("#N/") ||
+         cell == "#NV";
+}
+
 }  // namespace
 
 class CsvParser {
@@ -136,7 +143,7 @@ class CsvParser {
 
   void end_row(int terminator) {
     const bool ends_crlf = terminator == '\n' && last_terminator_ == '\r' && row_.cell_ends_.empty();
-    if (!row_.cells_.empty() && !row_.cell(0).starts_with('#')) {
+    if (!row_.cells_.empty() && !is_comment()) {
       check_width();
       visit_(row_);
     }
@@ -194,6 +201,11 @@ class CsvParser {
       // A row may stop short of a last column that is optional; whoever needs that cell finds it empty.
       if (!column.required && row_.position_.back() == width_ - 1) least_width_ = width_ - 1;
     }
+  }
+
+  bool is_comment() const {
+    const std::string_view first = row_.cell(0);
+    return first.starts_with('#') && (first.size() == row_.cells_.size() || !is_spreadsheet_error(first));
   }
 
   void check_width() const {

@@ -69,14 +69,15 @@ template <class T>
 [[gnu::noinline]] T CsvRow::whole_real(std::size_t column) const {
   const std::string_view number = text(column);
 
-  // A tool that keeps every number as a float writes 12 as "12.0" or "1.2e+01". From twelve digits on,
-  // spreadsheets round what they write that way.
+  // A tool that keeps every number as a float writes 12 as "12.0" or "1.2e+01". Digits that are
+  // left off may have been rounded away: spreadsheets do that from twelve digits on, and printf's %g, awk and
+  // C++ streams after the sixth.
   const double value = real(column);
   if (value != std::floor(value)) fail(column, "is not a whole number");
-  if (value < static_cast<double>(std::numeric_limits<T>::min()) || std::abs(value) > 0x1p53)
+  if (value < static_cast<double>(std::numeric_limits<T>::min()) || std::abs(value) >= 0x1p53)
     fail(column, "is out of range");
   const auto digits = std::ranges::count_if(number.substr(0, number.find_first_of("eE")), is_digit);
-  if (std::abs(value) >= std::pow(10.0, std::max<double>(11, digits)))
+  if (std::abs(value) >= std::pow(10.0, digits < 6 ? 11 : digits))
     fail(column, "has been rounded; write it with all its digits");
   return static_cast<T>(value);
 }

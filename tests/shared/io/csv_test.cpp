@@ -25,12 +25,14 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
            "# count size_mm\n1.200000000000000000e+01 5.0e-01\n3 20\n",
            " count , size_mm ,\n 12 , \"0,5\" ,\n3,20,,\n",
            "count,size_mm,note\n12,0.5\n3,20,x\n",
+           "note,count,size_mm\n#REF!,12,0.5\n#,4,1\n#old,5,1\n#####\n# Done!,,\nx,3,20\n",
        })
     EXPECT_EQ(read_table(text), (Table{{12, 0.5}, {3, 20}})) << text;
 }
 
 TEST(Csv, KeepsEveryDigitOfALargeNumber) {
   EXPECT_EQ(read_table("count,size_mm\n900719925474099301,1\n").at(0).first, 900719925474099301);
+  EXPECT_EQ(read_table("count,size_mm\n1.5e+07,1\n").at(0).first, 15'000'000);  // As R writes it.
 }
 
 TEST(Csv, NamesWhatItCannotBeSureOf) {
@@ -50,6 +52,11 @@ TEST(Csv, NamesWhatItCannotBeSureOf) {
            {"count,size_mm\n\"1,000\",2\n", "could be a fraction or thousands"},
            {"count;size_mm\n1;0,5\n2;1.020\n", "mixes decimal points and commas"},
            {"count,size_mm\n1.23457E+12,2\n", "has been rounded"},
+           {"count,size_mm\n1.23457e+06,2\n", "has been rounded"},
+           {"count,size_mm\n9007199254740993.0,2\n", "is out of range"},
+           {"count,size_mm\n1,2\n#N/A,2\n", "line 3: count \"#N/A\" is not a number"},
+           {"count,size_mm\n#DIV/0!,2\n", "is not a number"},
+           {"count,size_mm\n####,2\n", "is not a number"},
            {"count,size_mm\n1,\"2\n3,4\n", "quotation mark"},
            {"c\0o\0u\0"sv, "UTF-16"},
        })

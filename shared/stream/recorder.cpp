@@ -63,8 +63,10 @@ class Recorder::Tail {
     std::uint64_t offset = 0;
     while (offset < size_) {
       FrameHeader header;
-      const FrameFault fault = check_header(read(offset, sizeof header), max_output_frame_bytes, header);
+      FrameFault fault = check_header(read(offset, sizeof header), max_output_frame_bytes, header);
       if (fault == FrameFault::cut || (fault == FrameFault::none && offset + header.size > size_)) break;
+      // A power cut can spare a header and not its body, and the sender's good copy would pass for a repeat.
+      if (fault == FrameFault::none) fault = check_frame(read(offset, header.size), max_output_frame_bytes);
       if (fault != FrameFault::none) {
         throw Error("cannot append to {}: the frame at byte {} {}", path(), offset, describe(fault));
       }

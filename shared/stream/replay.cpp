@@ -24,7 +24,8 @@ Replay::Replay(ReplayOptions options)
     : options_(std::move(options)), builder_({}, options_.events_per_frame) {
   open();
   read_more();
-  if (!frames_.empty()) chamber_ = view_frame(frames_).header.chamber;
+  empty_ = frames_.empty();
+  if (!empty_) chamber_ = view_frame(frames_).header.chamber;
 }
 
 void Replay::open() {
@@ -51,7 +52,7 @@ Replay::Clock::time_point Replay::play(const std::function<void(ByteView)>& send
   while (options_.repeat > 1 && frames_.size() < max_kept_bytes && read_more()) {
   }
   const bool all_in_memory = !reader_;
-  for (std::uint64_t round = 0; round < options_.repeat && chamber_ != 0; ++round) {
+  for (std::uint64_t round = 0; round < options_.repeat && !empty_; ++round) {
     if (round > 0 && !all_in_memory) {
       frames_.clear();
       open();

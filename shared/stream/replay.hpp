@@ -42,6 +42,7 @@ class Replay {
   std::optional<EventReader> reader_;
   FrameBuilder builder_;
   Bytes frames_;
+  bool empty_;
   std::uint64_t chamber_ = 0;
   std::optional<Clock::time_point> start_;
   Clock::time_point due_;  ///< Of the next frame.

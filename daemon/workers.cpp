@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <system_error>
 #include <utility>
 
@@ -41,6 +42,10 @@ void sample_occupancy(Job& job, std::span<const Frame> frames, std::size_t& even
     events_to_skip -= frame.header.events;
   }
 }
+
+/// Half of the hits, and segments at about two bytes a hit. Asking for more would take the outbox past the
+/// spare buffers that it keeps. In steps of a power of two, so that the heap can use again what is freed.
+std::size_t likely_output_bytes(const Job& job) { return std::bit_ceil(job.input.size() / 2 + 2 * job.hits); }
 
 }  // namespace
 
@@ -107,8 +112,7 @@ void Workers::work(Filter& filter) {
       if (plain_input_) std::ranges::for_each(frames, [](Frame& frame) { frame.header.lowest_pending = 0; });
       sample_occupancy(job, frames, events_to_skip);
       job.checked = Clock::now();
-      // In steps of a power of two, so that the heap can use again what a buffer leaves behind.
-      job.output.reserve(std::bit_ceil(job.input.size() * 3 / 2));
+      job.output.reserve(likely_output_bytes(job));
       job.statistics = filter.run(*job.rule, frames, job.output);
       job.finished = Clock::now();
     } catch (...) {

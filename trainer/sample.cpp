@@ -31,6 +31,8 @@ void check_truth(const std::string& path, const Frame& frame, const PtRange& ran
 
 void gather_hits(const std::string& path, const Frame& frame, std::size_t event, const Chamber& chamber,
                  std::vector<Hit>& hits) {
+  if (const std::size_t count = frame.wires_of(event).size(); count > max_input_frame_bytes / sizeof(Wire))
+    throw Error("{}: event {} has {} hits, too many for a frame of 4 MiB", path, frame.numbers[event], count);
   hits.clear();
   for (std::size_t i = frame.hit_begin[event]; i < frame.hit_begin[event + 1]; ++i) {
     const Hit& hit = hits.emplace_back(hit_at(frame, i));

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "pictures.hpp"
+#include "tests/support/scratch.hpp"
 #include "trainer/augment.hpp"
 #include "trainer/baselines.hpp"
 
@@ -111,6 +113,21 @@ TEST(Augmentation, MirrorsSignalAndTurnsBackgroundWhole) {
     EXPECT_EQ(copies.wires_of(2)[4 + hit], make_wire(hit, number_of(copies.wires_of(2)[4])));
   }
   EXPECT_NE(copies.wires_of(2)[4], events.wires[4]);
+}
+
+// No batch could hold it, so scoring would never end.
+TEST(Sample, RefusesAnEventPastTheLimitOnInput) {
+  constexpr std::uint32_t hits = 3 << 20;
+  Bytes bytes;
+  FrameDraft frame({.content = content::track, .events = 1, .hits = hits, .chamber = stcf_chamber().id()},
+                   bytes);
+  std::memset(frame.bytes.data(), 0, frame.bytes.size());
+  frame.hit_begin[1] = hits;
+  frame.seal();
+  const testing::Scratch scratch;
+  const std::array paths{scratch.write("huge.hits", bytes)};
+  EXPECT_TRUE(
+      testing::refuses("event 0 has 3145728 hits", [&] { load_sample(paths, stcf_chamber(), {}, 0); }));
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include <CLI/CLI.hpp>
 
@@ -26,6 +28,9 @@ int main(int argc, char** argv) try {
     return app.exit(help);
   }
   if (app.get_subcommands().empty()) throw CLI::RequiredError("a subcommand (see --help)");
+  // For `library export` and `evaluate` it is the result, and `exit` would hide a failure to write it.
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "mdctrig: %s\n", error.what());

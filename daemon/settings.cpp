@@ -39,27 +39,26 @@ CLI::Option* add_parsed_flag(CLI::App& app, const std::string& name, Target& tar
 
 void add_matching_flags(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Matching");
-  link::add_file_flag(
-      app, "--library", settings.library,
-      "A .tpl library, which names its chamber (default: the shipped one); read again on SIGHUP");
-  link::add_file_flag(app, "--conditions", settings.conditions,
-                      "A CSV of noisy and dead wires, time window and prescale; read again on SIGHUP");
+  add_file_flag(app, "--library", settings.library,
+                "A .tpl library, which names its chamber (default: the shipped one); read again on SIGHUP");
+  add_file_flag(app, "--conditions", settings.conditions,
+                "A CSV of noisy and dead wires, time window and prescale; read again on SIGHUP");
   const std::vector<std::string> backends{"auto", "cuda", "cpu", "reference"};
-  link::add_choice_flag(
+  add_choice_flag(
       app, "--backend", backends,
       [&settings, backends](std::size_t index) { settings.backend = backends[index]; },
       "The matcher (default: auto, which takes a GPU that passes a test); cuda never falls back");
   app.add_option("--device", settings.device, "The CUDA device")
-      ->check(link::number_within(0, 255))
+      ->check(number_within(0, 255))
       ->capture_default_str();
   app.add_option("--threads", settings.threads,
                  "Batches matched at once, each with a thread and a CUDA stream")
-      ->check(link::number_within(1, 64))
+      ->check(number_within(1, 64))
       ->capture_default_str();
   add_parsed_flag(app, "--cpus", settings.cpus, parse_cpu_list,
                   "The CPUs to run on, such as 0-3,8 (default: all)")
       ->type_name("LIST");
-  link::add_choice_flag(
+  add_choice_flag(
       app, "--forward", {"both", "hits", "segments"},
       [&settings](std::size_t index) { settings.forward = static_cast<Forward>(index); },
       "What output frames carry (default: both)");
@@ -90,12 +89,11 @@ void add_service_flags(CLI::App& app, Settings& settings) {
       ->default_str(std::string(default_metrics_address));
   link::add_duration_flag(app, "--drain-deadline", settings.drain_deadline, 1s, 0, 3600,
                           "Seconds in which to deliver what is held and exit, on SIGTERM");
-  link::add_file_flag(
+  add_file_flag(
       app, "--reject-directory", settings.reject_directory,
       "Keeps the latest rejected frames (default: $STATE_DIRECTORY/rejected, else mdctrig-rejected)");
-  link::add_file_flag(
-      app, "--runtime-directory", settings.runtime_directory,
-      "Where the daemon leaves the verdict that --reload reads (default: $RUNTIME_DIRECTORY)");
+  add_file_flag(app, "--runtime-directory", settings.runtime_directory,
+                "Where the daemon leaves the verdict that --reload reads (default: $RUNTIME_DIRECTORY)");
 }
 
 /// Gives each flag that is not on the command line its values from the file.
@@ -150,8 +148,8 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
                "mdctrigd");
   app.footer("SIGHUP reloads the library and conditions. SIGTERM delivers what is held, then exits.");
   app.set_version_flag("--version", "mdctrigd " MDCTRIG_VERSION);
-  link::add_file_flag(app, "--config", unsettled.config,
-                      "A file of NAME = VALUE lines for the options below, with paths relative to itself")
+  add_file_flag(app, "--config", unsettled.config,
+                "A file of NAME = VALUE lines for the options below, with paths relative to itself")
       ->configurable(false);
   app.add_flag("--check", settings.check,
                "Check the settings, library, conditions, keys and backend, and exit")
@@ -159,7 +157,7 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
   app.add_option("--reload", settings.reload_pid,
                  "Send SIGHUP to this daemon, and exit with that reload's verdict")
       ->type_name("PID")
-      ->check(link::number_within(1, 1 << 22))
+      ->check(number_within(1, 1 << 22))
       ->excludes("--check")
       ->configurable(false);
   add_matching_flags(app, settings);

@@ -5,6 +5,7 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
+#include "mdctrig/io/flags.hpp"
 #include "mdctrig/io/parallel.hpp"
 
 namespace mdctrig::train {
@@ -20,18 +21,10 @@ const std::map<std::string, Shape> shapes{{"any", Shape::any},
                                           {"steep", Shape::steep},
                                           {"grazing", Shape::grazing}};
 
-/// Unlike CLI::Range, this refuses NaN.
+/// Shows its range in the help.
 CLI::Validator between(double low, double high) {
-  const std::string range = fmt::format("from {} to {}", low, high);
-  return {[=](const std::string& text) {
-            double value = 0;
-            const bool good = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
-            return good ? "" : fmt::format("'{}' is not a number {}", text, range);
-          },
-          range};
+  return number_within(low, high).description(fmt::format("from {} to {}", low, high));
 }
-
-std::string named_file(const std::string& path) { return path.empty() ? "the file name is empty" : ""; }
 
 /// Options that decide the templates, under one heading of the help, and the methods that read them.
 class Group {
@@ -82,8 +75,8 @@ Group refine_options(CLI::App& app, Options& options) {
       ->type_name("MEV FRACTION")
       ->allow_extra_args(false)
       ->default_str("")
-      ->check(between(0, pt_edges.back()).application_index(0).description(""))
-      ->check(between(0, 1).application_index(1).description(""));
+      ->check(number_within(0, pt_edges.back()).application_index(0))
+      ->check(number_within(0, 1).application_index(1));
   group.add_flag("--best-effort", options.best_effort,
                  "Write the best library even if it misses the retention");
   group.add("--rounds", s.rounds, 1, 10'000, "Rounds of adding, editing and dropping templates");
@@ -152,12 +145,10 @@ std::optional<Options> parse_options(int argc, char** argv) {
 
   CLI::App app("Trains a template library on labelled hits.", "mdctrig-train");
   app.set_version_flag("--version", "mdctrig-train " MDCTRIG_VERSION);
-  app.add_option("input", options.inputs, "Events with truth, .hits or .csv; the geometric method needs none")
-      ->type_name("FILE");
-  app.add_option("-o,--output", options.output, "The .tpl library to write")->type_name("FILE")->required();
-  app.add_option("--geometry", options.geometry, "The chamber's geometry CSV (default: STCF)")
-      ->type_name("FILE")
-      ->check(named_file);
+  add_file_flag(app, "input", options.inputs,
+                "Events with truth, .hits or .csv; the geometric method needs none");
+  add_file_flag(app, "-o,--output", options.output, "The .tpl library to write")->required();
+  add_file_flag(app, "--geometry", options.geometry, "The chamber's geometry CSV (default: STCF)");
   app.add_option("--threads", options.threads, "Threads to use (default: one a core)")
       ->check(between(1, 1024));
   app.add_flag("--allow-blind-layers", options.allow_blind_layers,

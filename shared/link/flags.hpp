@@ -1,23 +1,10 @@
 // The command-line flags of a link, the same in every program. Only for programs that use CLI11.
 #pragma once
 
-#include <fmt/core.h>
-
-#include <CLI/App.hpp>
-
+#include "mdctrig/io/flags.hpp"
 #include "mdctrig/link/options.hpp"
 
 namespace mdctrig::link {
-
-/// Unlike CLI::Range, this refuses NaN.
-inline CLI::Validator number_within(double low, double high) {
-  return {[=](const std::string& text) {
-            double value = 0;
-            const bool good = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
-            return good ? "" : fmt::format("expected a number from {} to {}, not '{}'", low, high, text);
-          },
-          ""};
-}
 
 /// A flag whose value is a number of `unit`s, and whose default is what `duration` holds now.
 inline CLI::Option* add_duration_flag(CLI::App& app, const std::string& name, Duration& duration,
@@ -30,34 +17,11 @@ inline CLI::Option* add_duration_flag(CLI::App& app, const std::string& name, Du
   return option->type_name("NUMBER");
 }
 
-/// A flag whose value is one of `names`, in any letter case. `store` gets its index.
-inline CLI::Option* add_choice_flag(CLI::App& app, const std::string& name,
-                                    const std::vector<std::string>& names,
-                                    const std::function<void(std::size_t)>& store, const std::string& help) {
-  const auto choose = [=](const std::string& given) {
-    const auto choice = std::ranges::find(names, CLI::detail::to_lower(given));
-    if (choice == names.end()) {
-      throw CLI::ValidationError(
-          name, fmt::format("expected {}, not '{}'", CLI::detail::join(names, " or "), given));
-    }
-    store(choice - names.begin());
-  };
-  return app.add_option_function<std::string>(name, choose, help)->type_name(CLI::detail::join(names, "|"));
-}
-
 inline CLI::Option* add_kind_flag(CLI::App& app, const std::string& name,
                                   const std::function<void(Kind)>& store, const std::string& help) {
   return add_choice_flag(
       app, name, {"acknowledged", "plain"}, [=](std::size_t index) { store(static_cast<Kind>(index)); },
       help);
-}
-
-/// An empty path means "none" further down, but from a script it means an unset variable.
-inline CLI::Option* add_file_flag(CLI::App& app, const std::string& name, std::string& path,
-                                  const std::string& help) {
-  return app.add_option(name, path, help)->type_name("PATH")->check([](const std::string& given) {
-    return given.empty() ? "the path is empty" : "";
-  });
 }
 
 inline CLI::Option* add_endpoint_flag(CLI::App& app, const std::string& name, Options& options,

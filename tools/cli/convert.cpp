@@ -88,7 +88,7 @@ void add_convert(CLI::App& app) {
   const auto options = std::make_shared<ConvertOptions>();
   CLI::App& command =
       *app.add_subcommand("convert", "Convert and join event files, dropping frames delivered twice");
-  command.add_option("inputs", options->inputs, ".hits or .csv files")->type_name("FILE")->required();
+  add_file_flag(command, "inputs", options->inputs, ".hits or .csv files")->required();
   options->outputs.add_options(command);
   add_geometry_option(command, options->geometry);
   command.add_flag("--wires-only", options->wires_only, "Leave out tdc, adc, track and pt_mev");

@@ -65,12 +65,12 @@ void display(const DisplayOptions& options) {
 void add_display(CLI::App& app) {
   const auto options = std::make_shared<DisplayOptions>();
   CLI::App& command = *app.add_subcommand("display", "Draw an event, with what the trigger keeps of it");
-  command.add_option("input", options->input, "A .hits or .csv file")->type_name("FILE")->required();
+  add_file_flag(command, "input", options->input, "A .hits or .csv file")->required();
   command.add_option("--event", options->event, "The event's number")
       ->required()
       ->check([](const std::string& given) { return given.starts_with('-') ? "it is negative" : ""; });
   command.add_option("--run", options->run, "Its run, if the file has that number in several");
-  command.add_option("-o,--output", options->output, "An .svg file")->type_name("FILE")->required();
+  add_file_flag(command, "-o,--output", options->output, "An .svg file")->required();
   add_library_option(command, options->library);
   add_conditions_option(command, options->conditions);
   command.callback([options] { display(*options); });

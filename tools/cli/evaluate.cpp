@@ -21,7 +21,6 @@ void evaluate_libraries(const EvaluateOptions& options) {
   // All are read first, so that a mistake in the last one costs no time.
   std::vector<Report> reports;
   for (const std::string& name : options.libraries) {
-    if (name.empty()) throw Error("--library: the file name is empty");
     reports.push_back({name, load_library(name)});
     if (reports.back().library.chamber().id() != reports[0].library.chamber().id())
       throw Error("{} and {} are for different chambers", reports[0].name, name);
@@ -41,11 +40,9 @@ void add_evaluate(CLI::App& app) {
   const auto options = std::make_shared<EvaluateOptions>();
   CLI::App& command =
       *app.add_subcommand("evaluate", "Measure what libraries keep and reject in an event file");
-  command.add_option("input", options->input, "A .hits or .csv file")->type_name("FILE")->required();
-  command
-      .add_option("--library", options->libraries,
-                  "A .tpl library or 'shipped'; repeat it to compare several")
-      ->type_name("FILE")
+  add_file_flag(command, "input", options->input, "A .hits or .csv file")->required();
+  add_file_flag(command, "--library", options->libraries,
+                "A .tpl library or 'shipped'; repeat it to compare several")
       ->allow_extra_args(false)
       ->capture_default_str();
   command.add_flag("--json", options->json, "Print every figure as JSON");

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
-#include "mdctrig/link/flags.hpp"
+#include "mdctrig/io/flags.hpp"
 #include "mdctrig/link/keys.hpp"
 
 namespace mdctrig::cli {
@@ -9,8 +9,7 @@ namespace mdctrig::cli {
 void add_keygen(CLI::App& app) {
   const auto stem = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("keygen", "Make a CURVE key pair, for links between hosts");
-  link::add_file_flag(command, "-o,--output", *stem, "Write PATH.key, which is secret, and PATH.pub")
-      ->required();
+  add_file_flag(command, "-o,--output", *stem, "Write PATH.key, which is secret, and PATH.pub")->required();
   command.callback([stem] {
     if (stem->ends_with(".key") || stem->ends_with(".pub")) stem->resize(stem->size() - 4);
     link::generate_key_files(*stem);

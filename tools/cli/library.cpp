@@ -108,35 +108,29 @@ void add_library(CLI::App& app) {
     return *library.add_subcommand(name, help)->callback([options, action] { action(*options); });
   };
   const auto reads_blob = [&](CLI::App& command) {
-    command.add_option("library", options->input, "A .tpl library (default: the shipped one)")
-        ->type_name("FILE");
+    add_file_flag(command, "library", options->input, "A .tpl library (default: the shipped one)");
   };
   const auto writes_blob = [&](CLI::App& command) {
-    command.add_option("-o,--output", options->output, "The .tpl library to write")
-        ->type_name("FILE")
-        ->required();
+    add_file_flag(command, "-o,--output", options->output, "The .tpl library to write")->required();
     command.add_flag("--allow-blind-layers", options->allow_blind_layers,
                      "Accept a library that can keep no hit in some layer");
   };
 
   CLI::App& importing = add("import", "Make a library from a CSV of templates", import_csv);
-  importing.add_option("csv", options->input, "Columns: trigger,recovery[,superlayers]")
-      ->type_name("FILE")
-      ->required();
+  add_file_flag(importing, "csv", options->input, "Columns: trigger,recovery[,superlayers]")->required();
   add_geometry_option(importing, options->geometry);
   writes_blob(importing);
 
   CLI::App& exporting = add("export", "Write a library's templates as CSV", export_csv);
   reads_blob(exporting);
-  exporting.add_option("-o,--output", options->output, "The CSV to write (default: standard output)")
-      ->type_name("FILE");
+  add_file_flag(exporting, "-o,--output", options->output, "The CSV to write (default: standard output)");
 
   CLI::App& showing = add("show", "Say what a library is for and how it was made", show);
   reads_blob(showing);
   showing.add_flag("--draw", options->draw, "Also draw each template");
 
   CLI::App& merging = add("merge", "Join libraries of one chamber, dropping redundant templates", merge);
-  merging.add_option("libraries", options->inputs, ".tpl libraries")->type_name("FILE")->required();
+  add_file_flag(merging, "libraries", options->inputs, ".tpl libraries")->required();
   writes_blob(merging);
 }
 

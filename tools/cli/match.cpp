@@ -50,7 +50,7 @@ void match(const MatchOptions& options) {
 void add_match(CLI::App& app) {
   const auto options = std::make_shared<MatchOptions>();
   CLI::App& command = *app.add_subcommand("match", "Filter an event file, exactly as the daemon would");
-  command.add_option("input", options->input, "A .hits or .csv file")->type_name("FILE")->required();
+  add_file_flag(command, "input", options->input, "A .hits or .csv file")->required();
   options->outputs.add_options(command);
   add_library_option(command, options->library);
   add_conditions_option(command, options->conditions);

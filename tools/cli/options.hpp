@@ -1,10 +1,10 @@
 // Options that several subcommands share.
 #pragma once
 
-#include <CLI/App.hpp>
 #include <string>
 
 #include "mdctrig/filter/rule.hpp"
+#include "mdctrig/io/flags.hpp"
 
 namespace mdctrig::cli {
 

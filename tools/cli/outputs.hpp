@@ -1,12 +1,12 @@
 #pragma once
 
-#include <CLI/App.hpp>
 #include <filesystem>
 #include <optional>
 
 #include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/io/flags.hpp"
 
 namespace mdctrig::cli {
 
@@ -15,10 +15,8 @@ struct OutputPaths {
   std::string segments;
 
   void add_options(CLI::App& command) {
-    command.add_option("-o,--output", events, "The .hits or .csv file to write")
-        ->type_name("FILE")
-        ->required();
-    command.add_option("--segments", segments, "Also write the segments to this CSV")->type_name("FILE");
+    add_file_flag(command, "-o,--output", events, "The .hits or .csv file to write")->required();
+    add_file_flag(command, "--segments", segments, "Also write the segments to this CSV");
   }
 };
 

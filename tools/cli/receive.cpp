@@ -77,12 +77,12 @@ void add_receive(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("receive", "Store a daemon's output, until SIGINT or --events");
   link::add_endpoint_flag(command, "--from", options->link, "A daemon's output, such as tcp://127.0.0.1:5556")
       ->required();
-  link::add_file_flag(command, "-o,--output", files.events, "The .hits or .csv file to append to");
+  add_file_flag(command, "-o,--output", files.events, "The .hits or .csv file to append to");
   command.add_flag("--discard", options->discard, "Acknowledge events without storing them")
       ->excludes("--output");
-  link::add_file_flag(command, "--segments", files.segments, "Also append the segments to this CSV");
+  add_file_flag(command, "--segments", files.segments, "Also append the segments to this CSV");
   command.add_option("--events", options->events, "End with the frame that brings the events to this many")
-      ->check(link::number_within(0, 1e18));
+      ->check(number_within(0, 1e18));
   command.add_flag("--sync", files.sync,
                    "Acknowledge only what is on the disk, so that it survives a power cut too");
   link::add_link_flags(command, options->link);

@@ -47,20 +47,20 @@ void add_send(CLI::App& app) {
   ReplayOptions& replay = options->replay;
   CLI::App& command =
       *app.add_subcommand("send", "Stream an event file to a daemon, until all is acknowledged");
-  command.add_option("input", replay.path, "A .hits or .csv file")->type_name("FILE")->required();
+  add_file_flag(command, "input", replay.path, "A .hits or .csv file")->required();
   link::add_endpoint_flag(command, "--to", options->link, "A daemon's input, such as tcp://127.0.0.1:5555")
       ->required();
   add_geometry_option(command, replay.geometry);
   command.add_option("--rate", replay.rate_hz, "Events a second (default: as fast as they are taken)")
       ->type_name("HZ")
-      ->check(link::number_within(0.001, 1e10));
+      ->check(number_within(0.001, 1e10));
   command
       .add_option("--repeat", replay.repeat,
                   "Send the file this many times, with its event numbers as they are")
-      ->check(link::number_within(1, 1e15))
+      ->check(number_within(1, 1e15))
       ->capture_default_str();
   command.add_option("--events-per-frame", replay.events_per_frame, "At most this many events in a frame")
-      ->check(link::number_within(1, max_frame_events))
+      ->check(number_within(1, max_frame_events))
       ->capture_default_str();
   link::add_duration_flag(command, "--give-up", options->patience, std::chrono::seconds(1), 0.001, 1e7,
                           "Fail after this many seconds without progress (default: wait for ever)");

@@ -79,9 +79,9 @@ void add_simulate(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("simulate", "Make labelled events");
   add_geometry_option(command, options->geometry);
   add_threads_option(command, options->production.threads);
-  command.add_option("-o,--output", options->output, "A .hits or .csv file")->type_name("FILE")->required();
-  command.add_option("--overlay", options->overlay, "Take the background from this file's events, in turn")
-      ->type_name("FILE");
+  add_file_flag(command, "-o,--output", options->output, "A .hits or .csv file")->required();
+  add_file_flag(command, "--overlay", options->overlay,
+                "Take the background from this file's events, in turn");
   command.add_flag("--no-truth", options->no_truth, "Leave out the columns track and pt_mev");
   command.add_flag("--no-tdc", options->no_tdc, "Leave out the column tdc");
 

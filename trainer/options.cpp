@@ -168,6 +168,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
       ->check(CLI::IsMember(shapes));
   const std::array groups{common, shaped, refine_options(app, options), paper_options(app, options.paper),
                           geometric_options(app, options.geometric)};
+  read_integers_as_decimal(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

@@ -40,4 +40,21 @@ CLI::Option* add_file_flag(CLI::App& app, const std::string& name, Paths& paths,
   });
 }
 
+/// CLI11 takes 0042 for octal, and run and event numbers are often padded. Call this once all flags are
+/// added.
+inline void read_integers_as_decimal(CLI::App& app) {
+  const auto unpadded = [](std::string text) {
+    if (text.empty()) throw CLI::ValidationError("the number is empty");
+    const std::size_t first = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+    while (text.size() > first + 1 && text[first] == '0') text.erase(first, 1);
+    return text;
+  };
+  for (CLI::Option* option : app.get_options()) {
+    const std::string type = option->get_type_name();
+    if (type.starts_with("INT") || type.starts_with("UINT")) option->transform(unpadded);
+  }
+  for (CLI::App* command : app.get_subcommands([](CLI::App*) { return true; }))
+    read_integers_as_decimal(*command);
+}
+
 }  // namespace mdctrig

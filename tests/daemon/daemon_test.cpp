@@ -149,6 +149,13 @@ TEST(SettingsFile, ReadsAFileAsEditorsSaveIt) {
   }
 }
 
+TEST(Settings, APaddedNumberIsNotOctal) {
+  const std::array arguments{"mdctrigd", "--threads", "010", "--device=00"};
+  const Settings settings = read_settings(arguments.size(), arguments.data()).value();
+  EXPECT_EQ(settings.threads, 10U);
+  EXPECT_EQ(settings.device, 0);
+}
+
 TEST(SettingsFile, ReadsCpuLists) {
   EXPECT_EQ(parse_cpu_list("8, 0-2 1"), (std::vector{0, 1, 2, 8}));
   for (const char* bad : {"", "-1", "3-1", "1-", "a", "0-99999"})

@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "mdctrig/io/file.hpp"
+#include "mdctrig/io/flags.hpp"
 
 int main(int argc, char** argv) try {
   mdctrig::remove_drafts_on_interrupt();
@@ -22,6 +23,7 @@ int main(int argc, char** argv) try {
   add_receive(app);
   add_send(app);
   add_simulate(app);
+  mdctrig::read_integers_as_decimal(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

@@ -35,9 +35,10 @@ void match(const MatchOptions& options) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   fmt::print("{}\nbackend {}\n", rule.describe(), description);
-  fmt::print("{} events, {} hits, {} kept, {} segments, in {:.3f} s, of which matching took {:.6f} s\n",
-             total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
-             std::chrono::duration<double>(total.matching).count() / options.threads);
+  fmt::print(
+      "{} events, {} hits, {} kept, {} segments, in {:.3f} s; matching took {:.6f} s over all threads\n",
+      total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
+      std::chrono::duration<double>(total.matching).count());
   if (total.passthrough > 0) fmt::print("{} events went on whole by the prescale\n", total.passthrough);
   if (total.unjudged > 0)
     fmt::print(stderr,

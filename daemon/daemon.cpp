@@ -13,6 +13,7 @@
 #include <future>
 
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/link/keys.hpp"
 #include "metrics_server.hpp"
@@ -44,7 +45,7 @@ void warn_if_open(std::span<const link::Endpoint> endpoints, const link::Options
   }
 }
 
-std::string failure_status(const std::exception& error) { return "STATUS=" + link::printable(error.what()); }
+std::string failure_status(const std::exception& error) { return "STATUS=" + printable(error.what()); }
 
 /// The event loop: it turns descriptors, signals and timers into calls of the pipeline and the reloader.
 class Daemon {
@@ -315,7 +316,7 @@ int serve(const Settings& settings, const BackendChooser& choose) {
   block_signals({SIGTERM, SIGINT});
   const BackendChoice backend = choose(settings.backend, library, settings.device);
   const auto rule = std::make_shared<Rule>(*backend.backend, std::move(library), std::move(conditions));
-  const Attempt first{started, rule, link::printable(rule->describe())};
+  const Attempt first{started, rule, printable(rule->describe())};
   if (!settings.check) Daemon(settings, backend, first).run();
   fmt::print("{}\nbackend {}\nthe settings are good\n", first.verdict, backend.description);
   return EXIT_SUCCESS;

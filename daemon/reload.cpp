@@ -10,8 +10,8 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
-#include "mdctrig/link/log.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -50,7 +50,7 @@ Attempt attempt_reload(const Settings& settings, const Backend& backend, const C
   } catch (const std::exception& error) {
     attempt.verdict = error.what();
   }
-  attempt.verdict = link::printable(attempt.verdict);
+  attempt.verdict = printable(attempt.verdict);
   return attempt;
 }
 

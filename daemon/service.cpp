@@ -14,7 +14,7 @@
 #include <system_error>
 
 #include "mdctrig/io/error.hpp"
-#include "mdctrig/link/log.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -46,7 +46,7 @@ void log(Level level, std::string_view line) {
   constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   constexpr std::array priorities{SD_INFO, SD_WARNING, SD_ERR};
   const auto index = static_cast<std::size_t>(level);
-  logger.log(levels[index], std::string_view((journal ? priorities[index] : "") + link::printable(line)));
+  logger.log(levels[index], std::string_view((journal ? priorities[index] : "") + printable(line)));
 }
 
 link::LogSink link_log(std::string_view name) {

@@ -7,8 +7,8 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/link/flags.hpp"
-#include "mdctrig/link/protocol.hpp"
 #include "settings_file.hpp"
 
 namespace mdctrig::daemon {
@@ -100,7 +100,7 @@ void add_service_flags(CLI::App& app, Settings& settings) {
 void apply_file(CLI::App& app, const std::string& path) {
   const Bytes text = read_file(path, 1 << 20);
   std::map<const CLI::Option*, int> set_on_line;
-  for (SettingLine& line : parse_settings_file(link::as_text(text), path)) {
+  for (SettingLine& line : parse_settings_file(as_text(text), path)) {
     const auto refusal = [&](std::string_view why) {
       return Error("{}, line {}: {}", path, line.number, why);
     };

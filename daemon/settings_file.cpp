@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "mdctrig/io/error.hpp"
-#include "mdctrig/link/log.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -20,19 +20,11 @@ std::string_view trimmed(std::string_view text) {
   return first == nowhere ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
-/// Takes the text up to the first of `separators` off the front, and that separator too.
-std::string_view take_until(std::string_view& text, std::string_view separators) {
-  const std::string_view front = text.substr(0, text.find_first_of(separators));
-  text.remove_prefix(
-      std::min(front.size() + (text.substr(front.size()).starts_with("\r\n") ? 2 : 1), text.size()));
-  return front;
-}
-
 bool is_blank(std::string_view text) { return text.empty() || text.front() == '#' || text.front() == ';'; }
 
 std::string flag_name(std::string_view name) {
   if (name.starts_with("--")) name.remove_prefix(2);
-  std::string flag = link::printable(name);
+  std::string flag = printable(name);
   for (char& c : flag) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return flag;
 }
@@ -58,16 +50,15 @@ std::optional<int> number_below(std::string_view text, int limit) {
 }  // namespace
 
 std::vector<SettingLine> parse_settings_file(std::string_view text, std::string_view path) {
-  if (text.find('\0') != nowhere) throw Error("{}: is not UTF-8 text; if it is UTF-16, save it again", path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = as_utf8(text, path);
   std::vector<SettingLine> lines;
   for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = trimmed(take_until(text, "\r\n"));
+    const std::string_view line = trimmed(take_line(text));
     if (is_blank(line)) continue;
     const std::size_t equals = line.find('=');
     const auto value = equals == nowhere ? std::nullopt : bare_value(trimmed(line.substr(equals + 1)));
     if (!value || equals == 0) {
-      throw Error("{}, line {}: expected NAME = VALUE, not '{}'", path, number, link::printable(line));
+      throw Error("{}, line {}: expected NAME = VALUE, not '{}'", path, number, printable(line));
     }
     lines.push_back({number, flag_name(trimmed(line.substr(0, equals))), std::string(*value)});
   }
@@ -77,7 +68,8 @@ std::vector<SettingLine> parse_settings_file(std::string_view text, std::string_
 std::vector<int> parse_cpu_list(std::string_view text) {
   std::vector<bool> chosen(CPU_SETSIZE);
   for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view range = take_until(rest, ", ");
+    const std::string_view range = rest.substr(0, rest.find_first_of(", "));
+    rest.remove_prefix(std::min(range.size() + 1, rest.size()));
     if (range.empty()) continue;
     const std::size_t dash = range.find('-');
     const auto first = number_below(range.substr(0, dash), CPU_SETSIZE);

@@ -9,6 +9,7 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
 namespace {
@@ -83,15 +84,6 @@ struct Names {
   std::vector<std::string> names;
 };
 
-/// Removes the first line from `text` and returns it.
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  if (text.starts_with('\r')) text.remove_prefix(1);
-  if (text.starts_with('\n')) text.remove_prefix(1);
-  return line;
-}
-
 /// Whether a line holds several numbers and nothing else, which no title does.
 bool is_data(std::string_view line) {
   return line.find_first_not_of("0123456789abcdefxABCDEFX+-.,;|\t\" ") == std::string_view::npos &&
@@ -118,10 +110,7 @@ class CsvParser {
   }
 
   void parse() {
-    std::string_view text = next_chunk();
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    if (text.find('\0') != std::string_view::npos)
-      throw Error("{} is not UTF-8 text; if it is UTF-16 or a workbook, save it as CSV in UTF-8", row_.path_);
+    std::string_view text = as_utf8(next_chunk(), row_.path_);
     take_header(text);
 
     Splitter splitter(row_.separator_, *this);

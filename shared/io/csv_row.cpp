@@ -1,11 +1,11 @@
 // The values in a row's cells.
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
 #include "mdctrig/io/csv.hpp"
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
 namespace {
@@ -31,9 +31,7 @@ void CsvRow::fail(std::string_view problem) const { throw Error("{}, line {}: {}
 
 void CsvRow::fail(std::size_t column, std::string_view problem) const {
   if (text(column).empty()) fail(fmt::format("{} is empty", columns_[column].name));
-  std::string shown(text(column).substr(0, 40));
-  std::ranges::replace_if(shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
-  fail(fmt::format("{} \"{}\" {}", columns_[column].name, shown, problem));
+  fail(fmt::format("{} \"{}\" {}", columns_[column].name, printable(text(column).substr(0, 40)), problem));
 }
 
 double CsvRow::real(std::size_t column) const {

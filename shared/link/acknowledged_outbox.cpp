@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/link/connections.hpp"
 #include "mdctrig/link/outbox.hpp"
 

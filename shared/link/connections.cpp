@@ -1,4 +1,5 @@
 #include "mdctrig/link/connections.hpp"
+#include "mdctrig/io/text.hpp"
 
 #include <fmt/core.h>
 #include <sys/random.h>

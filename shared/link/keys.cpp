@@ -10,8 +10,7 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
-#include "mdctrig/link/log.hpp"
-#include "mdctrig/link/protocol.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig::link {
 namespace {
@@ -21,19 +20,15 @@ using KeyText = std::array<char, key_length + 1>;
 
 std::vector<std::string> read_keys(const std::string& path, std::string_view wanted) {
   const Bytes bytes = read_file(path, 1 << 20);
-  std::string_view text = as_text(bytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::istringstream lines{std::string(text)};
+  std::string_view text = as_utf8(as_text(bytes), path);
   std::vector<std::string> keys;
-  int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
+  for (int number = 1; !text.empty(); ++number) {
     std::string kind;
     std::string key;
-    std::istringstream(line) >> kind >> key;
+    std::istringstream(std::string(take_line(text))) >> kind >> key;
     if (kind.empty() || kind.starts_with('#')) continue;
     std::array<std::uint8_t, 32> decoded{};
-    if (kind != wanted || key.size() != key_length || std::strlen(key.c_str()) != key_length ||
+    if (kind != wanted || key.size() != key_length ||
         zmq_z85_decode(decoded.data(), key.c_str()) == nullptr) {
       throw Error("{}, line {}: expected '{}' and a key, as in the {} file that mdctrig keygen writes", path,
                   number, wanted, wanted == "secret" ? ".key" : ".pub");

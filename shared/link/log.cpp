@@ -20,10 +20,4 @@ void BoundedLog::write(Severity severity, std::string line, Time now) {
   last_time_ = now;
 }
 
-std::string printable(std::string_view text) {
-  std::string line(text.substr(0, 400));
-  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return line;
-}
-
 }  // namespace mdctrig::link

@@ -24,7 +24,4 @@ class BoundedLog {
   Time last_time_{};
 };
 
-/// A peer's text, made safe for one line of a log.
-std::string printable(std::string_view text);
-
 }  // namespace mdctrig::link

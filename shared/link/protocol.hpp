@@ -75,8 +75,5 @@ ByteView bytes_of(const T& value) {
   return std::as_bytes(std::span(&value, 1));
 }
 inline ByteView text_bytes(std::string_view text) { return std::as_bytes(std::span(text)); }
-inline std::string_view as_text(ByteView bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 }  // namespace mdctrig::link

@@ -9,6 +9,7 @@
 #include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
 
@@ -89,8 +90,7 @@ class Recorder::Tail {
     if (size_ == 0) return {};
     if (read(size_ - 1, 1).front() != std::byte('\n'))
       throw Error("cannot append to {}: it ends within a row", path());
-    const ByteView start = read(0, 256);
-    const std::string_view text(reinterpret_cast<const char*>(start.data()), start.size());
+    const std::string_view text = as_text(read(0, 256));
     return std::string(text.substr(0, std::min(text.find('\n'), text.size()) + 1));
   }
 

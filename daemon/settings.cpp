@@ -8,6 +8,7 @@
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/io/text.hpp"
+#include "mdctrig/library/library_file.hpp"
 #include "mdctrig/link/flags.hpp"
 #include "settings_file.hpp"
 
@@ -114,7 +115,7 @@ void apply_file(CLI::App& app, const std::string& path) {
     if (!is_new && option->get_type_name() != "ENDPOINT") {
       throw refusal(fmt::format("{} is set on line {} already", line.name, first->second));
     }
-    if (option->get_type_name() == "PATH")
+    if (option->get_type_name() == "PATH" && line.value != shipped_name)
       line.value = std::filesystem::path(path).parent_path() / line.value;
     try {
       option->add_result(line.value)->run_callback();

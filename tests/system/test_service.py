@@ -428,3 +428,9 @@ def test_by_default_it_listens_on_loopback_only(rig):
         line.split()[1] for table in tables if table.exists() for line in table.read_text().splitlines()[1:]
     ]
     assert sorted(listeners) == [f"0100007F:{port:04X}" for port in (5555, 5556, 9555)]
+
+
+def test_a_settings_file_can_name_the_shipped_library():
+    Path("etc").mkdir()
+    Path("etc/cpu.conf").write_text("library = shipped\n")
+    assert "the settings are good" in run("--config", "etc/cpu.conf", "--check", name="mdctrigd")

@@ -64,7 +64,7 @@ class Startup(NamedTuple):
 
 
 @contextmanager
-def _process(*command: object) -> Iterator[subprocess.Popen[str]]:
+def running_process(*command: object) -> Iterator[subprocess.Popen[str]]:
     arguments = list(map(str, command))
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
@@ -101,10 +101,10 @@ class _Daemon:
     @contextmanager
     def streaming(self, events: float, *options: object) -> Iterator[subprocess.Popen[str]]:
         tool = self.setup.programs / "mdctrig"
-        with _process(tool, "receive", "--from", self.output, "--discard"):
+        with running_process(tool, "receive", "--from", self.output, "--discard"):
             self.await_line("connected")
             repeat = self.setup.repeats_for(events)
-            with _process(
+            with running_process(
                 tool, "send", self.setup.events, "--to", self.input, "--repeat", repeat, *options
             ) as send:
                 yield send
@@ -124,9 +124,9 @@ def _rate_of(send: subprocess.Popen[str]) -> float:
 
 
 @contextmanager
-def _daemon(setup: Setup) -> Iterator[_Daemon]:
+def running_daemon(setup: Setup) -> Iterator[_Daemon]:
     started = time.perf_counter()
-    with _process(
+    with running_process(
         setup.programs / "mdctrigd",
         *("--library", setup.library, "--backend", setup.backend, "--threads", setup.threads),
         *("--input", "tcp://127.0.0.1:*", "--output", "tcp://127.0.0.1:*", "--metrics", "127.0.0.1:0"),
@@ -142,7 +142,7 @@ def throughput(setup: Setup, events_per_frame: int = 64, events: float = 1e6, ru
 
     def once() -> float:
         with (
-            _daemon(setup) as daemon,
+            running_daemon(setup) as daemon,
             daemon.streaming(events, "--events-per-frame", events_per_frame) as send,
         ):
             return _rate_of(send)
@@ -164,7 +164,7 @@ def relay_throughput(setup: Setup, events_per_frame: int = 64, events: float = 1
 def latency(setup: Setup, rate: float, disturbed: bool = False, seconds: float = 4) -> Latency:
     """At `rate` events a second. If `disturbed`, with 100 scrapes and 10 reloads a second."""
     scrapes = 0
-    with _daemon(setup) as daemon, daemon.streaming(rate * seconds, "--rate", rate) as send:
+    with running_daemon(setup) as daemon, daemon.streaming(rate * seconds, "--rate", rate) as send:
         start = time.perf_counter()
         while disturbed and send.poll() is None:
             daemon.scrape()
@@ -186,7 +186,7 @@ def latency(setup: Setup, rate: float, disturbed: bool = False, seconds: float =
 
 def memory(setup: Setup, events: float = 100e6) -> Memory:
     """At full load, which keeps all the credit in use."""
-    with _daemon(setup) as daemon, daemon.streaming(events) as send:
+    with running_daemon(setup) as daemon, daemon.streaming(events) as send:
 
         def resident(field: str) -> int:
             status = Path(f"/proc/{daemon.process.pid}/status").read_text()
@@ -202,7 +202,7 @@ def memory(setup: Setup, events: float = 100e6) -> Memory:
 def startup(setup: Setup, runs: int = 5) -> Startup:
     starts, reloads = [], []
     for _ in range(runs):
-        with _daemon(setup) as daemon:
+        with running_daemon(setup) as daemon:
             starts.append(daemon.start_seconds)
             asked = time.perf_counter()
             daemon.reload()

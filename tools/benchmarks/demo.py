@@ -16,9 +16,11 @@ EVENTS = 20_000
 def stream_and_reload(rig: Rig, setup: daemon.Setup, templates: list[str]) -> None:
     tool, kept = rig.programs / "mdctrig", rig.scratch / "kept.hits"
     with (
-        daemon._daemon(setup) as running,
-        daemon._process(tool, "receive", "--from", running.output, "--events", EVENTS, "-o", kept) as receive,
-        daemon._process(tool, "send", setup.events, "--to", running.input, "--rate", EVENTS) as send,
+        daemon.running_daemon(setup) as running,
+        daemon.running_process(
+            tool, "receive", "--from", running.output, "--events", EVENTS, "-o", kept
+        ) as receive,
+        daemon.running_process(tool, "send", setup.events, "--to", running.input, "--rate", EVENTS) as send,
     ):
         while send.poll() is None and running.metrics()["events_total"] < EVENTS / 3:
             time.sleep(0.01)
@@ -55,7 +57,7 @@ def main() -> None:
         setup = daemon.Setup(
             rig.programs, rig.scratch / "events.hits", rig.scratch / "live.tpl", options.backend
         )
-        print(rig.run("mdctrig", "simulate", "--channel", "mix", "--events", EVENTS, "-o", setup.events))
+        print(rig.run("mdctrig", "simulate", "--events", EVENTS, "-o", setup.events))
         templates = rig.read_templates(None)
         install_library(rig, templates, setup.library)
         stream_and_reload(rig, setup, templates)

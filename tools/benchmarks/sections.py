@@ -211,29 +211,21 @@ class Sections:
     def tools(self) -> Rows:
         rig = self.rig
         hits, table, out = (rig.scratch / name for name in ("tools.hits", "tools.csv", "out.hits"))
-        commands: dict[str, tuple[object, ...]] = {
-            "CSV to .hits": ("mdctrig", "convert", table, "-o", out),
-            ".hits to CSV": ("mdctrig", "convert", hits, "-o", out.with_suffix(".csv")),
-            "evaluate, 1 thread": ("mdctrig", "evaluate", hits, "--threads", 1),
-        }
-        if (rig.programs / "mdctrig-train").exists():
-            commands["train"] = ("mdctrig-train", hits, "-o", out.with_suffix(".tpl"))
         seconds: dict[str, list[float]] = {}
         for count in (3000, 30_000):
-            simulate = (
-                "mdctrig",
-                "simulate",
-                "--events",
-                count,
-                "--threads",
-                1,
-                "-o",
-                hits,
-            )
-            seconds.setdefault("simulate, 1 thread", []).append(rig.seconds(*simulate))
+            rig.run("mdctrig", "simulate", "--events", count, "-o", hits)
             rig.run("mdctrig", "convert", hits, "-o", table)
-            for name, (program, *arguments) in commands.items():
-                seconds.setdefault(name, []).append(rig.seconds(str(program), *arguments))
+            commands = {
+                "simulate, 1 thread": ("simulate", "--events", count, "--threads", 1, "-o", out),
+                "CSV to .hits": ("convert", table, "-o", out),
+                ".hits to CSV": ("convert", hits, "-o", out.with_suffix(".csv")),
+                "evaluate, 1 thread": ("evaluate", hits, "--threads", 1),
+            }
+            for name, arguments in commands.items():
+                seconds.setdefault(name, []).extend(rig.medians(partial(rig.seconds, "mdctrig", *arguments)))
+            if (rig.programs / "mdctrig-train").exists():
+                once = rig.seconds("mdctrig-train", hits, "-o", out.with_suffix(".tpl"))
+                seconds.setdefault("train (one run)", []).append(once)
         for name, (small, big) in seconds.items():
             yield (
                 f"{name}, 30,000 events",

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mdctrig/io/bytes.hpp"
+
 #define HWY_WANT_AVX3_DL  // Highway 1.0 offers its newest AVX-512 target only on request.
 #define HWY_BROKEN_EMU128 \
   0  // Table look-ups need 16 lanes, so the last resort must not be the one-lane target.
@@ -59,7 +61,7 @@ HWY_INLINE void emit_hits(const Tables& tables, Workspace& work, Places places, 
   if (memory.unjudged[event] == 0) {
     kept = keep_hits(tables.layout, work.grid.data(), wires, places, bits, kept);
   } else {
-    kept = std::ranges::copy(wires, kept).out;
+    kept = copy_all(wires, kept);
     std::fill_n(bits, wires.size() / 64, ~std::uint64_t{0});
     bits[wires.size() / 64] = (std::uint64_t{1} << wires.size() % 64) - 1;
   }

@@ -164,13 +164,7 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
   add_matching_flags(app, settings);
   add_link_flags(app, settings, unsettled);
   add_service_flags(app, settings);
-  read_integers_as_decimal(app);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    app.exit(help);
-    return std::nullopt;
-  }
+  if (!parse_flags(app, argc, argv)) return std::nullopt;
   if (!unsettled.config.empty()) apply_file(app, unsettled.config);
 
   settle(settings.input, unsettled.both_links, unsettled.input_kind);

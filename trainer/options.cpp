@@ -168,13 +168,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
       ->check(CLI::IsMember(shapes));
   const std::array groups{common, shaped, refine_options(app, options), paper_options(app, options.paper),
                           geometric_options(app, options.geometric)};
-  read_integers_as_decimal(app);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    app.exit(help);
-    return std::nullopt;
-  }
+  if (!parse_flags(app, argc, argv)) return std::nullopt;
 
   for (const Group& group : groups) group.record(method, options.provenance);
   options.method = methods.at(method);

@@ -40,8 +40,7 @@ CLI::Option* add_file_flag(CLI::App& app, const std::string& name, Paths& paths,
   });
 }
 
-/// CLI11 takes 0042 for octal, and run and event numbers are often padded. Call this once all flags are
-/// added.
+/// CLI11 takes 0042 for octal, and run and event numbers are often padded.
 inline void read_integers_as_decimal(CLI::App& app) {
   const auto unpadded = [](std::string text) {
     if (text.empty()) throw CLI::ValidationError("the number is empty");
@@ -55,6 +54,19 @@ inline void read_integers_as_decimal(CLI::App& app) {
   }
   for (CLI::App* command : app.get_subcommands([](CLI::App*) { return true; }))
     read_integers_as_decimal(*command);
+}
+
+/// Call this once all flags are added. False if it printed the help or the version, and nothing is left to
+/// do.
+inline bool parse_flags(CLI::App& app, int argc, const char* const* argv) {
+  read_integers_as_decimal(app);
+  try {
+    app.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return false;
+  }
 }
 
 }  // namespace mdctrig

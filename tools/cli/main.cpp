@@ -23,12 +23,7 @@ int main(int argc, char** argv) try {
   add_receive(app);
   add_send(app);
   add_simulate(app);
-  mdctrig::read_integers_as_decimal(app);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  }
+  if (!mdctrig::parse_flags(app, argc, argv)) return 0;
   if (app.get_subcommands().empty()) throw CLI::RequiredError("a subcommand (see --help)");
   // For `library export` and `evaluate` it is the result, and `exit` would hide a failure to write it.
   if (std::fflush(stdout) != 0)

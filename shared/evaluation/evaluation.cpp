@@ -59,8 +59,7 @@ struct Layout {
 
 /// An event's share of a frame without truth. It is taken over eight such events, which need no padding.
 std::uint64_t event_bytes(const Frame& frame, std::size_t event) {
-  FrameHeader header{
-      .content = static_cast<std::uint16_t>(frame.header.content & ~(content::track | content::pt_mev))};
+  FrameHeader header{.content = static_cast<std::uint16_t>(frame.header.content & ~content::truth)};
   const std::size_t empty = frame_size(header);
   header.events = 8;
   header.hits = 8 * frame.wires_of(event).size();

@@ -14,25 +14,13 @@
 namespace mdctrig {
 namespace {
 
-constexpr struct {
-  std::string_view tdc = "tdc", adc = "adc", track = "track", pt_mev = "pt_mev";
-} names;
-
 /// Gathers the rows of a hit CSV by event, wherever in the file they are.
 class HitTable {
  public:
   HitTable(const std::string& path, const Chamber& chamber) : chamber_(chamber) {
-    read_csv(path,
-             {{"event"},
-              {"layer"},
-              {"wire"},
-              {"run", false},
-              {"flags", false},
-              {names.tdc, false},
-              {names.adc, false},
-              {names.track, false},
-              {names.pt_mev, false}},
-             [this](const CsvRow& row) { add(row); });
+    std::vector<CsvColumn> columns{{"event"}, {"layer"}, {"wire"}, {"run", false}, {"flags", false}};
+    for (const HitColumnInfo& column : hit_column_infos) columns.push_back({column.name, false});
+    read_csv(path, columns, [this](const CsvRow& row) { add(row); });
     // A CSV does not name its chamber. A stray wire is the trigger's to flag; strays all over are a mistake.
     const auto foreign = std::ranges::count_if(events_, [](const Event& one) { return one.foreign; });
     if (2 * foreign > std::ssize(events_))
@@ -52,10 +40,7 @@ class HitTable {
   }
 
  private:
-  enum : std::size_t { event, layer, wire, run, flags, tdc, adc, track, pt_mev };
-  static constexpr struct {
-    std::size_t tdc = HitTable::tdc, adc = HitTable::adc, track = HitTable::track, pt_mev = HitTable::pt_mev;
-  } columns{tdc, adc, track, pt_mev};
+  enum : std::size_t { event, layer, wire, run, flags, first_hit_column };
 
   using Name = std::pair<std::int64_t, std::uint64_t>;
   struct Event {
@@ -68,11 +53,11 @@ class HitTable {
   template <class T>
   static T value(const CsvRow& row, std::size_t column) {
     using Limits = std::numeric_limits<T>;
-    if constexpr (Limits::is_integer) {
+    if constexpr (std::is_same_v<T, std::uint64_t>) {
+      return row.unsigned_integer(column);
+    } else if constexpr (Limits::is_integer) {
       return row.integer(column, Limits::min(), Limits::max());
     } else {
-      if (row.text(column).empty())
-        return 0;  // Background has no momentum, and pandas writes that as nothing.
       const double real = row.real(column);
       if (std::abs(real) > Limits::max()) row.fail(column, "is out of range");
       return real;
@@ -86,13 +71,17 @@ class HitTable {
       row.fail(event, "has too many hits for a frame of 4 MiB");
     Hit& hit = owner.hits.emplace_back(
         Hit{make_wire(row.integer(layer, 0, max_layers - 1), row.integer(wire, 0, max_wires - 1))});
+    std::size_t next = first_hit_column;
     for_each_hit_column(
-        [&]<class T>(auto bit, std::size_t column, T& field) {
+        [&]<class T>(auto bit, T& field) {
+          const std::size_t column = next++;
           if (!row.has(column)) return;
-          field = value<T>(row, column);
+          // Background has no momentum, angle or type, and pandas writes that as nothing.
+          const bool may_be_empty = (bit & content::truth & ~content::track) != 0;
+          if (!may_be_empty || !row.text(column).empty()) field = value<T>(row, column);
           content_ |= bit;
         },
-        columns, hit);
+        hit);
 
     if (chamber_.has(hit.wire) || (owner.flags & flag::unjudged) != 0) return;
     owner.foreign = true;
@@ -121,7 +110,8 @@ class HitTable {
 /// Appends a row for each index of each event: run, event, and what `cells(event, index, to)` writes.
 template <class Cells>
 void append_rows(const Frame& frame, std::span<const std::uint32_t> begin, std::string& text, Cells cells) {
-  std::array<char, 192> row;
+  constexpr std::size_t widest_cell = 25;  // "-1.7976931348623157e+308,"
+  std::array<char, (6 + hit_column_infos.size()) * widest_cell> row;
   for (std::size_t event = 0; event < frame.header.events; ++event) {
     char* const start =
         fmt::format_to(row.data(), FMT_COMPILE("{},{},"), frame.header.run, frame.numbers[event]);
@@ -140,13 +130,8 @@ Bytes read_hit_csv(const std::string& path, const Chamber& chamber) {
 }
 
 std::string hit_csv_header(std::uint16_t content) {
-  std::string header = "run,event,layer,wire";
-  for_each_hit_column(
-      [&](auto bit, std::string_view name) {
-        if (content & bit) header.append(",").append(name);
-      },
-      names);
-  return header + ",flags\n";
+  const std::string names = hit_column_names(content, ",");
+  return fmt::format("run,event,layer,wire,{}{}flags\n", names, names.empty() ? "" : ",");
 }
 
 void append_hit_rows(const Frame& frame, std::string& text) {

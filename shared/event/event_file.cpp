@@ -67,8 +67,8 @@ void EventWriter::write(const Frame& frame) {
   text_.clear();
   if (!csv_columns_) text_ = hit_csv_header(csv_columns_.emplace(columns));
   if (columns != csv_columns_)
-    throw Error("{}: the events differ in their columns (tdc, adc, track, pt_mev), which only .hits can hold",
-                file_.path());
+    throw Error("{}: the events differ in their columns ({}), which only .hits can hold", file_.path(),
+                hit_column_names(columns ^ *csv_columns_));
   append_hit_rows(frame, text_);
   file_.write(text_);
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "mdctrig/chamber/wire.hpp"
+#include "mdctrig/event/hit_columns.hpp"
 #include "mdctrig/io/bytes.hpp"
 
 namespace mdctrig {
@@ -16,18 +17,6 @@ inline constexpr std::size_t max_frame_events = 1024;
 inline constexpr std::size_t max_input_frame_bytes = 4 << 20;
 /// A hit can fire eight windows, so no output of a legal input is larger than this.
 inline constexpr std::size_t max_output_frame_bytes = 256 << 20;
-
-/// Bits of FrameHeader::content.
-namespace content {
-inline constexpr std::uint16_t tdc = 1;
-inline constexpr std::uint16_t adc = 2;
-inline constexpr std::uint16_t track = 4;
-inline constexpr std::uint16_t pt_mev = 8;
-inline constexpr std::uint16_t hit_columns = tdc | adc | track | pt_mev;
-inline constexpr std::uint16_t segments = 16;
-inline constexpr std::uint16_t hits_omitted = 32;  ///< Only events that go on whole have their hits.
-inline constexpr std::uint16_t all = hit_columns | segments | hits_omitted;
-}  // namespace content
 
 /// The bits of an event's flags that the trigger sets. It passes the others on as they came.
 namespace flag {
@@ -56,35 +45,22 @@ struct FrameHeader {
 };
 static_assert(sizeof(FrameHeader) == 96);
 
-/// A frame's columns, in their order on the wire. One that `content` does not name is empty.
+/// A frame's columns. One that `content` does not name is empty.
 /// Event e has the hits from hit_begin[e] up to hit_begin[e + 1], and likewise its segments.
 template <template <class> class Column>
-struct FrameColumns {
+struct FrameColumns : HitColumns<Column> {
   Column<std::uint64_t> numbers;
   Column<std::uint32_t> flags;
   Column<std::uint32_t> hit_begin;
   Column<Wire> wires;
-  Column<std::int32_t> tdc;
-  Column<std::int32_t> adc;
-  Column<std::int32_t> track;  ///< 0 is background.
-  Column<float> pt_mev;
   Column<std::uint32_t> segment_begin;
   Column<Window> segment_windows;
   Column<std::uint16_t> segment_templates;
   Column<Mask> segment_hits;
 };
 
-/// Calls `visit(content bit, column...)` for each optional hit column of all `frames` together.
-template <class Visit, class... Frames>
-void for_each_hit_column(Visit visit, Frames&... frames) {
-  visit(content::tdc, frames.tdc...);
-  visit(content::adc, frames.adc...);
-  visit(content::track, frames.track...);
-  visit(content::pt_mev, frames.pt_mev...);
-}
-
-/// Calls `visit(length, column...)` for every column of all `frames` together, with its length under
-/// `header`.
+/// Calls `visit(length, column...)` for every column of all `frames` together, in their order in a frame.
+/// The length is the column's under `header`.
 template <class Visit, class... Frames>
 void for_each_column(const FrameHeader& header, Visit visit, Frames&... frames) {
   const std::size_t events = header.events;
@@ -156,8 +132,8 @@ struct FrameDraft : FrameColumns<WriteColumn> {
 /// Replaces the header of a sealed frame with one that differs only in identity, without reading the body.
 void restamp(std::span<std::byte> frame, FrameHeader header);
 
-/// Appends to `out` one frame with all the events of `parts`: trusted frames, back to back, alike but for
-/// counts.
+/// Appends to `out` one frame with all the events of `parts`: trusted frames, back to back, that differ
+/// only in their counts.
 void join_frames(ByteView parts, Bytes& out);
 
 }  // namespace mdctrig

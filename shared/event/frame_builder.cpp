@@ -29,16 +29,12 @@ void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t fla
     column.resize(header_.hits);
     std::ranges::transform(hits, column.end() - std::ssize(hits), value);
   };
-  static constexpr struct {
-    decltype(&Hit::tdc) tdc = &Hit::tdc, adc = &Hit::adc, track = &Hit::track;
-    decltype(&Hit::pt_mev) pt_mev = &Hit::pt_mev;
-  } members;
   extend(columns_.wires, &Hit::wire);
   for_each_hit_column(
       [&](auto bit, auto& column, auto member) {
         if (header_.content & bit) extend(column, member);
       },
-      columns_, members);
+      columns_, hit_members);
   close_event(out);
 }
 

@@ -6,14 +6,6 @@
 
 namespace mdctrig {
 
-struct Hit {
-  Wire wire;
-  std::int32_t tdc = 0;
-  std::int32_t adc = 0;
-  std::int32_t track = 0;
-  float pt_mev = 0;
-};
-
 /// Hit `index` of a frame, with 0 for what the frame does not carry.
 Hit hit_at(const Frame& frame, std::size_t index);
 

@@ -102,7 +102,7 @@ bool is_spreadsheet_error(std::string_view cell) {
 
 class CsvParser {
  public:
-  CsvParser(const std::string& path, std::initializer_list<CsvColumn> columns,
+  CsvParser(const std::string& path, const std::vector<CsvColumn>& columns,
             const std::function<void(const CsvRow&)>& visit)
       : file_(path, "re"), visit_(visit) {
     row_.path_ = path;
@@ -212,7 +212,7 @@ class CsvParser {
   int last_terminator_ = 0;
 };
 
-void read_csv(const std::string& path, std::initializer_list<CsvColumn> columns,
+void read_csv(const std::string& path, const std::vector<CsvColumn>& columns,
               const std::function<void(const CsvRow&)>& visit) {
   CsvParser(path, columns, visit).parse();
 }

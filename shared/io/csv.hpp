@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -57,7 +56,7 @@ class CsvRow {
 };
 
 /// Calls `visit` for each data row of a table as people and spreadsheets save it: see docs/formats.md.
-void read_csv(const std::string& path, std::initializer_list<CsvColumn> columns,
+void read_csv(const std::string& path, const std::vector<CsvColumn>& columns,
               const std::function<void(const CsvRow&)>& visit);
 
 }  // namespace mdctrig

@@ -91,7 +91,8 @@ void add_convert(CLI::App& app) {
   add_file_flag(command, "inputs", options->inputs, ".hits or .csv files")->required();
   options->outputs.add_options(command);
   add_geometry_option(command, options->geometry);
-  command.add_flag("--wires-only", options->wires_only, "Leave out tdc, adc, track and pt_mev");
+  command.add_flag("--wires-only", options->wires_only,
+                   "Leave out " + hit_column_names(content::hit_columns));
   command.callback([options] { convert(*options); });
 }
 

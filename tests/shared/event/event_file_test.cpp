@@ -21,6 +21,12 @@ TEST(HitCsv, GathersEachEventsRowsByRunAndNumber) {
             "run,event,layer,wire,pt_mev,flags\n1,5,0,1,0,0\n1,5,1,3,250.5,0\n-2,5,0,2,0.1,0\n");
 }
 
+TEST(HitCsv, CarriesTheTruthOfATrack) {
+  EXPECT_EQ(as_csv(Scratch().write(
+                "in.csv", "pdg,event,layer,wire,origin_mm,theta_deg\n-211,5,0,1,2.5,90\n,5,0,2,,\n")),
+            "run,event,layer,wire,theta_deg,origin_mm,pdg,flags\n0,5,0,1,90,2.5,-211,0\n0,5,0,2,0,0,0,0\n");
+}
+
 TEST(HitCsv, TakesAStrayWireButNotTheWrongChamber) {
   const Scratch scratch;
   EXPECT_EQ(as_csv(scratch.write("a.csv", "event,layer,wire\n0,0,1\n1,0,128\n")),

@@ -18,7 +18,7 @@ if(MDCTRIG_TRAINER)
 endif()
 
 set(data ${CMAKE_INSTALL_DATADIR}/mdctrig)
-install(FILES shared/library/stcf.tpl DESTINATION ${data} COMPONENT runtime)
+install(DIRECTORY shared/library/shipped/ DESTINATION ${data} COMPONENT runtime)
 install(DIRECTORY systemd/monitoring systemd/settings DESTINATION ${data} COMPONENT runtime)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT runtime)
 install(FILES systemd/mdctrigd@.service systemd/mdctrig-nvidia.service DESTINATION lib/systemd/system
@@ -31,7 +31,8 @@ set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mdctrig)
 get_property(libraries GLOBAL PROPERTY MDCTRIG_LIBRARIES)
 install(TARGETS ${libraries} EXPORT mdctrigTargets COMPONENT dev)
 install(EXPORT mdctrigTargets NAMESPACE mdctrig:: DESTINATION ${package} COMPONENT dev)
-install(DIRECTORY shared/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mdctrig COMPONENT dev FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY shared/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mdctrig COMPONENT dev FILES_MATCHING PATTERN *.hpp
+        PATTERN shipped EXCLUDE)
 install(DIRECTORY tools/examples DESTINATION ${data} COMPONENT dev)
 configure_file(cmake/mdctrigConfig.cmake.in package/mdctrigConfig.cmake @ONLY)
 write_basic_package_version_file(package/mdctrigConfigVersion.cmake COMPATIBILITY SameMajorVersion)

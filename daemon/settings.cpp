@@ -115,7 +115,7 @@ void apply_file(CLI::App& app, const std::string& path) {
     if (!is_new && option->get_type_name() != "ENDPOINT") {
       throw refusal(fmt::format("{} is set on line {} already", line.name, first->second));
     }
-    if (option->get_type_name() == "PATH" && line.value != shipped_name)
+    if (option->get_type_name() == "PATH" && !shipped_blob(line.value))
       line.value = std::filesystem::path(path).parent_path() / line.value;
     try {
       option->add_result(line.value)->run_callback();

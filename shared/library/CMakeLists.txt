@@ -1,9 +1,14 @@
-# The shipped library is part of each program, so that none has to find it.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS stcf.tpl)
-file(READ stcf.tpl shipped_hex HEX)
-string(REGEX REPLACE "(..)" "0x\\1," shipped_bytes "${shipped_hex}")
+# The shipped libraries are part of each program, so that none has to find them.
+foreach(variant "" -timed -templates)
+  set(blob shipped/stcf${variant}.tpl)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${blob})
+  file(READ ${blob} hex HEX)
+  file(SIZE ${CMAKE_CURRENT_SOURCE_DIR}/${blob} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND shipped_blobs "{\"shipped${variant}\", {\"${escaped}\", ${size}}},\n")
+endforeach()
 configure_file(shipped.cpp.in shipped.cpp @ONLY)
 
-mdctrig_library(library SOURCES library.cpp library_blob.cpp library_csv.cpp redundancy.cpp
+mdctrig_library(library SOURCES library.cpp library_blob.cpp library_csv.cpp library_file.cpp redundancy.cpp
                                 ${CMAKE_CURRENT_BINARY_DIR}/shipped.cpp
                 PUBLIC mdctrig::chamber)

@@ -1,6 +1,7 @@
 #include "mdctrig/library/library.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,19 +10,25 @@
 
 namespace mdctrig {
 
-Library::Library(Chamber chamber, std::vector<Template> templates, Provenance provenance)
-    : chamber_(std::move(chamber)), templates_(std::move(templates)), provenance_(std::move(provenance)) {
+Library::Library(Chamber chamber, std::vector<Template> templates, Provenance provenance,
+                 Segmenting segmenting)
+    : chamber_(std::move(chamber)),
+      templates_(std::move(templates)),
+      provenance_(std::move(provenance)),
+      segmenting_(segmenting) {
   if (templates_.empty() || templates_.size() > max_templates)
     throw Error("a library has 1 to {} templates, not {}", max_templates, templates_.size());
   if (const auto empty = std::ranges::find(templates_, Mask{0}, &Template::trigger);
       empty != templates_.end())
     throw Error("template {} has an empty trigger", empty - templates_.begin());
-  const std::array parts{chamber_.grid_hash(), mdctrig::hash(std::as_bytes(std::span(templates_)))};
+  std::vector parts{chamber_.grid_hash(), mdctrig::hash(std::as_bytes(std::span(templates_)))};
+  if (segmenting_ == Segmenting::merged) parts.push_back(1);
   hash_ = mdctrig::hash(std::as_bytes(std::span(parts)));
 }
 
 std::string Library::describe() const {
-  return fmt::format("{} templates, hash {:016x}", templates_.size(), hash_);
+  return fmt::format("{} templates{}, hash {:016x}", templates_.size(),
+                     segmenting_ == Segmenting::merged ? ", merged segments" : "", hash_);
 }
 
 std::vector<int> Library::blind_layers() const {

@@ -28,18 +28,26 @@ struct Template {
 /// How a library was made: method, seed, settings and the like, by name.
 using Provenance = std::map<std::string, std::string>;
 
-/// Templates and the chamber that they are for. Immutable.
+/// What a segment is.
+enum class Segmenting {
+  by_window,  ///< Each window in which a template fires, so that a track's crossing gives several.
+  merged,     ///< Each run of columns with kept hits, so that a kept hit is in exactly one.
+};
+
+/// What decides which hits are kept, and the chamber that it is for. Immutable.
 class Library {
  public:
   /// Throws unless there are 1 to 4096 templates, each with a trigger.
-  Library(Chamber chamber, std::vector<Template> templates, Provenance provenance = {});
+  Library(Chamber chamber, std::vector<Template> templates, Provenance provenance = {},
+          Segmenting segmenting = Segmenting::by_window);
 
   const Chamber& chamber() const { return chamber_; }
   std::span<const Template> templates() const { return templates_; }
   const Provenance& provenance() const { return provenance_; }
-  /// Covers what decides the output: the templates and the chamber's grid.
+  Segmenting segmenting() const { return segmenting_; }
+  /// Covers all that decides the output, and not the notes.
   std::uint64_t hash() const { return hash_; }
-  /// For summaries: "104 templates, hash 0123456789abcdef".
+  /// For summaries: "104 templates, merged segments, hash 0123456789abcdef".
   std::string describe() const;
 
   /// The layers in which no hit can ever be kept.
@@ -51,6 +59,7 @@ class Library {
   Chamber chamber_;
   std::vector<Template> templates_;
   Provenance provenance_;
+  Segmenting segmenting_;
   std::uint64_t hash_;
 };
 

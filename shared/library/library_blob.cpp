@@ -1,125 +1,153 @@
+// A library as bytes: a list of named sections, under one checksum. docs/formats.md gives the layout.
 #include <array>
 #include <cstring>
 
 #include "mdctrig/io/error.hpp"
-#include "mdctrig/io/file.hpp"
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 
 namespace mdctrig {
-
-/// The bytes of stcf.tpl, which the build embeds.
-ByteView shipped_library_blob();
-
 namespace {
 
-constexpr std::size_t max_blob_bytes = 4 << 20;
+constexpr std::array magic{'M', 'D', 'C', 'L'};
+constexpr std::uint32_t blob_version = 2;
+constexpr std::size_t checksum_bytes = sizeof(std::uint64_t);
 
-/// The layers and the templates follow as they are in memory, and then the texts.
+/// Layers and templates are stored as they are in memory.
+static_assert(sizeof(Layer) == 48 && sizeof(Template) == 24);
+
+/// Both versions have the file's size in the same place, so a cut file is told from a corrupt one alike.
 struct BlobHeader {
-  std::array<char, 4> magic{'M', 'D', 'C', 'L'};
-  std::uint32_t version = 1;
-  std::uint32_t layers = 0;
-  std::uint32_t templates = 0;
-  std::uint32_t notes = 0;
+  std::array<char, 4> magic = mdctrig::magic;
+  std::uint32_t version = blob_version;
+  std::array<std::uint32_t, 3> counts{};  ///< Version 1: layers, templates, notes. Version 2: sections, 0, 0.
   std::uint32_t size = 0;
 };
-static_assert(sizeof(BlobHeader) == 24 && sizeof(Layer) == 48 && sizeof(Template) == 24);
+static_assert(sizeof(BlobHeader) == 24);
 
-template <class T>
-void put(Bytes& blob, const T& value) {
-  append(blob, std::as_bytes(std::span(&value, 1)));
+using Sections = std::map<std::string, ByteView>;
+
+void put_sized(Bytes& blob, ByteView bytes) {
+  const std::uint32_t size = bytes.size();
+  append(blob, std::as_bytes(std::span(&size, 1)));
+  append(blob, bytes);
 }
 
-void put(Bytes& blob, const std::string& text) {
-  put(blob, static_cast<std::uint32_t>(text.size()));
-  append(blob, std::as_bytes(std::span(text)));
-}
+void put_text(Bytes& blob, std::string_view text) { put_sized(blob, std::as_bytes(std::span(text))); }
 
-/// Takes `count` values off the front of `rest`.
-template <class Container>
-Container take(ByteView& rest, std::size_t count) {
-  const std::size_t size = count * sizeof(typename Container::value_type);
-  if (size > rest.size()) throw Error("the library is malformed: its counts and size disagree");
-  Container values(count, typename Container::value_type());
-  if (count > 0) std::memcpy(values.data(), rest.data(), size);
-  rest = rest.subspan(size);
-  return values;
+[[noreturn]] void malformed(std::string_view why) { throw Error("the library is malformed: {}", why); }
+
+/// Takes `size` bytes off the front of `rest`.
+ByteView take_bytes(ByteView& rest, std::size_t size) {
+  if (size > rest.size()) malformed("its counts and size disagree");
+  return std::exchange(rest, rest.subspan(size)).first(size);
 }
 
 template <class T>
 T take(ByteView& rest) {
-  return take<std::vector<T>>(rest, 1).front();
+  T value;
+  std::memcpy(&value, take_bytes(rest, sizeof value).data(), sizeof value);
+  return value;
 }
 
-std::string take_text(ByteView& rest) { return take<std::string>(rest, take<std::uint32_t>(rest)); }
+ByteView take_sized(ByteView& rest) { return take_bytes(rest, take<std::uint32_t>(rest)); }
+std::string take_text(ByteView& rest) { return std::string(as_text(take_sized(rest))); }
+
+template <class T>
+std::vector<T> array_of(ByteView section) {
+  std::vector<T> values;
+  while (!section.empty()) values.push_back(take<T>(section));
+  return values;
+}
+
+/// Version 1 has the four sections that every library has, unnamed and in a fixed order.
+Sections sections_of_version_1(const BlobHeader& header, ByteView body) {
+  Sections sections;
+  sections["layers"] = take_bytes(body, header.counts[0] * sizeof(Layer));
+  sections["templates"] = take_bytes(body, header.counts[1] * sizeof(Template));
+  sections["chamber"] = take_sized(body);
+  sections["notes"] = body;
+  return sections;
+}
+
+Sections sections_of_version_2(const BlobHeader& header, ByteView body) {
+  Sections sections;
+  while (!body.empty()) {
+    const std::string name = take_text(body);
+    sections[name] = take_sized(body);
+  }
+  if (sections.size() != header.counts[0]) malformed("its sections are miscounted, or one comes twice");
+  return sections;
+}
+
+Sections checked_sections(ByteView blob) {
+  if (!as_text(blob).starts_with({magic.data(), magic.size()}))
+    throw Error("this is not a library blob; `mdctrig library import` makes one from a CSV");
+  if (blob.size() < sizeof(BlobHeader) + checksum_bytes) throw Error("the library is cut short");
+  ByteView body = blob.first(blob.size() - checksum_bytes);
+  ByteView checksum = blob.last(checksum_bytes);
+  const bool intact = hash(body) == take<std::uint64_t>(checksum);
+  const auto header = take<BlobHeader>(body);
+  if (header.version < 1 || header.version > blob_version)
+    throw Error("the library has format version {}, but this release reads versions 1 to {}", header.version,
+                blob_version);
+  if (blob.size() < header.size)
+    throw Error("the library is cut short: {} of {} bytes", blob.size(), header.size);
+  if (!intact) throw Error("the library is corrupt: its checksum does not match");
+  return header.version == 1 ? sections_of_version_1(header, body) : sections_of_version_2(header, body);
+}
 
 }  // namespace
 
 Bytes encode_library(const Library& library) {
-  Bytes blob(sizeof(BlobHeader));
-  append(blob, std::as_bytes(library.chamber().layers()));
-  append(blob, std::as_bytes(library.templates()));
-  put(blob, library.chamber().name());
-  for (const auto& [key, value] : library.provenance()) {
-    put(blob, key);
-    put(blob, value);
-  }
   BlobHeader header;
-  header.layers = library.chamber().layers().size();
-  header.templates = library.templates().size();
-  header.notes = library.provenance().size();
-  header.size = blob.size() + sizeof(std::uint64_t);
-  if (header.size > max_blob_bytes) throw Error("the library's notes take it past the limit of 4 MiB");
+  Bytes blob(sizeof header);
+  const auto put_section = [&](std::string_view name, ByteView bytes) {
+    put_text(blob, name);
+    put_sized(blob, bytes);
+    ++header.counts[0];
+  };
+  put_section("chamber", std::as_bytes(std::span(library.chamber().name())));
+  put_section("layers", std::as_bytes(library.chamber().layers()));
+  put_section("templates", std::as_bytes(library.templates()));
+  if (library.segmenting() == Segmenting::merged) put_section("merged-segments", {});
+  Bytes notes;
+  for (const auto& [key, value] : library.provenance()) {
+    put_text(notes, key);
+    put_text(notes, value);
+  }
+  put_section("notes", notes);
+
+  if (blob.size() + checksum_bytes > max_blob_bytes) throw Error("the library is past the limit of 4 MiB");
+  header.size = blob.size() + checksum_bytes;
   std::memcpy(blob.data(), &header, sizeof header);
-  put(blob, hash(blob));
+  const std::uint64_t checksum = hash(blob);
+  append(blob, std::as_bytes(std::span(&checksum, 1)));
   return blob;
 }
 
 Library decode_library(ByteView blob) {
-  const BlobHeader expected;
-  if (blob.size() < sizeof expected.magic ||
-      std::memcmp(blob.data(), &expected.magic, sizeof expected.magic) != 0)
-    throw Error("this is not a library blob; `mdctrig library import` makes one from a CSV");
-  if (blob.size() < sizeof expected + sizeof(std::uint64_t)) throw Error("the library is cut short");
-  ByteView rest = blob.first(blob.size() - sizeof(std::uint64_t));
-  ByteView checksum = blob.subspan(rest.size());
-  const bool intact = hash(rest) == take<std::uint64_t>(checksum);
-  const auto header = take<BlobHeader>(rest);
-  if (header.version != expected.version)
-    throw Error("the library has format version {}, but this release reads version {}", header.version,
-                expected.version);
-  if (blob.size() < header.size)
-    throw Error("the library is cut short: {} of {} bytes", blob.size(), header.size);
-  if (!intact) throw Error("the library is corrupt: its checksum does not match");
-
-  auto layers = take<std::vector<Layer>>(rest, header.layers);
-  auto templates = take<std::vector<Template>>(rest, header.templates);
-  Chamber chamber(take_text(rest), std::move(layers));
+  Sections sections = checked_sections(blob);
+  const auto required = [&](const std::string& name) {
+    const auto section = sections.extract(name);
+    if (!section) malformed(fmt::format("it has no section \"{}\"", name));
+    return section.mapped();
+  };
+  Chamber chamber(std::string(as_text(required("chamber"))), array_of<Layer>(required("layers")));
+  auto templates = array_of<Template>(required("templates"));
   Provenance provenance;
-  for (std::uint32_t note = 0; note < header.notes; ++note) {
-    std::string key = take_text(rest);
-    provenance[std::move(key)] = take_text(rest);
+  for (ByteView notes = required("notes"); !notes.empty();) {
+    const std::string key = take_text(notes);
+    provenance[key] = take_text(notes);
   }
-  if (!rest.empty()) throw Error("the library is malformed: bytes are left over");
-  return {std::move(chamber), std::move(templates), std::move(provenance)};
-}
+  const Segmenting segmenting =
+      sections.erase("merged-segments") != 0 ? Segmenting::merged : Segmenting::by_window;
 
-Library load_library(const std::string& path) {
-  if (path.empty() || path == shipped_name) return decode_library(shipped_library_blob());
-  const Bytes blob = read_file(path, max_blob_bytes);
-  try {
-    return decode_library(blob);
-  } catch (const Error& error) {
-    throw Error("{}: {}", path, error.what());
-  }
-}
-
-void save_library(const Library& library, const std::string& path) {
-  if (!has_extension(path, ".tpl")) throw Error("{}: a library blob's name must end in .tpl", path);
-  AtomicFile file(path);
-  file.write(encode_library(library));
-  file.sync();
-  file.commit();
+  // Deciding without a section would give another result than the library's maker measured.
+  if (!sections.empty())
+    throw Error("the library has a section \"{}\", which needs a newer release",
+                printable(sections.begin()->first));
+  return {std::move(chamber), std::move(templates), std::move(provenance), segmenting};
 }
 
 }  // namespace mdctrig

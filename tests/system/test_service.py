@@ -159,7 +159,7 @@ def test_a_bad_reload_keeps_the_old_library_and_shows_everywhere(rig):
         "No such file": None,
         "cut": blob[:-9],
         "corrupt": blob[:200] + bytes([blob[200] ^ 1]) + blob[201:],
-        "format version 2": blob.replace(b"\1\0\0\0", b"\2\0\0\0", 1),
+        "format version 3": blob[:4] + b"\3" + blob[5:],
         "another chamber": Path("foreign.tpl").read_bytes(),
     }
     library = Path("library.tpl")

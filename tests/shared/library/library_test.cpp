@@ -1,4 +1,5 @@
 #include "mdctrig/event/event_file.hpp"
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/library/redundancy.hpp"
 #include "tests/support/frames.hpp"
@@ -25,10 +26,32 @@ TEST(Library, NoCutOrChangedByteOfABlobGoesUnnoticed) {
   for (std::size_t at = 0; at < blob.size(); ++at) {
     EXPECT_TRUE(
         refuses(at < 4 ? "not a library" : "cut short", [&] { decode_library(std::span(blob).first(at)); }));
-    blob[at] ^= std::byte{2};
+    blob[at] ^= std::byte{1};
     EXPECT_TRUE(refuses(at == 4 ? "format version 3" : "", [&] { decode_library(blob); }));
-    blob[at] ^= std::byte{2};
+    blob[at] ^= std::byte{1};
   }
+}
+
+TEST(Library, MergedSegmentsAreStoredAndChangeTheHash) {
+  const Library merged(stcf_chamber(), {{1, 1}}, {}, Segmenting::merged);
+  const Library loaded = decode_library(encode_library(merged));
+  EXPECT_EQ(loaded.segmenting(), Segmenting::merged);
+  EXPECT_EQ(loaded.hash(), merged.hash());
+  EXPECT_NE(loaded.hash(), Library(stcf_chamber(), {{1, 1}}).hash());
+}
+
+TEST(Library, ASectionOfALaterReleaseIsRefusedAndNotSkipped) {
+  Bytes blob = encode_library({stcf_chamber(), {{1, 1}}, {}, Segmenting::merged});
+  blob[as_text(blob).find("merged-segments")] = std::byte{'v'};
+  blob.resize(blob.size() - sizeof(std::uint64_t));
+  const std::uint64_t checksum = hash(blob);
+  append(blob, std::as_bytes(std::span(&checksum, 1)));
+  EXPECT_TRUE(
+      refuses("section \"verged-segments\", which needs a newer release", [&] { decode_library(blob); }));
+}
+
+TEST(Library, TheShippedTemplatesAreThoseOfRelease1) {
+  EXPECT_EQ(load_library("shipped-templates").hash(), 0x506484c84ef25068);
 }
 
 TEST(Library, Version1StillOpens) {

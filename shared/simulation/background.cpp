@@ -42,13 +42,15 @@ int draw_geometric(double ratio, Random& random) {
   return count;
 }
 
-/// Marks `length` neighbouring cells of one layer, centred on an azimuth.
-void mark_run(const Shell& shell, double azimuth, int length, double time, Random& random, Readout& readout) {
+/// Marks `length` neighbouring cells of one layer, centred on an azimuth. No particle is followed, so each
+/// gets a track's ionisation in the mean, more widely spread.
+void mark_run(const Shell& shell, double azimuth, int length, double time, Random& random, Random& charges,
+              Readout& readout) {
   const double centre = (azimuth - shell.phi0) * shell.cells_per_radian;
   const auto first = cell_at(centre - (length - 1) / 2.0);
   for (int cell = first; cell < first + length; ++cell) {
     const double drift = random.uniform(0, shell.cell_width * (0.5 / drift_velocity));
-    readout.add(shell.wire(cell), time + drift);
+    readout.add(shell.wire(cell), time + drift, charges.exponential(shell.cell_width));
   }
 }
 
@@ -122,22 +124,24 @@ std::vector<double> Background::measure(Source& source, Readout& readout) const 
   const Chamber& chamber = detector_.chamber();
   std::vector<double> cells(chamber.superlayers().size());
   Random random(0, source.superlayer);
+  Random charges(0, 0, Random::Purpose::electronics);
   for (int i = 0; i < trials; ++i) {
-    emit(source, random, readout);
-    readout.drain([&](const Hit& hit) { cells[chamber.cell(hit.wire).superlayer] += 1.0 / trials; });
+    emit(source, random, charges, readout);
+    readout.drain(
+        [&](const Pulse& pulse) { cells[chamber.cell(pulse.hit.wire).superlayer] += 1.0 / trials; });
   }
   source.hits = std::reduce(cells.begin(), cells.end());
   return cells;
 }
 
-void Background::add(double multiple, Random& random, Readout& readout) const {
+void Background::add(double multiple, Random& random, Random& charges, Readout& readout) const {
   for (const Source& source : sources_) {
     for (int count = random.poisson(multiple * source.rate); count > 0; --count)
-      emit(source, random, readout);
+      emit(source, random, charges, readout);
   }
 }
 
-void Background::emit(const Source& source, Random& random, Readout& readout) const {
+void Background::emit(const Source& source, Random& random, Random& charges, Readout& readout) const {
   const Superlayer& grid = detector_.chamber().superlayers()[source.superlayer];
   const double time = random.uniform(background_start, background_end);
   const double azimuth = draw_azimuth(source.origin, random);
@@ -146,10 +150,10 @@ void Background::emit(const Source& source, Random& random, Readout& readout) co
   };
 
   switch (source.shape) {
-    case Shape::single: return mark_run(draw_shell(), azimuth, 1, time, random, readout);
+    case Shape::single: return mark_run(draw_shell(), azimuth, 1, time, random, charges, readout);
     case Shape::arc: {
       const int length = 2 + draw_geometric(0.4, random);
-      return mark_run(draw_shell(), azimuth, length, time, random, readout);
+      return mark_run(draw_shell(), azimuth, length, time, random, charges, readout);
     }
     case Shape::cluster: {
       const int rows = std::min(2 + draw_geometric(0.25, random), grid.rows);
@@ -157,7 +161,7 @@ void Background::emit(const Source& source, Random& random, Readout& readout) co
       const int first = grid.first_layer + random.below(grid.rows - rows + 1);
       for (int layer = first; layer < first + rows; ++layer) {
         mark_run(detector_.shell_of(layer), azimuth, width + (random.chance(0.3) ? 1 : 0), time, random,
-                 readout);
+                 charges, readout);
       }
       return;
     }

@@ -31,11 +31,12 @@ class Background {
   /// Tries each source in this detector, to find the rates that give the nominal number of hits.
   explicit Background(Detector detector);
 
-  void add(double multiple, Random& random, Readout& readout) const;
+  /// `charges` is drawn from only for ionisation, which decides no wire.
+  void add(double multiple, Random& random, Random& charges, Readout& readout) const;
   std::span<const Source> sources() const { return sources_; }
 
  private:
-  void emit(const Source& source, Random& random, Readout& readout) const;
+  void emit(const Source& source, Random& random, Random& charges, Readout& readout) const;
   /// The mean number of cells that one emission marks, by superlayer. Sets `source.hits` to their sum.
   std::vector<double> measure(Source& source, Readout& readout) const;
 

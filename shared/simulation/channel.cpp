@@ -1,5 +1,6 @@
 #include "mdctrig/simulation/channel.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "mdctrig/io/error.hpp"
@@ -17,30 +18,72 @@ std::vector<Particle> pair_and_jpsi(const Particle& collision, const Species& me
 }
 
 template <const Species& Lepton>
-std::vector<Particle> pions_and_jpsi(const Particle& collision, const MuonGun&, Random& random) {
+std::vector<Particle> pions_and_jpsi(const Particle& collision, const Gun&, const Detector&, Random& random) {
   return pair_and_jpsi(collision, pion, Lepton, random);
 }
 
-std::vector<Particle> kaons_and_jpsi(const Particle& collision, const MuonGun&, Random& random) {
+std::vector<Particle> kaons_and_jpsi(const Particle& collision, const Gun&, const Detector&, Random& random) {
   return pair_and_jpsi(collision, kaon, random.chance(0.5) ? electron : muon, random);
 }
 
 template <const Species& Hyperon>
-std::vector<Particle> hyperons(const Particle& collision, const MuonGun&, Random& random) {
+std::vector<Particle> hyperons(const Particle& collision, const Gun&, const Detector&, Random& random) {
   const auto [one, other] = decay(collision, {&Hyperon, 1}, {&Hyperon, -1}, random);
   return {one, other};
 }
 
-std::vector<Particle> muons(const Particle&, const MuonGun& gun, Random& random) {
+double draw_pt(const Gun& gun, Random& random) {
+  return gun.pt_min * std::pow(gun.pt_max / gun.pt_min, random.uniform());
+}
+
+std::vector<Particle> muons(const Particle&, const Gun& gun, const Detector&, Random& random) {
   std::vector<Particle> particles;
   for (int i = 0; i < gun.tracks; ++i) {
-    const double pt = gun.pt_min * std::pow(gun.pt_max / gun.pt_min, random.uniform());
+    const double pt = draw_pt(gun, random);
     particles.push_back({{&muon, random.sign()}, momentum_with_pt(pt, acceptance_cosine, random)});
   }
   return particles;
 }
 
-std::vector<Particle> nothing(const Particle&, const MuonGun&, Random&) { return {}; }
+/// Uniform in radius, in azimuth, and over the chamber's length at that radius.
+std::vector<Particle> displaced(const Particle&, const Gun& gun, const Detector& detector, Random& random) {
+  constexpr std::array kinds{&electron, &muon, &pion, &kaon, &proton};
+  std::vector<Particle> particles;
+  for (int i = 0; i < gun.tracks; ++i) {
+    const double radius = random.uniform(0, std::min(gun.max_distance, detector.outer_radius()));
+    const Shell& shell = detector.shells()[detector.shell_at(radius)];
+    const double azimuth = random.azimuth();
+    const double pt = draw_pt(gun, random);
+    particles.push_back(
+        {{kinds[random.below(kinds.size())], random.sign()},
+         momentum_with_pt(pt, acceptance_cosine, random),
+         {radius * std::cos(azimuth), radius * std::sin(azimuth), random.uniform(shell.z_min, shell.z_max)}});
+  }
+  return particles;
+}
+
+/// Falls along -y as cos² of the zenith angle, with the spectrum (p + 4 GeV/c)^-2.7 above the lowest pT. It
+/// enters through the outer wall, and without a field would pass the axis at the time of a collision.
+std::vector<Particle> cosmic_ray(const Particle&, const Gun& gun, const Detector& detector, Random& random) {
+  constexpr double knee = 4000;
+  const Shell& outermost = detector.shells().back();
+  const double wall = detector.outer_radius() * (1 - 1e-9);
+  const double down = std::cbrt(1 - random.uniform());
+  const double bearing = random.azimuth();
+  const double level = std::sqrt(1 - down * down);
+  const Vector3 direction{level * std::cos(bearing), -down, level * std::sin(bearing)};
+  const double sine = direction.transverse();
+  const double momentum = (knee + gun.pt_min / sine) * std::pow(1 - random.uniform(), -1 / 1.7) - knee;
+
+  const double distance = random.uniform(-1, 1) * std::min(gun.max_distance, wall);
+  const Vector3 nearest = Vector3{-direction.y, direction.x, 0} * (distance / sine);
+  const double path = std::sqrt(wall * wall - distance * distance) / sine;
+  Vector3 entry = nearest + direction * -path;
+  entry.z = random.uniform(outermost.z_min, outermost.z_max);
+  return {{{&muon, random.sign()}, direction * momentum, entry, -path / light_speed}};
+}
+
+std::vector<Particle> nothing(const Particle&, const Gun&, const Detector&, Random&) { return {}; }
 
 constexpr Channel channels[] = {
     {"pipijpsi-ee", "π+ π- J/ψ, J/ψ → e+ e-, at 4.26 GeV", 4260, pions_and_jpsi<electron>},
@@ -49,14 +92,16 @@ constexpr Channel channels[] = {
     {"lambda", "J/ψ → Λ anti-Λ, Λ → p π-", jpsi.mass, hyperons<lambda>},
     {"xi", "J/ψ → Ξ- anti-Ξ+, Ξ- → Λ π-", jpsi.mass, hyperons<xi>},
     {"muon", "muons from the origin", 0, muons},
+    {"displaced", "e, μ, π, K and p that start anywhere within --max-distance of the axis", 0, displaced},
+    {"cosmic", "a cosmic-ray muon, aimed within --max-distance of the axis", 0, cosmic_ray},
     {"none", "background alone", 0, nothing},
 };
 
 }  // namespace
 
-std::vector<Particle> Channel::generate(const MuonGun& gun, Random& random) const {
+std::vector<Particle> Channel::generate(const Gun& gun, const Detector& detector, Random& random) const {
   const Species collision{energy, 0};
-  return make({{&collision}}, gun, random);
+  return make({{&collision}}, gun, detector, random);
 }
 
 std::span<const Channel> all_channels() { return channels; }

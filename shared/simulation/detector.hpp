@@ -1,6 +1,7 @@
 // The chamber as a particle meets it: nested cylindrical shells in a uniform field.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -69,6 +70,11 @@ class Detector {
   const Materials& materials() const { return materials_; }
   /// From the axis outward, without gaps. The first is the space inside the inner wall.
   std::span<const Shell> shells() const { return shells_; }
+  double outer_radius() const { return shells_.back().outer_radius; }
+  /// The index of the shell that holds this radius; the number of shells, outside them all.
+  std::size_t shell_at(double radius) const {
+    return std::ranges::upper_bound(shells_, radius, {}, &Shell::outer_radius) - shells_.begin();
+  }
   const Shell& shell_of(int layer) const { return shells_[layer_shells_[layer]]; }
 
  private:

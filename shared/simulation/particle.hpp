@@ -8,6 +8,8 @@
 
 namespace mdctrig {
 
+inline constexpr double light_speed = 299.792458;
+
 struct Vector3 {
   double x = 0;
   double y = 0;
@@ -31,20 +33,21 @@ struct Kind {
 struct Species {
   double mass;
   int charge;
+  int pdg = 0;              ///< Its number in the Particle Data Group's scheme.
   double decay_length = 0;  ///< cτ; 0 if it is stable on the scale of a chamber.
   std::array<Kind, 2> products{};
 };
 
 namespace species {
-inline constexpr Species neutrino{0, 0};
-inline constexpr Species electron{0.511, -1};
-inline constexpr Species muon{105.658, -1};
-inline constexpr Species proton{938.272, 1};
-inline constexpr Species pion{139.570, 1, 7804.5, {{{&muon, -1}, {&neutrino, 1}}}};
-inline constexpr Species kaon{493.677, 1, 3711, {{{&muon, -1}, {&neutrino, 1}}}};
-inline constexpr Species lambda{1115.683, 0, 78.9, {{{&proton, 1}, {&pion, -1}}}};
-inline constexpr Species xi{1321.71, -1, 49.1, {{{&lambda, 1}, {&pion, -1}}}};
-inline constexpr Species jpsi{3096.9, 0};
+inline constexpr Species neutrino{0, 0, 14};
+inline constexpr Species electron{0.511, -1, 11};
+inline constexpr Species muon{105.658, -1, 13};
+inline constexpr Species proton{938.272, 1, 2212};
+inline constexpr Species pion{139.570, 1, 211, 7804.5, {{{&muon, -1}, {&neutrino, 1}}}};
+inline constexpr Species kaon{493.677, 1, 321, 3711, {{{&muon, -1}, {&neutrino, 1}}}};
+inline constexpr Species lambda{1115.683, 0, 3122, 78.9, {{{&proton, 1}, {&pion, -1}}}};
+inline constexpr Species xi{1321.71, -1, 3312, 49.1, {{{&lambda, 1}, {&pion, -1}}}};
+inline constexpr Species jpsi{3096.9, 0, 443};
 }  // namespace species
 
 struct Particle {

@@ -12,6 +12,10 @@ namespace mdctrig {
 Random::Random(std::uint64_t seed, std::uint64_t stream)
     : engine_(hash(std::as_bytes(std::span<const std::uint64_t>(std::array{seed, stream})))) {}
 
+Random::Random(std::uint64_t seed, std::uint64_t stream, Purpose purpose)
+    : engine_(hash(std::as_bytes(
+          std::span<const std::uint64_t>(std::array{seed, stream, static_cast<std::uint64_t>(purpose)})))) {}
+
 double Random::normal() { return boost::random::normal_distribution<>()(engine_); }
 
 double Random::exponential(double mean) {

@@ -11,6 +11,9 @@ class Random {
  public:
   /// Each event takes its number as `stream`, so that it does not depend on who made the others.
   Random(std::uint64_t seed, std::uint64_t stream);
+  /// What draws from a stream of its own leaves an event's tracks and wires as they are.
+  enum class Purpose { electronics, dead_wires };
+  Random(std::uint64_t seed, std::uint64_t stream, Purpose purpose);
 
   /// In [0, 1).
   double uniform() { return static_cast<double>(static_cast<std::int64_t>(engine_() >> 11)) * 0x1p-53; }

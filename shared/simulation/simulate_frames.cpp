@@ -5,7 +5,7 @@
 namespace mdctrig {
 namespace {
 
-/// As many nominal events with truth as fit a frame, and a divisor of a batch.
+/// A divisor of a batch, and few enough that nominal events with truth fit one frame.
 constexpr std::uint64_t job_events = 256;
 
 struct Job {
@@ -28,11 +28,8 @@ std::uint64_t simulate_frames(const Simulation& simulation, const Production& pr
     job.first = next;
     job.recorded.resize(std::min(job_events, production.events - next));
     next += job.recorded.size();
-    for (std::vector<Hit>& hits : job.recorded) {
-      hits.clear();
-      for (int i = 0; production.overlay != nullptr && i < production.overlaid_events; ++i) {
-        production.overlay->next(hits);
-      }
+    if (production.overlay != nullptr) {
+      for (std::vector<Hit>& hits : job.recorded) production.overlay->next(hits);
     }
     return !job.recorded.empty();
   };

@@ -10,10 +10,9 @@ namespace mdctrig {
 struct Production {
   std::uint64_t events = 1000;  ///< Numbered from 0.
   std::int64_t run = 0;
-  std::uint16_t content = content::tdc | content::track | content::pt_mev;
+  std::uint16_t content = content::tdc | content::adc | content::track | content::pt_mev;
   unsigned threads = 1;
   Overlay* overlay = nullptr;
-  int overlaid_events = 1;  ///< In each simulated one.
 };
 
 /// Hands `deliver` the events in frames, in order. The bytes do not depend on the number of threads.

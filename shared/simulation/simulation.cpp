@@ -14,14 +14,23 @@ void require_range(std::string_view what, double value, double low, double high)
     throw Error("{} must be from {} to {}, not {}", what, low, high, value);
 }
 
-SimulationSettings checked(SimulationSettings settings) {
+SimulationSettings checked(SimulationSettings settings, const Chamber& chamber) {
   if (settings.channels.empty()) throw Error("no channel is given");
-  require_range("the number of muons", settings.gun.tracks, 1, 100);
+  require_range("the number of tracks", settings.gun.tracks, 1, 100);
   require_range("the lowest pT, in MeV/c,", settings.gun.pt_min, 10, 100'000);
   require_range("the highest pT, in MeV/c,", settings.gun.pt_max, settings.gun.pt_min, 100'000);
   require_range("the background", settings.background, 0, 100);
   require_range("the efficiency", settings.efficiency, 0, 1);
   require_range("the field, in tesla,", settings.field, -10, 10);
+  require_range("the distance from the axis, in mm,", settings.gun.max_distance, 0, 100'000);
+  require_range("the start time's error, in ns,", settings.electronics.start_time_error, 0, 1000);
+  require_range("the tdc of the collision", settings.electronics.tdc.zero, -1e9, 1e9);
+  require_range("the size of the tdc's counts a ns", std::abs(settings.electronics.tdc.per_ns), 0.001, 1000);
+  require_range("the adc's counts a mm", settings.electronics.adc_per_mm, 0.001, 100'000);
+  require_range("the share of dead wires", settings.damage.wire_share, 0, 1);
+  require_range("the number of dead boards", settings.damage.boards, 0, 1000);
+  require_range("the number of dead layers", settings.damage.layers, 0,
+                static_cast<double>(chamber.layers().size()));
   return settings;
 }
 
@@ -46,7 +55,7 @@ void follow_particles(const Detector& detector, std::vector<Particle>& particles
 }
 
 Simulation::Simulation(const Chamber& chamber, const SimulationSettings& settings)
-    : settings_(checked(settings)), detector_(chamber, settings.field, settings.materials) {
+    : settings_(checked(settings, chamber)), detector_(chamber, settings.field, settings.materials) {
   for (const std::string& name : settings.channels) {
     for (const Channel* channel : find_channels(name)) channels_.push_back(channel);
   }
@@ -56,15 +65,26 @@ Simulation::Simulation(const Chamber& chamber, const SimulationSettings& setting
 void Simulation::make_event(std::uint64_t number, std::span<const Hit> recorded, Readout& readout,
                             std::vector<Hit>& hits) const {
   Random random(settings_.seed, number);
-  std::vector<Particle> particles = channels_[number % channels_.size()]->generate(settings_.gun, random);
+  Random noise(settings_.seed, number, Random::Purpose::electronics);
+  const Electronics& electronics = settings_.electronics;
+  const double start_time = electronics.start_time_error * noise.normal();
+
+  std::vector<Particle> particles =
+      channels_[number % channels_.size()]->generate(settings_.gun, detector_, random);
   follow_particles(detector_, particles, random, readout);
-  if (background_) background_->add(settings_.background, random, readout);
-  for (const Hit& hit : recorded) readout.add(hit.wire, hit.tdc);
+  if (background_) background_->add(settings_.background, random, noise, readout);
 
   hits.clear();
-  readout.drain([&](const Hit& hit) {
-    if (random.chance(settings_.efficiency)) hits.push_back(hit);
+  readout.drain([&](const Pulse& pulse) {
+    if (random.chance(settings_.efficiency)) hits.push_back(electronics.digitise(pulse, start_time, noise));
   });
+  electronics.merge(recorded, hits);
+
+  if (const Damage& damage = settings_.damage;
+      damage.wire_share > 0 || damage.boards > 0 || damage.layers > 0) {
+    const DeadWires dead(chamber(), damage, settings_.seed, number);
+    std::erase_if(hits, [&](const Hit& hit) { return dead.contains(hit.wire); });
+  }
 }
 
 }  // namespace mdctrig

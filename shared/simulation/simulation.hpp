@@ -6,16 +6,20 @@
 
 #include "mdctrig/simulation/background.hpp"
 #include "mdctrig/simulation/channel.hpp"
+#include "mdctrig/simulation/dead_wires.hpp"
+#include "mdctrig/simulation/electronics.hpp"
 
 namespace mdctrig {
 
 struct SimulationSettings {
   std::vector<std::string> channels{"pipijpsi-ee"};  ///< Events take these in turn.
-  MuonGun gun;
+  Gun gun;
   double background = 1;  ///< In multiples of nominal.
   double efficiency = 0.95;
   double field = 1;
   Materials materials;
+  Electronics electronics;
+  Damage damage;
   std::uint64_t seed = 1;
 };
 
@@ -28,8 +32,9 @@ class Simulation {
   const Chamber& chamber() const { return detector_.chamber(); }
   const SimulationSettings& settings() const { return settings_; }
 
-  /// Replaces `hits` with those of event `number`, joined by any `recorded` background. Its tracks depend on
-  /// neither the background nor the efficiency, so that samples which differ in those can be compared.
+  /// Replaces `hits` with those of event `number`, joined by any `recorded` background, which the efficiency
+  /// does not thin. Its tracks depend on no setting of the background, the efficiency, the electronics or the
+  /// damage, so that samples which differ in those can be compared.
   void make_event(std::uint64_t number, std::span<const Hit> recorded, Readout& readout,
                   std::vector<Hit>& hits) const;
 

@@ -1,16 +1,17 @@
 #include "mdctrig/simulation/transport.hpp"
 
 #include <limits>
+#include <numbers>
 #include <utility>
 
 namespace mdctrig {
 namespace {
 
-constexpr double light_speed = 299.792458;  // mm/ns
 constexpr double never = std::numeric_limits<double>::infinity();
 /// The gas acts once in this many mm. It is so thin that finer steps change nothing but the run time.
 constexpr double gas_interval = 60;
 constexpr double resting_energy = 0.05;
+constexpr double least_stopping_power = 1.84;  ///< The minimum of `stopping_power`.
 
 /// The first t > 0 at which a t² + 2 b t reaches `gap`.
 double first_root(double a, double b, double gap) {
@@ -19,6 +20,19 @@ double first_root(double a, double b, double gap) {
   if (discriminant <= 0) return never;
   if (b >= 0) return gap / (b + std::sqrt(discriminant));
   return a > 0 ? (std::sqrt(discriminant) - b) / a : never;
+}
+
+/// What the hits of a particle say of it, as it was made.
+Hit truth_of(const Particle& particle, int track) {
+  Hit truth{};
+  if (track == 0) return truth;
+  truth.track = track;
+  truth.pt_mev = static_cast<float>(particle.momentum.transverse());
+  truth.theta_deg = static_cast<float>(std::atan2(particle.momentum.transverse(), particle.momentum.z) * 180 /
+                                       std::numbers::pi);
+  truth.origin_mm = static_cast<float>(particle.position.transverse());
+  truth.pdg = particle.kind.sign * particle.kind.species->pdg;
+  return truth;
 }
 
 /// One particle on its way through the shells.
@@ -33,8 +47,7 @@ class Flight {
         particle_(particle),
         random_(random),
         readout_(readout),
-        track_(track),
-        label_pt_(track == 0 ? 0 : static_cast<float>(particle.momentum.transverse())),
+        truth_(truth_of(particle, track)),
         radius_(particle.position.transverse()),
         azimuth_(std::atan2(particle.position.y, particle.position.x)) {}
 
@@ -42,7 +55,7 @@ class Flight {
 
   bool run(double path) {
     const auto shells = detector_.shells();
-    std::size_t index = std::ranges::upper_bound(shells, radius_, {}, &Shell::outer_radius) - shells.begin();
+    std::size_t index = detector_.shell_at(radius_);
     if (!aim()) return false;
     for (double gas = 0; index < shells.size();) {
       const Shell& shell = shells[index];
@@ -87,6 +100,7 @@ class Flight {
     slope_ = momentum.z * inverse_pt_;
     secant_ = momentum.length() * inverse_pt_;
     time_per_arc_ = particle_.energy() / (pt_ * light_speed);
+    stopping_power_ = stopping_power(particle_.mass(), momentum.length());
     return true;
   }
 
@@ -144,22 +158,27 @@ class Flight {
                                  : std::atan2(at.y, at.x);
     if (shell.has_cells() && particle_.charge() != 0) {
       ionise(shell, shell.cell_coordinate(from_azimuth, from.z), shell.cell_coordinate(azimuth_, at.z),
-             from_radius - shell.wire_radius, radius_ - shell.wire_radius);
+             from_radius - shell.wire_radius, radius_ - shell.wire_radius, step.arc * secant_);
     }
   }
 
   /// Marks the cells along a chord, whose ends are given in cell coordinates and in height above the wires.
-  void ionise(const Shell& shell, double from, double to, double from_height, double to_height) {
+  void ionise(const Shell& shell, double from, double to, double from_height, double to_height, double path) {
     const double across = (to - from) * shell.cell_width;
     const double up = to_height - from_height;
     const double inverse_square = 1 / (across * across + up * up + 1e-12);
-    const int last = cell_at(std::max(from, to));
-    for (int cell = cell_at(std::min(from, to)); cell <= last; ++cell) {
+    const auto [low, high] = std::minmax(from, to);
+    const int first = cell_at(low);
+    const int last = cell_at(high);
+    const double ionisation = path * stopping_power_ * (1 / least_stopping_power);
+    for (int cell = first; cell <= last; ++cell) {
       const double offset = (from - cell) * shell.cell_width;
       const double nearest = std::clamp(-(offset * across + from_height * up) * inverse_square, 0.0, 1.0);
       const double distance = Vector3{offset + nearest * across, from_height + nearest * up}.transverse();
       const double drift = std::abs(distance + drift_resolution * random_.normal()) * (1 / drift_velocity);
-      readout_.add(shell.wire(cell), particle_.time + drift, track_, label_pt_);
+      const double share =
+          first == last ? 1 : (std::min(high, cell + 0.5) - std::max(low, cell - 0.5)) / (high - low);
+      readout_.add(shell.wire(cell), particle_.time + drift, share * ionisation, truth_);
     }
   }
 
@@ -181,7 +200,7 @@ class Flight {
     const double mass = particle_.mass();
     const double size = momentum.length();
     const double energy = particle_.energy();
-    const double energy_after = energy - thickness * stopping_power(mass, size);
+    const double energy_after = energy - thickness * stopping_power_;
     if (energy_after < mass + resting_energy) return false;
 
     // Highland's formula, its logarithm taken at 1% of a radiation length so that thin steps add up.
@@ -198,8 +217,7 @@ class Flight {
   Particle particle_;  ///< A copy, which the compiler can keep in registers.
   Random& random_;
   Readout& readout_;
-  int track_;
-  float label_pt_;
+  Hit truth_;
   double radius_;
   double azimuth_;
   double pt_ = 0;
@@ -209,6 +227,7 @@ class Flight {
   double slope_ = 0;   ///< z for each mm of arc.
   double secant_ = 0;  ///< Path for each mm of arc.
   double time_per_arc_ = 0;
+  double stopping_power_ = 0;
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <boost/timer/progress_display.hpp>
@@ -18,19 +19,56 @@ struct SimulateOptions {
   std::optional<std::string> overlay;
   SimulationSettings settings;
   Production production;
+  std::optional<std::pair<double, double>> tdc_unit;
+  std::optional<double> adc_unit;
+  bool full_truth = false;
   bool no_truth = false;
   bool no_tdc = false;
+  bool no_adc = false;
 };
+
+std::uint16_t wanted_columns(const SimulateOptions& options) {
+  const std::uint16_t measured = options.no_tdc ? 0 : content::tdc | (options.no_adc ? 0 : content::adc);
+  if (options.no_truth) return measured;
+  return measured | content::track | content::pt_mev |
+         (options.full_truth ? content::theta_deg | content::origin_mm | content::pdg : 0);
+}
+
+/// Takes out of `columns` those that recorded hits lack, or have in a unit that simulated ones may not share.
+/// Returns a line on each.
+std::string drop_unshared_columns(const SimulateOptions& options, const Overlay& overlay,
+                                  std::uint16_t& columns) {
+  const bool recorded_only = options.settings.channels == std::vector<std::string>{"none"};
+  std::string notes;
+  for (const auto& [column, unit_given] : {std::pair{content::tdc, options.tdc_unit.has_value()},
+                                           std::pair{content::adc, options.adc_unit.has_value()}}) {
+    const std::string name = hit_column_names(column);
+    const bool recorded = (overlay.columns() & column) != 0;
+    if (unit_given && !recorded)
+      throw Error("--{0}-unit is given, but {1} has no {0}", name, *options.overlay);
+    if ((columns & column) == 0 || (recorded && (unit_given || recorded_only))) continue;
+    columns &= ~column;
+    notes +=
+        recorded
+            ? fmt::format("{0} is left out: to have it, give the unit of the recorded {0} with --{0}-unit\n",
+                          name)
+            : fmt::format("{} is left out: {} has none\n", name, *options.overlay);
+  }
+  return notes;
+}
 
 void simulate(SimulateOptions options) {
   const auto start = std::chrono::steady_clock::now();
   const Chamber chamber = load_chamber(options.geometry);
   Production& production = options.production;
-  production.content =
-      (options.no_tdc ? 0 : content::tdc) | (options.no_truth ? 0 : content::track | content::pt_mev);
+  production.content = wanted_columns(options);
+  Electronics& electronics = options.settings.electronics;
+  if (options.tdc_unit) electronics.tdc = {options.tdc_unit->first, options.tdc_unit->second};
+  if (options.adc_unit) electronics.adc_per_mm = *options.adc_unit;
 
   std::string background = fmt::format("{} × nominal", options.settings.background);
   std::optional<Overlay> overlay;
+  std::string notes;
   if (options.overlay) {
     const double count = std::exchange(options.settings.background, 0);
     if (count < 1 || count > 100 || count != std::floor(count))
@@ -38,8 +76,8 @@ void simulate(SimulateOptions options) {
                   count);
     if (same_file(*options.overlay, options.output))
       throw Error("{} is both overlay and output", options.output);
-    production.overlay = &overlay.emplace(*options.overlay, chamber);
-    production.overlaid_events = static_cast<int>(count);
+    production.overlay = &overlay.emplace(*options.overlay, chamber, static_cast<int>(count));
+    notes = drop_unshared_columns(options, *overlay, production.content);
     background = fmt::format("{} × the unlabelled or track 0 hits of {}", count, *options.overlay);
   }
   const Simulation simulation(chamber, options.settings);
@@ -62,6 +100,7 @@ void simulate(SimulateOptions options) {
              options.settings.efficiency, background, options.settings.seed);
   fmt::print("{} events of {:.1f} hits ({:.1f} signal), in {:.2f} s\n", production.events, hits / events,
              signal / events, elapsed.count());
+  fmt::print("{}", notes);
 }
 
 std::string channel_help() {
@@ -82,8 +121,17 @@ void add_simulate(CLI::App& app) {
   add_file_flag(command, "-o,--output", options->output, "A .hits or .csv file")->required();
   add_file_flag(command, "--overlay", options->overlay,
                 "Take the background from this file's events, in turn");
-  command.add_flag("--no-truth", options->no_truth, "Leave out the columns track and pt_mev");
-  command.add_flag("--no-tdc", options->no_tdc, "Leave out the column tdc");
+  command
+      .add_option("--tdc-unit", options->tdc_unit,
+                  "The tdc of the collision, and its counts a ns (default: 0 1)")
+      ->type_name("ZERO SCALE");
+  command.add_option("--adc-unit", options->adc_unit, "Counts for a mm of minimum ionisation (default: 10)");
+  CLI::Option* no_truth =
+      command.add_flag("--no-truth", options->no_truth, "Leave out the columns track and pt_mev");
+  command.add_flag("--full-truth", options->full_truth, "Add the columns theta_deg, origin_mm and pdg")
+      ->excludes(no_truth);
+  command.add_flag("--no-tdc", options->no_tdc, "Leave out the columns tdc and adc");
+  command.add_flag("--no-adc", options->no_adc, "Leave out the column adc");
 
   command.option_defaults()->always_capture_default();
   const CLI::Range natural(std::int64_t{0}, std::int64_t{999'999'999'999'999'999});
@@ -93,20 +141,36 @@ void add_simulate(CLI::App& app) {
       ->delimiter(',');
   command.add_option("--background", settings.background,
                      "Multiple of nominal; with --overlay, events to mix in");
-  command.add_option("--efficiency", settings.efficiency,
-                     "Share of hits, signal or background, that is read out");
+  command.add_option("--efficiency", settings.efficiency, "Share of simulated hits that is read out");
+  command.add_option("--start-time-error", settings.electronics.start_time_error,
+                     "Standard deviation of the offset that an event's times share, in ns");
+  command.add_option("--dead-wires", settings.damage.wire_share,
+                     "Share of the wires that is dead, at random");
+  command.add_option("--dead-boards", settings.damage.boards,
+                     "Dead boards of 3 layers by 16 wires, at random");
+  command.add_option("--dead-layers", settings.damage.layers, "Dead layers, at random");
+  command
+      .add_option("--dead-period", settings.damage.period,
+                  "Events after which others are dead instead; 0 for never")
+      ->check(natural);
   command.add_option("--field", settings.field, "Along the axis, in tesla");
   command.add_option("--seed", settings.seed, "The same seed gives the same events")->check(natural);
   command.add_option("--run", options->production.run, "The run number")->check(natural);
-  const std::array gun{
-      command.add_option("--tracks", settings.gun.tracks, "Muons in an event of the muon channel"),
-      command.add_option("--pt-min", settings.gun.pt_min, "Their lowest pT, in MeV/c"),
-      command.add_option("--pt-max", settings.gun.pt_max, "Their highest; uniform in log pT")};
+  Gun& gun = settings.gun;
+  const std::vector<std::pair<const CLI::Option*, std::vector<std::string>>> channels_of_options{
+      {command.add_option("--tracks", gun.tracks, "Particles in an event of muon or displaced"),
+       {"muon", "displaced"}},
+      {command.add_option("--pt-min", gun.pt_min, "Their lowest pT, and a cosmic ray's, in MeV/c"),
+       {"muon", "displaced", "cosmic"}},
+      {command.add_option("--pt-max", gun.pt_max, "Their highest; uniform in log pT"), {"muon", "displaced"}},
+      {command.add_option("--max-distance", gun.max_distance, "From the axis, in mm"),
+       {"displaced", "cosmic"}}};
   command.footer(channel_help());
-  command.callback([options, gun] {
-    for (const CLI::Option* option : gun) {
-      if (!option->empty() && std::ranges::count(options->settings.channels, "muon") == 0)
-        throw Error("{} needs --channel muon", option->get_name());
+  command.callback([options, channels_of_options] {
+    for (const auto& [option, channels] : channels_of_options) {
+      if (!option->empty() &&
+          std::ranges::find_first_of(channels, options->settings.channels) == channels.end())
+        throw Error("{} needs --channel {}", option->get_name(), fmt::join(channels, " or "));
     }
     simulate(*options);
   });

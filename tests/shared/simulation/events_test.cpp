@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "mdctrig/simulation/simulation.hpp"
+#include "mdctrig/simulation/transport.hpp"
 
 namespace mdctrig {
 namespace {
@@ -37,11 +38,12 @@ std::vector<double> mean_hits(const Chamber& chamber, const SimulationSettings& 
 }
 
 TEST(Channels, ConserveFourMomentumAndCharge) {
+  const Detector detector(stcf_chamber(), 1);
   Random random(1, 0);
   ASSERT_EQ(find_channels("mix").size(), 5);
   for (const Channel* channel : find_channels("mix")) {
     for (int i = 0; i < 100; ++i) {
-      const std::vector<Particle> particles = channel->generate({}, random);
+      const std::vector<Particle> particles = channel->generate({}, detector, random);
       Particle sum;
       int charge = 0;
       for (const Particle& particle : particles) {
@@ -82,7 +84,7 @@ TEST(Channels, HyperonsFlyTheirDecayLengthAndKeepTheirMass) {
     for (int i = 0; i < trials; ++i) {
       std::vector<Particle> particles{{{hyperon, random.sign()}, {hyperon->mass / 2, 0, 0}}};
       follow_particles(detector, particles, random, readout);
-      readout.drain([](const Hit&) {});
+      readout.drain([](const Pulse&) {});
       ASSERT_GE(particles.size(), 3);
       ASSERT_NEAR(invariant_mass(std::span(particles).subspan(1, 2)), hyperon->mass, 1e-6);
       ASSERT_EQ(particles[1].charge() + particles[2].charge(), particles[0].charge());
@@ -153,6 +155,119 @@ TEST(Simulation, EfficiencyAndBackgroundLeaveTheTracksAsTheyAre) {
     }
   }
   EXPECT_NEAR(left / all, 0.9, 0.005);
+}
+
+TEST(Readout, EarlierBackgroundMasksATracksTimeAndAddsItsCharge) {
+  Readout readout;
+  Hit truth{};
+  truth.track = 3;
+  readout.add(7, 120, 10, truth);
+  readout.add(7, -200, 5);
+  readout.add(7, 300, 1);
+  std::vector<Pulse> pulses;
+  readout.drain([&](const Pulse& pulse) { pulses.push_back(pulse); });
+  ASSERT_EQ(pulses.size(), 1);
+  EXPECT_EQ(pulses[0].hit.track, 3);
+  EXPECT_EQ(pulses[0].time, -200);
+  EXPECT_EQ(pulses[0].ionisation, 16);
+}
+
+TEST(Simulation, AnEventsTimesShareOneErrorOfTenNanoseconds) {
+  const Simulation exact(stcf_chamber(), {.background = 0, .electronics = {.start_time_error = 0}});
+  const Simulation usual(stcf_chamber(), {.background = 0});
+  constexpr int events = 600;
+  double variance = 0;
+  for (int event = 0; event < events; ++event) {
+    const std::vector<Hit> a = hits_of(exact, event);
+    const std::vector<Hit> b = hits_of(usual, event);
+    ASSERT_EQ(a.size(), b.size());
+    if (a.empty()) continue;
+    const double offset = b[0].tdc - a[0].tdc;
+    for (std::size_t i = 0; i < a.size(); ++i) ASSERT_NEAR(b[i].tdc - a[i].tdc, offset, 2);
+    variance += offset * offset / events;
+  }
+  EXPECT_NEAR(std::sqrt(variance), 10, 1);
+}
+
+TEST(Simulation, ChargeFollowsPathLengthAndEnergyLoss) {
+  const Detector detector(stcf_chamber(), 0, {.gas_density = 0, .wall_thickness = 0});
+  double depth = 0;
+  for (const Shell& shell : detector.shells())
+    depth += shell.has_cells() ? shell.outer_radius - shell.inner_radius : 0;
+  const auto mean_charge = [&](const Species& species, const Vector3& momentum) {
+    Readout readout;
+    Random random(4, 0);
+    double charge = 0;
+    for (int i = 0; i < 200; ++i) {
+      std::vector<Particle> particles{{{&species}, momentum}};
+      follow_particles(detector, particles, random, readout);
+      readout.drain(
+          [&](const Pulse& pulse) { charge += Electronics().digitise(pulse, 0, random).adc / 200.0; });
+    }
+    return charge;
+  };
+  const double least = mean_charge(species::muon, {300, 170, 0});
+  EXPECT_NEAR(least / (10 * depth), 1, 0.02);
+  EXPECT_NEAR(mean_charge(species::muon, Vector3{300, 170, 345} * std::sqrt(0.5)) / least, std::sqrt(2),
+              0.03);
+  EXPECT_NEAR(mean_charge(species::proton, {300, 170, 0}) / least,
+              stopping_power(species::proton.mass, 345) / stopping_power(species::muon.mass, 345), 0.15);
+}
+
+TEST(Channels, DisplacedParticlesStartWithinTheDistanceAndThePtRange) {
+  const Detector detector(stcf_chamber(), 1);
+  Random random(5, 0);
+  const Gun gun{.tracks = 2000, .pt_min = 150, .pt_max = 300, .max_distance = 400};
+  double mean_radius = 0;
+  double inward = 0;
+  for (const Particle& particle : find_channels("displaced")[0]->generate(gun, detector, random)) {
+    const Vector3& at = particle.position;
+    ASSERT_LE(at.transverse(), 400);
+    ASSERT_NEAR(particle.momentum.transverse(), 225, 75);
+    mean_radius += at.transverse() / gun.tracks;
+    inward += at.x * particle.momentum.x + at.y * particle.momentum.y < 0 ? 1.0 / gun.tracks : 0;
+  }
+  EXPECT_NEAR(mean_radius, 200, 8);
+  EXPECT_NEAR(inward, 0.5, 0.04);
+}
+
+TEST(Channels, CosmicRaysFallThroughBothHalvesOfTheChamber) {
+  const Simulation simulation(
+      stcf_chamber(),
+      {.channels = {"cosmic"}, .gun = {.max_distance = 50}, .background = 0, .efficiency = 1});
+  int through = 0;
+  for (int event = 0; event < 300; ++event) {
+    std::array<bool, 2> outermost{};
+    for (const Hit& hit : hits_of(simulation, event)) {
+      if (layer_of(hit.wire) == 47) outermost[std::sin(stcf_chamber().azimuth(hit.wire)) > 0 ? 1 : 0] = true;
+    }
+    through += outermost[0] && outermost[1] ? 1 : 0;
+  }
+  // The others meet an end plate.
+  EXPECT_GT(through, 100);
+}
+
+std::vector<Wire> dead_wires(const Damage& damage, std::uint64_t event) {
+  const DeadWires dead(stcf_chamber(), damage, 1, event);
+  std::vector<Wire> wires;
+  for (int wire = 0; wire < max_layers * max_wires; ++wire) {
+    if (stcf_chamber().has(wire) && dead.contains(wire)) wires.push_back(wire);
+  }
+  return wires;
+}
+
+TEST(DeadWires, AreAShareABoardOrALayerAndChangeWithThePeriod) {
+  EXPECT_NEAR(dead_wires({.wire_share = 0.02}, 0).size(), 230, 45);
+  const std::vector<Wire> board = dead_wires({.boards = 1}, 0);
+  ASSERT_EQ(board.size(), 48);
+  EXPECT_EQ(board.back() - board.front(), make_wire(2, 15));
+  const std::vector<Wire> layer = dead_wires({.layers = 1}, 0);
+  EXPECT_EQ(layer.size(), stcf_chamber().layers()[layer_of(layer[0])].wires);
+  EXPECT_EQ(layer_of(layer.front()), layer_of(layer.back()));
+
+  EXPECT_EQ(dead_wires({.boards = 1}, 5000), board);
+  EXPECT_EQ(dead_wires({.boards = 1, .period = 10}, 9), board);
+  EXPECT_NE(dead_wires({.boards = 1, .period = 10}, 10), board);
 }
 
 }  // namespace

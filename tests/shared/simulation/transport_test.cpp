@@ -1,5 +1,6 @@
 // Single particles, against closed forms.
 #include "mdctrig/simulation/transport.hpp"
+#include "mdctrig/simulation/electronics.hpp"
 
 #include <gtest/gtest.h>
 
@@ -26,7 +27,7 @@ Trip fly(const Detector& detector, Particle particle, double path, std::uint64_t
   Random random(seed, 0);
   Trip trip{.arrived = transport(detector, particle, path, 1, random, readout)};
   trip.end = particle;
-  readout.drain([&](const Hit& hit) { trip.hits.push_back(hit); });
+  readout.drain([&](const Pulse& pulse) { trip.hits.push_back(Electronics().digitise(pulse, 0, random)); });
   return trip;
 }
 

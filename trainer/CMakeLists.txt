@@ -2,10 +2,10 @@
 add_subdirectory(paper)
 
 add_library(mdctrig_training STATIC
-  augment.cpp baselines.cpp sample.cpp score.cpp segments.cpp paper/fit.cpp
-  refine/goals.cpp refine/objective.cpp refine/refine.cpp refine/search.cpp refine/strip.cpp refine/team.cpp)
+  augment.cpp baselines.cpp segments.cpp paper/fit.cpp
+  refine/goals.cpp refine/objective.cpp refine/refine.cpp refine/search.cpp refine/strip.cpp)
 target_include_directories(mdctrig_training PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(mdctrig_training PUBLIC mdctrig::event mdctrig::match mdctrig::simulation PRIVATE mdctrig_model Threads::Threads)
+target_link_libraries(mdctrig_training PUBLIC mdctrig::sample mdctrig::simulation TBB::tbb PRIVATE mdctrig_model)
 # The search lives in these two files' loops, which need vectorising and a population count.
 set_source_files_properties(refine/objective.cpp refine/strip.cpp PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release>:-O3>;$<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=x86-64-v2>")

@@ -36,19 +36,17 @@ Events augmented(const Events& events, const Chamber& chamber, int copies, Rando
   for (int copy = 1; copy < copies; ++copy) {
     for (std::size_t event = 0; event < events.size(); ++event) {
       for (std::size_t i = 0; i < turn.size(); ++i) turn[i] = random.below(symmetries[i].turns);
-      for (std::size_t hit = events.hit_begin[event]; hit < events.hit_begin[event + 1]; ++hit) {
-        const Wire wire = events.wires[hit];
+      result.add(events, event, events.draws[event]);
+      for (std::size_t hit = result.hit_begin[result.size() - 1]; hit < result.wires.size(); ++hit) {
+        Wire& wire = result.wires[hit];
         const Cell cell = chamber.cell(wire);
         const Symmetry& symmetry = symmetries[cell.superlayer];
         const int wires = chamber.layers()[layer_of(wire)].wires;
         int number = number_of(wire);
         if (copy % 2 == 1 && symmetry.has_mirror) number = symmetry.image_of_first_wire[cell.row] - number;
-        if (events.labels[hit] == background) number += turn[cell.superlayer] * (wires / symmetry.turns);
-        result.wires.push_back(make_wire(layer_of(wire), (number + 2 * wires) % wires));
-        result.labels.push_back(events.labels[hit]);
-        result.tracks.push_back(events.tracks[hit]);
+        if (result.labels[hit] == background) number += turn[cell.superlayer] * (wires / symmetry.turns);
+        wire = make_wire(layer_of(wire), (number + 2 * wires) % wires);
       }
-      result.hit_begin.push_back(result.wires.size());
     }
   }
   return result;

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "trainer/sample.hpp"
+#include "mdctrig/sample/sample.hpp"
 
 namespace mdctrig::train {
 

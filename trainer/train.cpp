@@ -33,7 +33,9 @@ class Training {
       held_out = score_(templates, sample_.held_out);
       provenance_["held-out-result"] = held_out->describe();
     }
-    const Library library(chamber_, templates, provenance_);
+    const Segmenting segmenting =
+        options_.method == Method::refined ? Segmenting::merged : Segmenting::by_window;
+    const Library library(chamber_, templates, provenance_, segmenting);
     if (!options_.allow_blind_layers) library.refuse_blind_layers();
     save_library(library, options_.output);
 
@@ -128,6 +130,8 @@ class Training {
 
   void print_summary(const Score& score) const {
     fmt::print("On {} held-out events: {}\n", sample_.held_out.size(), score.describe());
+    if (const std::size_t draws = sample_.held_out.draw_count(); draws < sample_.held_out.size())
+      fmt::print("They repeat {} backgrounds, none of them trained on, and the errors count those.\n", draws);
     if (!stages_.empty()) fmt::print("By stage:\n{}", stages_);
     const auto print_part = [](const std::string& name, const Count& count) {
       if (count.hits > 0)

@@ -4,3 +4,4 @@ mdctrig_test(core SOURCES io/csv_test.cpp io/file_test.cpp io/parallel_test.cpp 
              LINK mdctrig::filter mdctrig::stream rapidcheck)
 target_compile_definitions(core_test PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 add_subdirectory(match)
+add_subdirectory(sample)

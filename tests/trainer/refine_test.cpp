@@ -119,20 +119,20 @@ TEST(Scorer, TakesEventsAsTheIndependentDraws) {
   const Mask column = picture({"#", "#", "#", "#", "#", "#"});
   const Score score = Scorer(stcf_chamber())(std::vector<Template>{{column, column}}, events);
   EXPECT_EQ(score.retention(), 0.5);
-  EXPECT_NEAR(score.retention_error, 0.5 / std::sqrt(400), 0.0005);
+  EXPECT_NEAR(standard_error(score.signal_draws), 0.5 / std::sqrt(400), 0.0005);
 }
 
 Score score_with(double retention, double inner_retention = 1) {
   return {.signal = {1e6, 1e6 * retention},
           .signal_by_superlayer = {{1e4, 1e4 * inner_retention}, {1e4, 1e4}},
-          .retention_error = 0.001};
+          .signal_draws = std::vector<Count>(1000, {1e3, 1e3 * retention})};
 }
 
 TEST(Goals, NeedTheMarginOnTheWorseOfTheTwoSamples) {
-  const Goals goals({.retention = 0.99, .margin = 2}, 2);
-  EXPECT_TRUE(goals.judge(score_with(0.995), score_with(0.9921)).retention_met);
-  EXPECT_FALSE(goals.judge(score_with(0.995), score_with(0.9919)).retention_met);
-  EXPECT_FALSE(goals.judge(score_with(0.9919), score_with(0.995)).retention_met);
+  const Goals goals({.retention = 0.99}, 2);
+  EXPECT_TRUE(goals.judge(score_with(0.995), score_with(0.9901)).retention_met);
+  EXPECT_FALSE(goals.judge(score_with(0.995), score_with(0.99001)).retention_met);
+  EXPECT_FALSE(goals.judge(score_with(0.99001), score_with(0.995)).retention_met);
 }
 
 TEST(Goals, NameAndFavourASuperlayerUnderItsFloor) {

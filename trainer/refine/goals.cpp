@@ -62,9 +62,7 @@ std::vector<double> Goals::losses(const Standing& standing) {
 }
 
 Standing Goals::judge(Score training, Score held_out) const {
-  // Held-out events that do better than the training ones are lucky, and luck does not carry over.
-  const double assured =
-      std::min(training.retention(), held_out.retention()) - settings_.margin * held_out.retention_error;
+  const double assured = assured_retention(held_out.signal_draws, training.signal_draws, settings_.margin);
   Standing standing{std::move(training), std::move(held_out), assured, assured >= settings_.retention};
   const std::vector<double> lost = losses(standing);
   for (std::size_t i = 0; i < floors_.size(); ++i)

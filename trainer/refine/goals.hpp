@@ -3,14 +3,14 @@
 
 #include <optional>
 
+#include "mdctrig/sample/score.hpp"
 #include "trainer/refine/objective.hpp"
-#include "trainer/score.hpp"
 
 namespace mdctrig::train {
 
 struct GoalSettings {
   double retention = 0.99;
-  double margin = 2.5;  ///< In standard deviations of the held-out retention.
+  double margin = default_margin;  ///< See `assured_retention`.
   /// For each superlayer and each pT interval. By default one may lose three times what the whole may.
   std::optional<double> floor;
   /// Another floor for the pT intervals that start at or above a pT.
@@ -21,7 +21,7 @@ struct GoalSettings {
 struct Standing {
   Score training;
   Score held_out;
-  double assured_retention = 0;  ///< The lower of the two retentions, less the margin.
+  double assured_retention = 0;
   bool retention_met = false;
   std::vector<std::string> missed_floors;  ///< Each in words.
 

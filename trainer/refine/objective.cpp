@@ -1,5 +1,7 @@
 #include "trainer/refine/objective.hpp"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -27,15 +29,21 @@ int random_cell(Patch cells, Random& random) {
 }  // namespace
 
 Objective::Objective(const Events& events, const Chamber& chamber, unsigned threads)
-    : team_(std::min<std::size_t>(threads, chamber.superlayers().size())) {
+    : thread_limit_(tbb::global_control::max_allowed_parallelism, threads),
+      arena_(static_cast<int>(std::min<std::size_t>(threads, chamber.superlayers().size()))) {
   for (int superlayer = 0; superlayer < std::ssize(chamber.superlayers()); ++superlayer)
     strips_.emplace_back(events, chamber, superlayer);
 }
 
 template <class Visit>
 void Objective::for_each_strip(std::uint64_t superlayers, Visit visit) {
-  team_.run(strips_.size(), [&](std::size_t superlayer) {
-    if (superlayers & bit(superlayer)) visit(strips_[superlayer], superlayer);
+  arena_.execute([&] {
+    tbb::parallel_for(
+        std::size_t{0}, strips_.size(),
+        [&](std::size_t superlayer) {
+          if (superlayers & bit(superlayer)) visit(strips_[superlayer], superlayer);
+        },
+        tbb::simple_partitioner());
   });
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <vector>
 
 #include "mdctrig/simulation/random.hpp"
 #include "trainer/refine/strip.hpp"
-#include "trainer/refine/team.hpp"
 
 namespace mdctrig::train {
 
@@ -39,7 +41,8 @@ class Objective {
   template <class Visit>
   void for_each_strip(std::uint64_t superlayers, Visit visit);
 
-  Team team_;
+  tbb::global_control thread_limit_;
+  tbb::task_arena arena_;
   float cell_price_ = 0;
   std::vector<Strip> strips_;
   Buffer<RecoveryGains> recovery_gains_;    ///< By trigger, then superlayer.

@@ -40,19 +40,25 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
     search.edit_triggers();
     search.prune(count, settings.template_price * goals.signal_weight());
   };
+  Round round{};
+  std::optional<Round> best;
+  int misses = 0;  // Rounds in a row that fell short of the retention.
+  const auto settle = [&] {
+    // Recoveries can add only so much, and the last round that met the goal may be a far looser one.
+    if (round.stage == "settling" && misses >= 2) search.edit_triggers();
+    search.refit_recoveries();
+  };
   const std::array<Stage, 4> stages{{
       {"recoveries", 2, 0, false, [&] { search.refit_recoveries(); }},
       {"triggers", 3, 1, false, [&] { search.edit_triggers(); }},
       // A loose trigger that keeps much signal leaves nothing for the several tight ones that would do
-      // better, so
-      // no one move gets rid of it. At a low weight it does not pay, and the tight ones come first.
+      // better, so no one move gets rid of it. At a low weight it does not pay, and the tight ones come
+      // first.
       {"exchange", settings.rounds, 1.3, true, exchange},
-      {"settling", 6, 3, false, [&] { search.refit_recoveries(); }},
+      {"settling", 6, 3, false, settle},
   }};
 
-  Round round{};
   for (const Stage& stage : stages) round.of += stage.rounds;
-  std::optional<Round> best;
   for (const Stage& stage : stages) {
     if (stage.starts_relaxed) goals.relax();
     for (int i = 1; i <= stage.rounds; ++i) {
@@ -66,6 +72,7 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
                goals.signal_weight(),
                templates,
                goals.judge(score(templates, sample.training), score(templates, sample.held_out))};
+      misses = round.standing.retention_met ? 0 : misses + 1;
       report(round);
       if (!best || round.standing.better_than(best->standing)) best = round;
       goals.steer(round.standing, stage.pace);

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "mdctrig/sample/sample.hpp"
 #include "trainer/refine/patch.hpp"
-#include "trainer/sample.hpp"
 
 namespace mdctrig::train {
 

@@ -1,29 +1,21 @@
-// What templates do to whole events under the hard rule, by the matcher that the daemon runs.
+// What a library does to labelled events, through the chain that the daemon runs.
 #pragma once
 
 #include <memory>
 
-#include "mdctrig/match/backend.hpp"
-#include "trainer/sample.hpp"
+#include "mdctrig/filter/filter.hpp"
+#include "mdctrig/sample/retention.hpp"
+#include "mdctrig/sample/sample.hpp"
 
 namespace mdctrig::train {
-
-struct Count {
-  double hits = 0;
-  double kept = 0;
-
-  /// Of no hits, none is lost.
-  double lost_fraction() const { return hits > 0 ? 1 - kept / hits : 0; }
-  Count& operator+=(const Count& other) { return *this = {hits + other.hits, kept + other.kept}; }
-};
 
 struct Score {
   Count signal;
   Count noise;
   ByLabel<Count> by_label;
   std::vector<Count> signal_by_superlayer;
-  double retention_error = 0;  ///< One standard deviation, with whole events as the independent draws.
-  double rejection_error = 0;
+  std::vector<Count> signal_draws;  ///< By Events::draws, for `assured_retention`.
+  std::vector<Count> noise_draws;
 
   double retention() const { return 1 - signal.lost_fraction(); }
   double rejection() const { return noise.lost_fraction(); }
@@ -33,13 +25,18 @@ struct Score {
 
 class Scorer {
  public:
-  explicit Scorer(const Chamber& chamber);
+  /// The conditions' prescale is not applied: what goes on whole says nothing of a library.
+  explicit Scorer(const Chamber& chamber, Conditions conditions = {});
+
+  Score operator()(const Library& library, const Events& events);
+  /// There may be no template.
   Score operator()(std::span<const Template> templates, const Events& events);
 
  private:
   const Chamber& chamber_;
+  Conditions conditions_;
   std::unique_ptr<Backend> backend_ = cpu_backend();
-  std::unique_ptr<Batch> batch_;
+  Filter filter_;
 };
 
 /// "120-130 MeV/c", for a label below `unknown_pt`.

@@ -1,3 +1,4 @@
+// Labelled events in memory, split into those to learn from and those to judge by.
 #pragma once
 
 #include <array>
@@ -36,12 +37,21 @@ struct PtRange {
 
 /// Event e has the hits from hit_begin[e] up to hit_begin[e + 1].
 struct Events {
+  std::uint16_t columns = 0;  ///< Which of `tdc` and `adc` are filled, as content bits.
   std::vector<std::size_t> hit_begin{0};
+  /// By event, from 0 without gaps. Events with the same recorded background have the same.
+  std::vector<std::uint32_t> draws;
   std::vector<Wire> wires;
   std::vector<Label> labels;
   std::vector<std::int32_t> tracks;
+  std::vector<std::int32_t> tdc;
+  std::vector<std::int32_t> adc;
 
+  /// Adds an event as a draw of its own.
   void add(std::span<const Hit> hits, const PtRange& range = {});
+  /// Copies an event of `from`, which has the same columns.
+  void add(const Events& from, std::size_t event, std::uint32_t draw);
+  std::size_t draw_count() const;
   std::size_t size() const { return hit_begin.size() - 1; }
   std::span<const Wire> wires_of(std::size_t event) const {
     return std::span(wires).subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
@@ -51,15 +61,18 @@ struct Events {
 struct SampleSettings {
   PtRange pt;
   double held_out = 0.2;
+  std::uint16_t columns = 0;  ///< Of `tdc` and `adc`, those to read. A file that lacks one is refused.
 };
 
+/// No recorded background is on both sides.
 struct Sample {
   Events training;
   Events held_out;
   std::uint64_t hash = 0;  ///< Of the wires and truth in order, so a CSV and its `.hits` agree.
 };
 
-/// Reads and splits event files. Throws, with the reason, if they cannot be trained on.
+/// Reads and splits event files. Throws, with the reason, if they cannot be trained on. With a `held_out` of
+/// 1 there are no training events.
 Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, const SampleSettings& settings,
                    std::uint64_t seed);
 

@@ -1,0 +1,1 @@
+mdctrig_test(sample SOURCES sample_test.cpp LINK mdctrig::sample mdctrig::simulation)

@@ -1,12 +1,13 @@
 #include "trainer/options.hpp"
 
+#include <oneapi/tbb/task_arena.h>
+
 #include <CLI/CLI.hpp>
 #include <map>
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/io/flags.hpp"
-#include "mdctrig/io/parallel.hpp"
 
 namespace mdctrig::train {
 namespace {
@@ -139,7 +140,7 @@ Group geometric_options(CLI::App& app, GeometricSettings& s) {
 }  // namespace
 
 std::optional<Options> parse_options(int argc, char** argv) {
-  Options options{.threads = available_cores()};
+  Options options{.threads = static_cast<unsigned>(tbb::this_task_arena::max_concurrency())};
   std::string method = "default";
   std::string shape = "any";
 

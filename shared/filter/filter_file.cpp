@@ -1,9 +1,12 @@
 #include "mdctrig/filter/filter_file.hpp"
 
+#include <oneapi/tbb/parallel_pipeline.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <optional>
+#include <utility>
 
 #include "mdctrig/event/event_file.hpp"
-#include "mdctrig/io/parallel.hpp"
 
 namespace mdctrig {
 namespace {
@@ -33,27 +36,37 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
   EventReader reader(path, rule.chamber());
   std::vector<Job> jobs(threads);
   FilterStatistics total;
-  const auto fetch = [&](unsigned thread) {
-    Bytes& input = jobs[thread].input;
+  unsigned fetched = 0;
+  // No more jobs are under way than there are, and they end in order, so they can be taken in turn.
+  const auto fetch = [&](tbb::flow_control& control) {
+    const unsigned slot = std::exchange(fetched, (fetched + 1) % threads);
+    Bytes& input = jobs[slot].input;
     input.clear();
     while (input.size() < job_bytes && reader.read(input)) continue;
-    return !input.empty();
+    if (input.empty()) control.stop();
+    return slot;
   };
-  const auto work = [&](unsigned thread) {
-    Job& job = jobs[thread];
+  const auto work = [&](unsigned slot) {
+    Job& job = jobs[slot];
     if (!job.filter) job.filter.emplace(backend, rule.chamber());
     job.frames.clear();
     job.output.clear();
     for_each_frame(job.input, [&](const Frame& frame) { job.frames.push_back(frame); });
     job.statistics = job.filter->run(rule, job.frames, job.output);
     if (visitors.in_parallel)
-      job.for_each_pair([&](const Frame& in, const Frame& out) { visitors.in_parallel(thread, in, out); });
+      job.for_each_pair([&](const Frame& in, const Frame& out) { visitors.in_parallel(slot, in, out); });
+    return slot;
   };
-  const auto deliver = [&](unsigned thread) {
-    total += jobs[thread].statistics;
-    if (visitors.in_order) jobs[thread].for_each_pair(visitors.in_order);
+  const auto deliver = [&](unsigned slot) {
+    total += jobs[slot].statistics;
+    if (visitors.in_order) jobs[slot].for_each_pair(visitors.in_order);
   };
-  run_in_order(threads, {fetch, work, deliver});
+  tbb::task_arena(std::min<int>(threads, tbb::this_task_arena::max_concurrency())).execute([&] {
+    using enum tbb::filter_mode;
+    tbb::parallel_pipeline(threads, tbb::make_filter<void, unsigned>(serial_in_order, fetch) &
+                                        tbb::make_filter<unsigned, unsigned>(parallel, work) &
+                                        tbb::make_filter<unsigned, void>(serial_in_order, deliver));
+  });
   return total;
 }
 

@@ -1,4 +1,4 @@
-mdctrig_test(core SOURCES io/csv_test.cpp io/file_test.cpp io/parallel_test.cpp chamber/chamber_test.cpp
+mdctrig_test(core SOURCES io/csv_test.cpp io/file_test.cpp chamber/chamber_test.cpp
                           event/event_file_test.cpp event/frame_test.cpp library/library_test.cpp
                           filter/filter_test.cpp stream/stream_test.cpp
              LINK mdctrig::filter mdctrig::stream rapidcheck)

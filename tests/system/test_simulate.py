@@ -200,3 +200,11 @@ def test_bad_input_is_refused_and_the_output_stays(options, cause):
     Path("x.hits").write_text("precious")
     assert cause in refusal("simulate", *options.split(), "-o", "x.hits")
     assert Path("x.hits").read_text() == "precious"
+
+
+def test_a_fault_late_in_the_overlay_stops_every_thread_and_writes_nothing():
+    Path("recorded.csv").write_text(
+        "event,layer,wire\n" + "".join(f"{event},0,{999 if event == 900 else 1}\n" for event in range(901))
+    )
+    assert "wire 999" in refusal("simulate", "--overlay", "recorded.csv", "--threads", 2, "-o", "x.hits")
+    assert not Path("x.hits").exists()

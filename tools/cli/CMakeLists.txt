@@ -17,6 +17,7 @@ target_link_libraries(mdctrig PRIVATE
   mdctrig::link
   mdctrig::simulation
   mdctrig::stream
+  TBB::tbb
 )
 # These files only wire options to the libraries, and CLI11 is slow to optimise.
 target_compile_options(mdctrig PRIVATE $<$<CONFIG:Release>:-Og>)

@@ -1,6 +1,6 @@
 #include "options.hpp"
 
-#include "mdctrig/io/parallel.hpp"
+#include <oneapi/tbb/task_arena.h>
 
 namespace mdctrig::cli {
 
@@ -25,7 +25,7 @@ CLI::Option* add_backend_option(CLI::App& command, std::string& name) {
 }
 
 CLI::Option* add_threads_option(CLI::App& command, unsigned& threads) {
-  threads = available_cores();
+  threads = tbb::this_task_arena::max_concurrency();
   return command.add_option("--threads", threads, "Threads to use (default: one a core)")
       ->check(CLI::Range(1, 1024));
 }

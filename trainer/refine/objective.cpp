@@ -29,8 +29,7 @@ int random_cell(Patch cells, Random& random) {
 }  // namespace
 
 Objective::Objective(const Events& events, const Chamber& chamber, unsigned threads)
-    : thread_limit_(tbb::global_control::max_allowed_parallelism, threads),
-      arena_(static_cast<int>(std::min<std::size_t>(threads, chamber.superlayers().size()))) {
+    : arena_(std::min<int>(threads, tbb::this_task_arena::max_concurrency())) {
   for (int superlayer = 0; superlayer < std::ssize(chamber.superlayers()); ++superlayer)
     strips_.emplace_back(events, chamber, superlayer);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <vector>
@@ -41,7 +40,6 @@ class Objective {
   template <class Visit>
   void for_each_strip(std::uint64_t superlayers, Visit visit);
 
-  tbb::global_control thread_limit_;
   tbb::task_arena arena_;
   float cell_price_ = 0;
   std::vector<Strip> strips_;

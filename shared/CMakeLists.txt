@@ -1,6 +1,7 @@
 add_subdirectory(io)
 add_subdirectory(chamber)
 add_subdirectory(event)
+add_subdirectory(network)
 add_subdirectory(library)
 add_subdirectory(match)
 add_subdirectory(filter)

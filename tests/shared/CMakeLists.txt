@@ -5,3 +5,4 @@ mdctrig_test(core SOURCES io/csv_test.cpp io/file_test.cpp chamber/chamber_test.
 target_compile_definitions(core_test PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 add_subdirectory(match)
 add_subdirectory(sample)
+add_subdirectory(network)

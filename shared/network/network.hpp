@@ -1,0 +1,134 @@
+// The confirm stage's network, as plain integers. reference.cpp defines what it computes, and
+// docs/confirmation.md says why.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/io/bytes.hpp"
+
+namespace mdctrig::network {
+
+/// A hit sees its own column of its superlayer, and this many on either side.
+inline constexpr int column_reach = 2;
+inline constexpr int seen_columns = 2 * column_reach + 1;
+
+/// A hit's first features are summed in its sector. The others go into its own score.
+inline constexpr int pooled_features = 4;
+inline constexpr int own_features = 12;
+inline constexpr int features = pooled_features + own_features;
+
+/// Each superlayer is cut into this many sectors of azimuth.
+inline constexpr int sectors = 32;
+/// A sector sees its own superlayer and the two next to it: first their pooled features, then their context,
+/// each this many sectors to either side.
+inline constexpr int seen_superlayers = 3;
+inline constexpr int pooled_reach = 2;
+inline constexpr int context_reach = 1;
+
+/// The outputs of every dense layer.
+inline constexpr int width = 8;
+
+/// With these limits, four products of an activation and a weight sum within 16 bits.
+inline constexpr int max_activation = 127;
+inline constexpr int max_weight = 63;
+inline constexpr int max_bias = 1 << 20;
+/// An activation is a sum of products, shifted right by this and clamped to 0..max_activation.
+inline constexpr int weight_shift = 5;
+/// No score is further from 0.
+inline constexpr int max_score = width * max_activation * max_weight;
+
+inline constexpr int value_bins = 16;
+
+using Features = std::array<std::int8_t, features>;
+
+template <int Inputs>
+using Weights = std::array<std::array<std::int8_t, Inputs>, width>;  ///< By output, then input.
+
+/// A dense layer over the sectors around one. Its inputs are by superlayer, innermost first, then by sector,
+/// then by channel.
+template <int Reach, int Channels>
+struct SectorLayer {
+  static constexpr int reach = Reach;
+  static constexpr int channels = Channels;
+  static constexpr int inputs = seen_superlayers * (2 * Reach + 1) * Channels;
+
+  std::array<std::int32_t, width> biases{};
+  Weights<inputs> weights{};
+  bool operator==(const SectorLayer&) const = default;
+};
+using ContextLayer = SectorLayer<pooled_reach, pooled_features>;
+using EvidenceLayer = SectorLayer<context_reach, width>;
+
+/// Azimuths are in 65536ths of a turn, so that they wrap with 16-bit arithmetic.
+using Azimuth = std::uint16_t;
+inline constexpr int sector_shift = 11;
+static_assert(sectors << sector_shift == 1 << 16);
+
+/// What belongs to one superlayer.
+struct Ring {
+  Azimuth origin = 0;      ///< Of column 0.
+  Azimuth step = 0;        ///< From one column to the next.
+  ContextLayer context;    ///< From pooled features.
+  EvidenceLayer evidence;  ///< From context. Its sums are added to those of each hit in the sector.
+
+  constexpr int sector_of(int column) const {
+    return static_cast<Azimuth>(origin + column * step) >> sector_shift;
+  }
+  bool operator==(const Ring&) const = default;
+};
+
+/// How a hit's `tdc` or `adc` adds to its features.
+struct Measurement {
+  /// The trained range: all but a hundredth of the sample's hits at either end lay within it.
+  std::int32_t low = 0;
+  std::int32_t high = 0;
+  std::array<std::int32_t, value_bins - 1> edges{};  ///< Never falling.
+  std::array<Features, value_bins> bins{};
+
+  /// The number of edges at or below `value`.
+  int bin_of(std::int32_t value) const;
+  bool operator==(const Measurement&) const = default;
+};
+
+struct Network {
+  /// All weights are 0, so every hit scores 0 and stays.
+  explicit Network(const Chamber& chamber);
+
+  int rows;                       ///< Of the chamber's tallest superlayer.
+  std::vector<Features> columns;  ///< By `column_entry`.
+  std::vector<Features> layers;
+  std::optional<Measurement> tdc;
+  std::optional<Measurement> adc;
+  std::vector<Ring> rings;  ///< By superlayer.
+  Weights<own_features> hidden_weights{};
+  std::array<std::int8_t, width> score_weights{};
+  std::int32_t threshold = 0;  ///< A hit stays if it scores at least this.
+
+  /// Where `columns` has what a hit in `row` gets from the column `offset` away, whose hit cells are the bits
+  /// of `pattern`, row 0 lowest.
+  int column_entry(int row, int offset, unsigned pattern) const {
+    return ((row * seen_columns + offset + column_reach) << rows) + static_cast<int>(pattern);
+  }
+
+  /// Throws an Error unless the tables have the chamber's sizes, and all values are within their limits.
+  void validate(const Chamber& chamber) const;
+  /// For summaries: "a network on wires and tdc, with threshold -120".
+  std::string describe() const;
+  bool operator==(const Network&) const = default;
+};
+
+/// docs/formats.md gives the bytes.
+Bytes encode_network(const Network& network);
+/// Throws an Error unless `bytes` are exactly a valid network for the chamber.
+Network decode_network(ByteView bytes, const Chamber& chamber);
+
+}  // namespace mdctrig::network
+
+namespace mdctrig {
+using network::Network;
+}  // namespace mdctrig

@@ -1,0 +1,49 @@
+// Seeded networks for tests and benchmarks.
+#pragma once
+
+#include <algorithm>
+
+#include "mdctrig/network/network.hpp"
+#include "tests/support/random_cases.hpp"
+
+namespace mdctrig::testing {
+
+/// A small `largest` entry leaves most sums within their range, and 128 saturates many. The bins of `tdc` and
+/// `adc` lie between -1000 and 1000.
+inline Network random_network(RandomCases& random, const Chamber& chamber, int largest, bool with_tdc = false,
+                              bool with_adc = false) {
+  const auto fill = [&](auto& values, int limit) {
+    for (auto& value : values) value = random.between(-limit, limit);
+  };
+  const auto fill_table = [&](auto& table) {
+    for (network::Features& entry : table)
+      for (std::int8_t& value : entry) value = random.between(-largest, std::min(largest, INT8_MAX));
+  };
+  const int heaviest = std::min(largest, network::max_weight);
+  const auto fill_layer = [&](auto& layer) {
+    fill(layer.biases, 1000);
+    for (auto& row : layer.weights) fill(row, heaviest);
+  };
+  const auto measurement = [&] {
+    network::Measurement made{.low = -1000, .high = 1000};
+    fill(made.edges, 1000);
+    std::ranges::sort(made.edges);
+    fill_table(made.bins);
+    return made;
+  };
+
+  Network made(chamber);
+  fill_table(made.columns);
+  fill_table(made.layers);
+  if (with_tdc) made.tdc = measurement();
+  if (with_adc) made.adc = measurement();
+  for (network::Ring& ring : made.rings) {
+    fill_layer(ring.context);
+    fill_layer(ring.evidence);
+  }
+  for (auto& row : made.hidden_weights) fill(row, heaviest);
+  fill(made.score_weights, network::max_weight);
+  return made;
+}
+
+}  // namespace mdctrig::testing

@@ -160,7 +160,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   common.add("--templates", options.templates, 1, max_templates, "The most templates to make");
   common.add("--seed", options.seed, 0, 1e18, "The same seed gives the same templates");
   common.add("--held-out", options.sample.held_out, 0.01, 0.9,
-             "The fraction of events kept back to judge by");
+             "The fraction of events kept back to judge by (default: 0.2, more of a small sample)");
   common.add("--pt-min", options.sample.pt.min, 0, 1e6, "Leave out tracks below this pT, in MeV/c");
   common.add("--pt-max", options.sample.pt.max, 1, 1e6, "Leave out tracks above this pT")->default_str("");
   common.add("--min-hits", options.segments.min_hits, 1, 8, "The fewest hits that make a segment");

@@ -7,10 +7,12 @@
 #include <cmath>
 #include <limits>
 
-#include "mdctrig/chamber/wire.hpp"
-
 namespace mdctrig {
 namespace {
+
+/// Half a track's hits. A library that was fitted to few events loses little in any of them, so that neither
+/// they nor a lucky held-out sample need show what a rare event costs.
+constexpr double least_unseen_loss = 24;
 
 /// How the draws' losses scatter about their share of the total loss.
 struct Scatter {
@@ -57,7 +59,7 @@ double assured_retention(Draws held_out, Draws training, double margin) {
   // Fay and Feuer's limit for a sum of unequal counts: add one more large loss, and take the sum to follow a
   // gamma distribution. The more other events have shown the tail, the less of that loss is added.
   const double unseen =
-      std::max<double>(max_rows, std::max(judged.largest, seen.largest) * hits / (hits + seen.total.hits));
+      std::max(least_unseen_loss, std::max(judged.largest, seen.largest) * hits / (hits + seen.total.hits));
   lost += unseen;
   variance += unseen * unseen;
 

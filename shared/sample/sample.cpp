@@ -139,13 +139,15 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
       }
     }
   }
-  split(all, names, settings.held_out, sample);
+  const double held_out =
+      settings.held_out.value_or(std::clamp(250.0 / std::max<double>(all.size(), 1), 0.2, 0.5));
+  split(all, names, held_out, sample);
 
   const auto has_signal = [](const Events& events) { return std::ranges::any_of(events.labels, is_signal); };
   const std::size_t events = all.size();
   const char* in_range = settings.pt.restricts() ? " between --pt-min and --pt-max (in MeV/c)" : "";
   if (!has_signal(all)) throw Error("the sample's {} events have no hit of a track{}", events, in_range);
-  if ((settings.held_out < 1 && !has_signal(sample.training)) || !has_signal(sample.held_out))
+  if ((held_out < 1 && !has_signal(sample.training)) || !has_signal(sample.held_out))
     throw Error("too few segments: of {} events, too few have a track{} to train on some and hold others out",
                 events, in_range);
   return sample;

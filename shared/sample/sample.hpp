@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -60,7 +61,8 @@ struct Events {
 
 struct SampleSettings {
   PtRange pt;
-  double held_out = 0.2;
+  /// The share of the events. By default a fifth, but up to half to make 250: fewer can assure little.
+  std::optional<double> held_out;
   std::uint16_t columns = 0;  ///< Of `tdc` and `adc`, those to read. A file that lacks one is refused.
 };
 

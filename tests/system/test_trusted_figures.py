@@ -17,7 +17,7 @@ def rejection_error(summary):
 
 @needs_trainer
 def test_held_out_events_share_no_recorded_background_and_errors_count_it():
-    options = (*QUICK, "--method", "paper", "--templates", 24)
+    options = (*QUICK, "--method", "paper", "--templates", 24, "--held-out", 0.2)
     few = train(overlaid(30), *options)
     assert "On 120 held-out events" in few
     assert "repeat 6 backgrounds" in few

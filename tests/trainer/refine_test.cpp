@@ -130,7 +130,7 @@ Score score_with(double retention, double inner_retention = 1) {
 
 TEST(Goals, NeedTheMarginOnTheWorseOfTheTwoSamples) {
   const Goals goals({.retention = 0.99}, 2);
-  EXPECT_TRUE(goals.judge(score_with(0.995), score_with(0.9901)).retention_met);
+  EXPECT_TRUE(goals.judge(score_with(0.995), score_with(0.9902)).retention_met);
   EXPECT_FALSE(goals.judge(score_with(0.995), score_with(0.99001)).retention_met);
   EXPECT_FALSE(goals.judge(score_with(0.99001), score_with(0.995)).retention_met);
 }

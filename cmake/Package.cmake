@@ -21,7 +21,7 @@ set(CPACK_DEBIAN_TRAINER_PACKAGE_RECOMMENDS mdctrig)
 
 set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, static libraries and the CMake package.")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-    "libboost-dev, libcsv-dev, libfmt-dev, libhwy-dev, libspdlog-dev, libtbb-dev, libxxhash-dev, libzmq3-dev, pkg-config")
+    "libboost-dev, libfmt-dev, libhwy-dev, libspdlog-dev, libtbb-dev, libxxhash-dev, libzmq3-dev, pkg-config")
 
 include(CPack)
 cpack_add_component(runtime GROUP node)

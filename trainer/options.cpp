@@ -7,7 +7,7 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
-#include "mdctrig/io/flags.hpp"
+#include "mdctrig/options/read_flags.hpp"
 
 namespace mdctrig::train {
 namespace {
@@ -148,8 +148,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
   app.set_version_flag("--version", "mdctrig-train " MDCTRIG_VERSION);
   add_file_flag(app, "input", options.inputs,
                 "Events with truth, .hits or .csv; the geometric method needs none");
-  add_file_flag(app, "-o,--output", options.output, "The .tpl library to write")->required();
-  add_file_flag(app, "--geometry", options.geometry, "The chamber's geometry CSV (default: STCF)");
+  add_output_flag(app, "-o,--output", options.output, "The .tpl library to write")->required();
+  add_read_flags(app, options.sample.reading);
   app.add_option("--threads", options.threads, "Threads to use (default: one a core)")
       ->check(between(1, 1024));
   app.add_flag("--allow-blind-layers", options.allow_blind_layers,

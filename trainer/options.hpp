@@ -14,7 +14,6 @@ enum class Method { refined, paper, frequent, geometric };
 
 struct Options {
   std::vector<std::string> inputs;
-  std::string geometry;
   std::string output;
   Method method = Method::refined;
   int templates = 104;

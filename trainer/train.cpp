@@ -146,7 +146,7 @@ class Training {
   }
 
   const Options& options_;
-  const Chamber chamber_ = load_chamber(options_.geometry);
+  const Chamber& chamber_ = options_.sample.reading.chamber();
   Provenance provenance_ = options_.provenance;
   Scorer score_{chamber_};
   Sample sample_;

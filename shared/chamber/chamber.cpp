@@ -5,6 +5,7 @@
 
 #include "mdctrig/io/bytes.hpp"
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
 namespace {
@@ -47,8 +48,8 @@ std::vector<Superlayer> group(std::span<const Layer> layers) {
 
 }  // namespace
 
-Chamber::Chamber(std::string name, std::vector<Layer> layers)
-    : name_(std::move(name)),
+Chamber::Chamber(std::string_view name, std::vector<Layer> layers)
+    : name_(printable(name)),
       layers_(std::move(layers)),
       superlayers_(group(layers_)),
       columns_(layers_.size() * max_wires),
@@ -60,8 +61,7 @@ Chamber::Chamber(std::string name, std::vector<Layer> layers)
     const Superlayer& superlayer = superlayers_[layer.superlayer];
     const int columns = superlayer.columns;
     // The rule is floor(offset + columns × number / wires). Rounding the offset once, to a multiple of
-    // 1 / wires, gives the same in whole numbers, where no two wires can fall into one cell by a rounding
-    // error.
+    // 1 / wires, gives the same in whole numbers, where no two wires can be rounded into one cell.
     const double offset =
         columns * (layer.phi0_rad - layers_[superlayer.first_layer].phi0_rad) / turn + 0.3001;
     const int start = static_cast<int>(std::floor(offset * layer.wires)) + 5 * columns * layer.wires;

@@ -39,7 +39,7 @@ struct Cell {
 class Chamber {
  public:
   /// Throws an Error that names the first layer that is impossible or past a limit.
-  Chamber(std::string name, std::vector<Layer> layers);
+  Chamber(std::string_view name, std::vector<Layer> layers);
 
   const std::string& name() const { return name_; }
   std::span<const Layer> layers() const { return layers_; }
@@ -80,7 +80,9 @@ class Chamber {
 /// The STCF main drift chamber.
 const Chamber& stcf_chamber();
 
-/// Reads a geometry table. An empty path means STCF.
-Chamber load_chamber(const std::string& path);
+/// Reads a geometry table whose layers count from `first_layer`. An empty path, or "stcf", means STCF.
+Chamber load_chamber(const std::string& path, int first_layer = 0);
+/// The table that gives this chamber again, exactly.
+std::string geometry_csv(const Chamber& chamber);
 
 }  // namespace mdctrig

@@ -257,7 +257,8 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
     if (!counters[thread]) counters[thread].emplace(rule, settings, layout);
     for (std::size_t event = 0; event < in.header.events; ++event) counters[thread]->count(in, out, event);
   };
-  if (filter_file(path, backend, rule, settings.threads, {.in_parallel = count}).events == 0)
+  if (filter_file(path, backend, rule, settings.threads, {.in_parallel = count}, settings.reading).events ==
+      0)
     throw Error("{}: there is no event to evaluate", path);
 
   Tally tally(layout.size);

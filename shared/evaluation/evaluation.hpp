@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mdctrig/evaluation/bootstrap.hpp"
+#include "mdctrig/event/event_file.hpp"
 #include "mdctrig/filter/rule.hpp"
 
 namespace mdctrig {
@@ -64,6 +65,7 @@ struct EvaluationSettings {
   std::vector<double> pt_edges{50, 80, 110, 120, 130, 150, 200, 300, 400, 600, 800, 1000, 1500};
   bool clusters = false;
   unsigned threads = 1;
+  ReadOptions reading{.reads_truth = true};
 };
 
 /// Streams an event file through `rule`. The result does not depend on the number of threads.

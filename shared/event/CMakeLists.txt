@@ -1,1 +1,4 @@
-mdctrig_library(event SOURCES event_csv.cpp event_file.cpp frame.cpp frame_builder.cpp PUBLIC mdctrig::chamber)
+mdctrig_library(event SOURCES event_csv.cpp event_reader.cpp event_summary.cpp event_writer.cpp
+                              filtered_mark.cpp frame.cpp frame_builder.cpp frame_file.cpp hit_layout.cpp
+                              hit_table.cpp selection.cpp wire_census.cpp
+                PUBLIC mdctrig::chamber)

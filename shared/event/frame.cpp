@@ -59,6 +59,19 @@ std::size_t frame_size(const FrameHeader& header) {
   return size;
 }
 
+std::size_t max_event_hits(std::uint16_t columns) {
+  std::uint32_t hits = 0;
+  for (std::uint32_t step = max_input_frame_bytes; step > 0; step /= 2)
+    if (frame_size({.content = columns, .events = 1, .hits = hits + step}) <= max_input_frame_bytes)
+      hits += step;
+  return hits;
+}
+
+bool Frame::is_filtered() const {
+  return header.decision != 0 &&
+         std::ranges::any_of(flags, [](std::uint32_t bits) { return (bits & flag::whole) == 0; });
+}
+
 FrameFault check_header(ByteView bytes, std::size_t limit, FrameHeader& header) {
   // What is missing keeps its default, so that the start of a frame counts as cut and other bytes as foreign.
   header = {};
@@ -109,6 +122,11 @@ FrameDraft::FrameDraft(const FrameHeader& header, Bytes& buffer) : header(header
           std::memset(std::as_writable_bytes(column).data() + padded(column.size_bytes()) - 8, 0, 8);
       },
       *this);
+}
+
+FrameDraft::FrameDraft(std::span<std::byte> sealed)
+    : header(view_frame(sealed).header), bytes(sealed.first(header.size)) {
+  lay_out(header, bytes.data(), *this);
 }
 
 void FrameDraft::seal() {

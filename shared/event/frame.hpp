@@ -88,6 +88,8 @@ struct Frame : FrameColumns<ReadColumn> {
   ByteView bytes;
 
   bool has(std::uint16_t content_bits) const { return (header.content & content_bits) == content_bits; }
+  /// Whether it is the trigger's output, and has an event that did not go on whole.
+  bool is_filtered() const;
   std::span<const Wire> wires_of(std::size_t event) const {
     return wires.subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
   }
@@ -118,11 +120,15 @@ void for_each_frame(ByteView bytes, Visit visit) {
 
 /// The size of a frame with this header's content and counts.
 std::size_t frame_size(const FrameHeader& header);
+/// The most hits that an event with these columns can have in an input frame.
+std::size_t max_event_hits(std::uint16_t columns);
 
 /// A frame being written in place: fill every column, then seal it.
 struct FrameDraft : FrameColumns<WriteColumn> {
   /// Makes room at the end of `buffer` for a frame with this header's content and counts.
   FrameDraft(const FrameHeader& header, Bytes& buffer);
+  /// Opens a sealed frame for a change to its values.
+  explicit FrameDraft(std::span<std::byte> sealed);
   void seal();
 
   FrameHeader header;

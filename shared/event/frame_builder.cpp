@@ -45,14 +45,27 @@ void FrameBuilder::add(const Frame& frame, std::size_t event, Bytes& out) {
   header_.chamber = frame.header.chamber;
 
   open_event(frame.header.run, frame.numbers[event], frame.flags[event], frame.wires_of(event).size(), out);
-  const auto extend = [&](std::uint16_t bits, auto from, auto& column) {
-    if (frame.has(bits))
-      column.insert(column.end(), from.begin() + frame.hit_begin[event],
-                    from.begin() + frame.hit_begin[event + 1]);
-  };
-  extend(0, frame.wires, columns_.wires);
-  for_each_hit_column(extend, frame, columns_);
+  copy_hits(frame, {frame.hit_begin[event], frame.hit_begin[event + 1]});
   close_event(out);
+}
+
+void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
+                       const FrameColumns<Buffer>& columns, std::span<const HitRange> hits, Bytes& out) {
+  std::size_t count = 0;
+  for (const HitRange range : hits) count += range.end - range.begin;
+  open_event(run, number, flags, count, out);
+  for (const HitRange range : hits) copy_hits(columns, range);
+  close_event(out);
+}
+
+template <class Columns>
+void FrameBuilder::copy_hits(const Columns& from, HitRange hits) {
+  const auto extend = [&](std::uint16_t bit, const auto& values, auto& column) {
+    if ((header_.content & bit) == bit)
+      column.insert(column.end(), values.data() + hits.begin, values.data() + hits.end);
+  };
+  extend(0, from.wires, columns_.wires);
+  for_each_hit_column(extend, from, columns_);
 }
 
 void FrameBuilder::open_event(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::size_t hits,

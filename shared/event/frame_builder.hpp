@@ -9,6 +9,12 @@ namespace mdctrig {
 /// Hit `index` of a frame, with 0 for what the frame does not carry.
 Hit hit_at(const Frame& frame, std::size_t index);
 
+/// The hits from `begin` up to `end`.
+struct HitRange {
+  std::size_t begin;
+  std::size_t end;
+};
+
 /// Gathers events into input frames. A frame closes by itself when it has its events, or when the next event
 /// would take it past 4 MiB or is of another run; it is then appended to the `out` of that call.
 class FrameBuilder {
@@ -19,6 +25,9 @@ class FrameBuilder {
   /// Throws if the event alone is too large for a frame.
   void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits,
            Bytes& out);
+  /// The same for hits that lie in columns already.
+  void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, const FrameColumns<Buffer>& columns,
+           std::span<const HitRange> hits, Bytes& out);
   /// Copies an event's hits, not its segments. The frame being built takes on the chamber and hit columns of
   /// `frame`, after closing if they differ.
   void add(const Frame& frame, std::size_t event, Bytes& out);
@@ -29,6 +38,8 @@ class FrameBuilder {
   template <class T>
   using Column = std::vector<T>;
   void open_event(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::size_t hits, Bytes& out);
+  template <class Columns>
+  void copy_hits(const Columns& from, HitRange hits);
   void close_event(Bytes& out);
 
   FrameHeader header_;

@@ -57,7 +57,11 @@ Conditions load_conditions(const std::string& path, const Chamber& chamber) {
     settings.push_back(name);
     setting = row.integer(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
   };
-  read_csv(path, {{"condition"}, {"layer", false}, {"wire", false}, {"value", false}},
+  read_csv(path,
+           {{"condition"},
+            {"layer", false},
+            {"wire", false},
+            {.name = "value", .required = false, .may_be_left_off = true}},
            [&](const CsvRow& row) {
              std::string name(row.text(condition));
              for (char& c : name) c = std::tolower(static_cast<unsigned char>(c));

@@ -6,8 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "mdctrig/event/event_file.hpp"
-
 namespace mdctrig {
 namespace {
 
@@ -32,8 +30,8 @@ constexpr std::size_t job_bytes = 256 << 10;
 }  // namespace
 
 FilterStatistics filter_file(const std::string& path, const Backend& backend, const Rule& rule,
-                             unsigned threads, const FrameVisitors& visitors) {
-  EventReader reader(path, rule.chamber());
+                             unsigned threads, const FrameVisitors& visitors, const ReadOptions& reading) {
+  EventReader reader(path, rule.chamber(), reading);
   std::vector<Job> jobs(threads);
   FilterStatistics total;
   unsigned fetched = 0;

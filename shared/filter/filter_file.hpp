@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "mdctrig/event/event_file.hpp"
 #include "mdctrig/filter/filter.hpp"
 
 namespace mdctrig {
@@ -16,6 +17,7 @@ struct FrameVisitors {
 
 /// Streams an event file through `rule`, a batch a thread.
 FilterStatistics filter_file(const std::string& path, const Backend& backend, const Rule& rule,
-                             unsigned threads, const FrameVisitors& visitors);
+                             unsigned threads, const FrameVisitors& visitors,
+                             const ReadOptions& reading = {});
 
 }  // namespace mdctrig

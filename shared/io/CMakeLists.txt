@@ -1,2 +1,3 @@
-mdctrig_library(io SOURCES bytes.cpp csv.cpp csv_row.cpp file.cpp text.cpp
-                PUBLIC Boost::headers fmt::fmt PRIVATE csv PkgConfig::xxhash Threads::Threads)
+mdctrig_library(io SOURCES append_file.cpp array_table.cpp atomic_file.cpp bytes.cpp csv.cpp file.cpp table_names.cpp
+                           table_row.cpp text.cpp
+                PUBLIC Boost::headers fmt::fmt PRIVATE PkgConfig::xxhash)

@@ -1,50 +1,17 @@
 #include "mdctrig/io/file.hpp"
 
-#include <fcntl.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <random>
 
 #include "mdctrig/io/error.hpp"
 
 namespace mdctrig {
 
 namespace fs = std::filesystem;
-
-namespace {
-
-/// The paths of unfinished AtomicFiles, where a signal handler can read them. No command has more at once.
-std::array<std::atomic<const char*>, 4> drafts;
-
-void replace_draft(const char* before, const char* after) {
-  for (auto& slot : drafts) {
-    if (const char* expected = before; slot.compare_exchange_strong(expected, after)) return;
-  }
-}
-
-void remove_drafts_and_die(int signal) {
-  for (const auto& slot : drafts) {
-    if (const char* location = slot) unlink(location);
-  }
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-}  // namespace
-
-void remove_drafts_on_interrupt() {
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
-    // nohup, and a script's background jobs, ignore some of these.
-    if (std::signal(signal, remove_drafts_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
-  }
-}
 
 bool has_extension(std::string_view path, std::string_view extension) {
   return path.size() >= extension.size() &&
@@ -79,62 +46,38 @@ void File::flush() {
 
 void File::sync() {
   flush();
+  is_synced_ = true;
   if (fdatasync(descriptor()) != 0 && errno != EINVAL) fail("write");  // A pipe has no disk to wait for.
 }
 
 int File::descriptor() const { return fileno(stream_.get()); }
 
-/// Where the bytes go until they are whole. Removed unless it was renamed.
-struct AtomicFile::Draft {
-  explicit Draft(const std::string& path) {
-    std::error_code ignored;  // Whatever is wrong with the path, opening it says so.
-    target = fs::weakly_canonical(path, ignored);
-    if (target.empty()) target = path;
-    // Renaming onto a pipe or a device would destroy it, so those are written in place.
-    replaces = fs::exists(target, ignored);
-    in_place = replaces && !fs::is_regular_file(target, ignored);
-    location =
-        in_place ? target.string() : fmt::format("{}.{:08x}.part", target.string(), std::random_device()());
-    if (!in_place) replace_draft(nullptr, location.c_str());
-  }
-  ~Draft() {
-    if (!in_place) std::remove(location.c_str());
-    replace_draft(location.c_str(), nullptr);
-  }
-
-  fs::path target;
-  std::string location;
-  bool replaces;
-  bool in_place;
-};
-
-AtomicFile::AtomicFile(const std::string& path) : AtomicFile(path, std::make_shared<Draft>(path)) {}
-
-AtomicFile::AtomicFile(const std::string& path, std::shared_ptr<Draft> draft)
-    : File(path, draft->location, draft->in_place ? "we" : "wxe"), draft_(std::move(draft)) {}
-
-void AtomicFile::write(ByteView bytes) {
-  written_ += bytes.size();
-  // Not when it replaces one: ext4 makes that rename safe against power loss only if no blocks were reserved.
-  if (written_ > reserved_ && !draft_->replaces) {
-    const std::size_t step = bytes.size() + std::min<std::size_t>(written_, 32 << 20);
-    fallocate(descriptor(), FALLOC_FL_KEEP_SIZE, reserved_,
-              step);  // Only a hint: a failure shows in the write.
-    reserved_ += step;
-  }
-  File::write(bytes);
+void File::seek(std::uint64_t offset) {
+  if (fseeko(stream_.get(), static_cast<off_t>(offset), SEEK_SET) != 0) fail("go back in");
 }
 
-void AtomicFile::commit() {
-  flush();
-  // Gives back the blocks past the end.
-  if (!draft_->in_place && ftruncate(descriptor(), lseek(descriptor(), 0, SEEK_END)) != 0) fail("write");
-  if (std::fclose(stream_.release()) != 0) fail("write");
-  if (draft_->in_place) return;
+std::string follow_links(const std::string& path) {
+  constexpr int max_links = 40;  // As in Linux. Opening what is left of a loop says so.
   std::error_code ignored;
-  if (const auto old = fs::status(draft_->target, ignored); fs::exists(old))
-    fs::permissions(draft_->location, old.permissions(), ignored);
-  if (std::rename(draft_->location.c_str(), draft_->target.c_str()) != 0) fail("replace");
+  fs::path target = path;
+  for (int links = 0; links < max_links && fs::is_symlink(target, ignored); ++links)
+    target = target.parent_path() / fs::read_symlink(target, ignored);
+  return target;
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
+  const fs::path place = fs::weakly_canonical(fs::absolute(follow_links(a), ignored), ignored);
+  return !place.empty() && place == fs::weakly_canonical(fs::absolute(follow_links(b), ignored), ignored);
+}
+
+void sync_folder_of(const std::string& path) {
+  const std::string folder = fs::absolute(follow_links(path)).parent_path();
+  if (access(folder.c_str(), R_OK) != 0) return sync();  // A drop box cannot be opened.
+  const File opened(folder, "re");
+  if (fsync(opened.descriptor()) != 0 && errno != EINVAL)
+    throw Error("cannot write {}: {}", folder, std::strerror(errno));
 }
 
 Bytes read_file(const std::string& path, std::size_t limit) {

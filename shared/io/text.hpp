@@ -12,14 +12,22 @@ inline std::string_view as_text(ByteView bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// The start of a file without its byte order mark. Throws, naming `path`, if it is UTF-16 or not text at
-/// all.
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+/// Without the spaces and tabs at its ends.
+std::string_view trimmed(std::string_view text);
+
+enum class FileKind { text, events, library, other };
+/// Throws an Error that says what `path` is instead, if `start` is that of a well-known format other than
+/// `expected`: a compressed file, a ROOT file, a workbook, an event file or a library.
+void refuse_other_kind(std::string_view start, std::string_view path, FileKind expected);
+
+/// The start of a file without its byte order mark. Throws, naming `path`, if it is UTF-16 or no text.
 std::string_view as_utf8(std::string_view text, std::string_view path);
 
 /// Takes the first line off `text`, whichever way it ends, and returns it without the ending.
 std::string_view take_line(std::string_view& text);
 
-/// Made safe for one line of a log.
+/// Made safe for one line of a log, a status or a label: short, valid UTF-8, and without control characters.
 std::string printable(std::string_view text);
 
 }  // namespace mdctrig

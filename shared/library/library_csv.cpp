@@ -7,7 +7,7 @@ namespace mdctrig {
 std::vector<Template> read_template_csv(const std::string& path) {
   enum : std::size_t { trigger, recovery, superlayers };
   std::vector<Template> templates;
-  read_csv(path, {{"trigger"}, {"recovery"}, {"superlayers", false}}, [&](const CsvRow& row) {
+  read_csv(path, {{"trigger"}, {"recovery"}, {"superlayers", false}}, [&](const TableRow& row) {
     if (templates.size() == max_templates)
       row.fail(fmt::format("a library has at most {} templates", max_templates));
     if (row.hexadecimal(trigger) == 0) row.fail(trigger, "is empty, and would fire everywhere");

@@ -15,6 +15,8 @@ Bytes encode_library(const Library& library);
 /// Throws an Error that says why `blob` is not a whole library.
 Library decode_library(ByteView blob);
 
+inline constexpr std::array<std::string_view, 3> shipped_names{"shipped", "shipped-timed",
+                                                               "shipped-templates"};
 inline constexpr std::string_view shipped_name = "shipped";
 /// The blob that the programs carry under this name: "shipped", "shipped-timed" or "shipped-templates".
 std::optional<ByteView> shipped_blob(std::string_view name);

@@ -1,8 +1,8 @@
 // The command-line flags of a link, the same in every program. Only for programs that use CLI11.
 #pragma once
 
-#include "mdctrig/io/flags.hpp"
 #include "mdctrig/link/options.hpp"
+#include "mdctrig/options/flags.hpp"
 
 namespace mdctrig::link {
 

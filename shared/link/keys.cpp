@@ -74,13 +74,19 @@ void generate_key_files(const std::string& stem) {
   const int descriptor = open(secret_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (descriptor < 0) throw Error("cannot create {}: {}", secret_path, std::strerror(errno));
   close(descriptor);
-  File secret_file(secret_path, "we");
-  secret_file.write(fmt::format("secret {}\n", secret_key.data()));
-  secret_file.sync();
-  File public_file(public_path, "wx");
-  public_file.write(
-      fmt::format("public {} {}\n", public_key.data(), printable(stem.substr(stem.rfind('/') + 1))));
-  public_file.sync();
+  try {
+    File secret_file(secret_path, "we");
+    secret_file.write(fmt::format("secret {}\n", secret_key.data()));
+    secret_file.sync();
+    AtomicFile public_file(public_path);
+    public_file.write(
+        fmt::format("public {} {}\n", public_key.data(), printable(stem.substr(stem.rfind('/') + 1))));
+    public_file.sync();
+    public_file.commit();
+  } catch (...) {
+    unlink(secret_path.c_str());  // Half a pair would stand in the way of the next try.
+    throw;
+  }
 }
 
 }  // namespace mdctrig::link

@@ -118,7 +118,7 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
   std::vector<std::uint64_t> names;
   std::vector<Hit> hits;
   for (const std::string& path : paths) {
-    for (EventReader reader(path, chamber); const auto frame = reader.next();) {
+    for (EventReader reader(path, chamber, settings.reading); const auto frame = reader.next();) {
       check_columns(path, *frame, settings);
       for (std::size_t event = 0; event < frame->header.events; ++event) {
         gather_hits(path, *frame, event, chamber, hits);

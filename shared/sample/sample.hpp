@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/event/event_file.hpp"
 #include "mdctrig/event/frame_builder.hpp"
 
 namespace mdctrig::train {
@@ -64,6 +65,7 @@ struct SampleSettings {
   /// The share of the events. By default a fifth, but up to half to make 250: fewer can assure little.
   std::optional<double> held_out;
   std::uint16_t columns = 0;  ///< Of `tdc` and `adc`, those to read. A file that lacks one is refused.
+  ReadOptions reading{.reads_truth = true};
 };
 
 /// No recorded background is on both sides.

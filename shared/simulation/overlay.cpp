@@ -6,8 +6,11 @@
 
 namespace mdctrig {
 
-Overlay::Overlay(std::string path, Chamber chamber, int events_at_a_time)
-    : path_(std::move(path)), chamber_(std::move(chamber)), events_at_a_time_(events_at_a_time) {
+Overlay::Overlay(std::string path, Chamber chamber, int events_at_a_time, ReadOptions reading)
+    : path_(std::move(path)),
+      chamber_(std::move(chamber)),
+      events_at_a_time_(events_at_a_time),
+      reading_(std::move(reading)) {
   read_block();
   columns_ = view_frame(block_).header.content & content::measured;
 }
@@ -17,7 +20,7 @@ bool Overlay::read_block() {
   offset_ = 0;
   if (whole_file_) return false;
   const bool from_start = !reader_;
-  if (from_start) reader_.emplace(path_, chamber_);
+  if (from_start) reader_.emplace(path_, chamber_, reading_);
   block_.clear();
   while (reader_ && block_.size() < block_bytes) {
     if (!reader_->read(block_)) reader_.reset();

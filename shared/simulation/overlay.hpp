@@ -16,7 +16,8 @@ namespace mdctrig {
 class Overlay {
  public:
   /// Throws if the file has no event.
-  Overlay(std::string path, Chamber chamber, int events_at_a_time);
+  Overlay(std::string path, Chamber chamber, int events_at_a_time,
+          ReadOptions reading = {.reads_truth = true});
 
   /// The measured columns that the file has.
   std::uint16_t columns() const { return columns_; }
@@ -33,6 +34,7 @@ class Overlay {
   std::string path_;
   Chamber chamber_;
   int events_at_a_time_;
+  ReadOptions reading_;
   std::uint16_t columns_ = 0;
   std::optional<EventReader> reader_;
   bool whole_file_ = false;  ///< The block holds it all, and is never read again.

@@ -12,8 +12,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t chunk_bytes = 240 << 10;
 /// A file up to this size is read once, however often it is repeated.
 constexpr std::size_t max_kept_bytes = 512 << 20;
-/// After being held up, the stream catches up by this much at most, so that a stall is not followed by a
-/// flood.
+/// After being held up, the stream catches up by this much at most, so that no flood follows a stall.
 constexpr auto max_arrears = 20ms;
 /// Waking for each small frame would cost more than the frame, at every hop.
 constexpr auto shortest_wait = 250us;
@@ -23,18 +22,12 @@ constexpr auto shortest_wait = 250us;
 Replay::Replay(ReplayOptions options)
     : options_(std::move(options)), builder_({}, options_.events_per_frame) {
   open();
-  read_more();
+  while (read_more() && options_.repeat > 1 && frames_.size() < max_kept_bytes) continue;
   empty_ = frames_.empty();
   if (!empty_) chamber_ = view_frame(frames_).header.chamber;
 }
 
-void Replay::open() {
-  if (event_format(options_.path) == EventFormat::hits && options_.geometry.empty()) {
-    reader_.emplace(options_.path);
-  } else {
-    reader_.emplace(options_.path, load_chamber(options_.geometry));
-  }
-}
+void Replay::open() { reader_.emplace(options_.path, options_.reading); }
 
 bool Replay::read_more() {
   for (const std::size_t goal = frames_.size() + (1 << 20); reader_ && frames_.size() < goal;) {
@@ -49,8 +42,6 @@ bool Replay::read_more() {
 }
 
 Replay::Clock::time_point Replay::play(const std::function<void(ByteView)>& send) {
-  while (options_.repeat > 1 && frames_.size() < max_kept_bytes && read_more()) {
-  }
   const bool all_in_memory = !reader_;
   for (std::uint64_t round = 0; round < options_.repeat && !empty_; ++round) {
     if (round > 0 && !all_in_memory) {
@@ -60,7 +51,13 @@ Replay::Clock::time_point Replay::play(const std::function<void(ByteView)>& send
     pace(frames_, send);
     while (reader_) {
       frames_.clear();
-      read_more();
+      try {
+        read_more();
+      } catch (const Error& error) {
+        builder_.flush(frames_);
+        pace(frames_, send);
+        throw BrokenOff("{}", error.what());
+      }
       pace(frames_, send);
     }
   }

@@ -12,10 +12,16 @@ namespace mdctrig {
 
 struct ReplayOptions {
   std::string path;
-  std::string geometry;  ///< If empty, a CSV is of STCF and a `.hits` file of whatever it says.
-  double rate_hz = 0;    ///< 0 for as fast as possible.
+  ReadOptions reading = {};
+  double rate_hz = 0;  ///< 0 for as fast as possible.
   std::uint64_t repeat = 1;
   std::size_t events_per_frame = 64;
+};
+
+/// The file turned out to be unreadable after its start had been played.
+class BrokenOff : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Plays an event file as a producer's stream: in frames of a given size, at a given rate, over and over.

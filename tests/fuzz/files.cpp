@@ -7,6 +7,7 @@
 #include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/event/frame_builder.hpp"
+#include "mdctrig/event/hit_table.hpp"
 #include "mdctrig/filter/filter.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "targets.hpp"
@@ -122,6 +123,12 @@ bool blob(ByteView input) {
   const auto read = unless_refused([&] { return decode_library(bytes); });
   if (read) use(*read);
   return read.has_value();
+}
+
+static Bytes read_hit_csv(const std::string& path, const Chamber& chamber) {
+  Bytes frames;
+  for (HitTable table(path, chamber, {}, true); table.read(frames, 0);) continue;
+  return frames;
 }
 
 bool hits(ByteView input) {

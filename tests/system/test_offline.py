@@ -58,8 +58,9 @@ def test_backends_threads_and_formats_agree(events):
 
 def test_files_join_and_lose_columns_on_request(events):
     Path("twice.hits").write_bytes(2 * events.read_bytes())
-    assert "4500 events" in run("convert", "twice.hits", events, "--wires-only", "-o", "all.csv")
-    assert Path("all.csv").read_text().startswith("run,event,layer,wire,flags\n")
+    assert "4500 events" in run("convert", "twice.hits", events, "-o", "all.hits")
+    run("convert", events, "--wires-only", "-o", "wires.csv")
+    assert Path("wires.csv").read_text().startswith("run,event,layer,wire,flags\n")
 
 
 @pytest.mark.parametrize("command", ["match", "convert"])

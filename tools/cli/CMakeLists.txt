@@ -1,7 +1,10 @@
+find_package(nlohmann_json REQUIRED)
 add_executable(mdctrig
   convert.cpp
   display.cpp
   evaluate.cpp
+  geometry.cpp
+  info.cpp
   keygen.cpp
   library.cpp
   main.cpp
@@ -17,6 +20,7 @@ target_link_libraries(mdctrig PRIVATE
   mdctrig::link
   mdctrig::simulation
   mdctrig::stream
+  nlohmann_json::nlohmann_json
   TBB::tbb
 )
 # These files only wire options to the libraries, and CLI11 is slow to optimise.

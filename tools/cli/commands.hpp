@@ -8,6 +8,8 @@ namespace mdctrig::cli {
 void add_convert(CLI::App& app);
 void add_display(CLI::App& app);
 void add_evaluate(CLI::App& app);
+void add_geometry(CLI::App& app);
+void add_info(CLI::App& app);
 void add_keygen(CLI::App& app);
 void add_library(CLI::App& app);
 void add_match(CLI::App& app);

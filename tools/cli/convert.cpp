@@ -1,8 +1,7 @@
-#include <bitset>
-#include <map>
-
 #include "commands.hpp"
-#include "options.hpp"
+#include "mdctrig/event/event_summary.hpp"
+#include "mdctrig/event/selection.hpp"
+#include "mdctrig/options/read_flags.hpp"
 #include "outputs.hpp"
 
 namespace mdctrig::cli {
@@ -10,90 +9,111 @@ namespace {
 
 struct ConvertOptions {
   std::vector<std::string> inputs;
-  std::string geometry;
+  ReadOptions reading{.needs_raw = false};
+  Selection selection;
   bool wires_only = false;
   OutputPaths outputs;
 };
 
-/// Delivery is at least once, so the files of two consumers may both hold a frame.
-class SeenFrames {
+class Conversion {
  public:
-  bool is_repeat(const FrameHeader& header) {
-    if (header.source == 0) return false;
-    auto seen = blocks_[{header.source, header.sequence / block}][header.sequence % block];
-    const bool before = seen;
-    seen = true;
-    return before;
+  explicit Conversion(const ConvertOptions& options) : options_(options), outputs_(options.outputs) {}
+
+  void add(const std::string& path) {
+    for (EventReader reader(path, options_.reading); const auto frame = reader.next();) {
+      if (!options_.outputs.segments.empty() && !frame->has(content::segments))
+        throw Error("{} has no segments to write; `mdctrig match` finds them", path);
+      read_.add(*frame);
+      if (read_.chambers.size() > 1)
+        throw Error("{} has events of another chamber than those before them", path);
+      // Delivery is at least once, so the files of two consumers may both hold a frame.
+      if (frame->header.source != 0 && !frames_.insert(frame->header.source, frame->header.sequence))
+        repeats_ += frame->header.events;
+      else
+        select(*frame);
+    }
+  }
+
+  void finish() {
+    if (written_.events == 0 && !options_.selection.takes_all())
+      throw Error("no event is selected; the input has {}, and `mdctrig info` lists its flags",
+                  read_.describe_runs());
+    outputs_.commit();
+    fmt::print("chamber {}\n{}\n", read_.describe_chamber(options_.reading.chamber()),
+               written_.describe_totals());
+    if (const std::uint64_t others = read_.events - repeats_ - written_.events; others > 0)
+      fmt::print("{} events were not selected\n", others);
+    if (repeats_ > 0) fmt::print("{} repeated events dropped\n", repeats_);
+    print_events_without_rows(outputs_.events());
   }
 
  private:
-  static constexpr std::size_t block = 1024;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, std::bitset<block>> blocks_;
+  void select(const Frame& frame) {
+    if (options_.selection.takes_all() && !options_.wires_only) return write(frame);
+    const std::vector<std::size_t> events = options_.selection.find(frame);
+    if (events.empty()) return;
+    part_.clear();
+    copy_events(frame, events, options_.wires_only ? 0 : content::hit_columns, part_);
+    write(view_frame(part_));
+  }
+
+  void write(const Frame& frame) {
+    outputs_.write(frame);
+    written_.add(frame);
+  }
+
+  const ConvertOptions& options_;
+  Outputs outputs_;
+  NumberSet frames_;
+  EventSummary read_;
+  EventSummary written_;
+  std::uint64_t repeats_ = 0;
+  Bytes part_;
 };
 
-Frame without_hit_columns(const Frame& frame, Bytes& storage) {
-  FrameHeader header = frame.header;
-  header.content &= ~content::hit_columns;
-  storage.clear();
-  FrameDraft draft(header, storage);
-  for_each_column(
-      header, [](std::size_t length, auto from, auto to) { std::copy_n(from.begin(), length, to.begin()); },
-      frame, draft);
-  draft.seal();
-  return view_frame(storage);
-}
-
-void convert(const ConvertOptions& options) {
-  const Chamber chamber = load_chamber(options.geometry);
-  Outputs outputs(options.outputs);
-  SeenFrames seen;
-  Bytes stripped;
-  std::optional<std::uint64_t> chamber_id;
-  std::uint64_t events = 0, hits = 0, repeats = 0, empty = 0;
-
-  for (const std::string& path : options.inputs) {
-    const bool any_chamber = options.geometry.empty() && event_format(path) == EventFormat::hits;
-    for (auto reader = any_chamber ? EventReader(path) : EventReader(path, chamber);
-         const auto frame = reader.next();) {
-      if (chamber_id.value_or(frame->header.chamber) != frame->header.chamber)
-        throw Error("{} has events of another chamber than those before them", path);
-      chamber_id = frame->header.chamber;
-      if (!options.outputs.segments.empty() && !frame->has(content::segments))
-        throw Error("{} has no segments to write; `mdctrig match` finds them", path);
-      if (seen.is_repeat(frame->header)) {
-        repeats += frame->header.events;
-        continue;
+void add_selection_flags(CLI::App& command, Selection& selection) {
+  const auto add = [&](const std::string& name, const std::string& form, const std::string& help,
+                       const std::function<void(std::string_view)>& take) {
+    const auto take_each = [=](const std::vector<std::string>& values) {
+      try {
+        for (const std::string& value : values) take(value);
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, error.what());
       }
-      outputs.write(options.wires_only ? without_hit_columns(*frame, stripped) : *frame);
-      events += frame->header.events;
-      hits += frame->header.hits;
-      for (std::size_t event = 0; event < frame->header.events; ++event)
-        empty += frame->wires_of(event).empty() ? 1 : 0;
-    }
-  }
-  outputs.commit();
-
-  fmt::print("chamber {}\n{} events, {} hits\n",
-             chamber_id.value_or(chamber.id()) == chamber.id() ? chamber.describe()
-                                                               : fmt::format("{:016x}", *chamber_id),
-             events, hits);
-  if (repeats > 0) fmt::print("{} repeated events dropped\n", repeats);
-  if (empty > 0 && event_format(options.outputs.events) == EventFormat::csv)
-    fmt::print("{} events have no hits, and so no rows\n", empty);
+    };
+    as_list(command.add_option_function<std::vector<std::string>>(name, take_each, help))->type_name(form);
+  };
+  add("--run", "N|N-M", "Only these runs, as in 7,10-12",
+      [&](std::string_view text) { selection.runs.push_back(NumberRange<std::int64_t>::parse(text)); });
+  add("--event", "N|N-M", "Only these event numbers",
+      [&](std::string_view text) { selection.events.push_back(NumberRange<std::uint64_t>::parse(text)); });
+  add("--flag", "unjudged|passthrough|BITS", "Only events with any of these flags",
+      [&](std::string_view text) { selection.flags |= parse_flag(text); });
 }
 
 }  // namespace
 
 void add_convert(CLI::App& app) {
   const auto options = std::make_shared<ConvertOptions>();
-  CLI::App& command =
-      *app.add_subcommand("convert", "Convert and join event files, dropping frames delivered twice");
+  CLI::App& command = *app.add_subcommand(
+      "convert", "Convert, join and select from event files, dropping frames delivered twice");
   add_file_flag(command, "inputs", options->inputs, ".hits or .csv files")->required();
   options->outputs.add_options(command);
-  add_geometry_option(command, options->geometry);
+  add_selection_flags(command, options->selection);
   command.add_flag("--wires-only", options->wires_only,
                    "Leave out " + hit_column_names(content::hit_columns));
-  command.callback([options] { convert(*options); });
+  command.add_flag_callback(
+      "--salvage",
+      [&reading = options->reading] {
+        reading.salvage = [](const std::string& loss) { fmt::print("{}\n", loss); };
+      },
+      "Skip what is damaged in a .hits file, and say what is missing");
+  add_read_flags(command, options->reading);
+  command.callback([options] {
+    Conversion conversion(*options);
+    for (const std::string& path : options->inputs) conversion.add(path);
+    conversion.finish();
+  });
 }
 
 }  // namespace mdctrig::cli

@@ -13,6 +13,7 @@ namespace {
 
 struct DisplayOptions {
   std::string input;
+  ReadOptions reading{.reads_truth = true};
   std::string library;
   std::string conditions;
   std::string output;
@@ -22,7 +23,7 @@ struct DisplayOptions {
 
 /// A frame with the one event that was asked for.
 Bytes find_event(const DisplayOptions& options, const Chamber& chamber) {
-  EventReader reader(options.input, chamber);
+  EventReader reader(options.input, chamber, options.reading);
   FrameBuilder builder({}, 1);
   Bytes found;
   while (const auto frame = reader.next()) {
@@ -70,9 +71,10 @@ void add_display(CLI::App& app) {
       ->required()
       ->check([](const std::string& given) { return given.starts_with('-') ? "it is negative" : ""; });
   command.add_option("--run", options->run, "Its run, if the file has that number in several");
-  add_file_flag(command, "-o,--output", options->output, "An .svg file")->required();
+  add_output_flag(command, "-o,--output", options->output, "An .svg file")->required();
   add_library_option(command, options->library);
   add_conditions_option(command, options->conditions);
+  add_read_flags(command, options->reading);
   command.callback([options] { display(*options); });
 }
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
-#include "mdctrig/io/flags.hpp"
 #include "mdctrig/link/keys.hpp"
+#include "mdctrig/options/flags.hpp"
 
 namespace mdctrig::cli {
 

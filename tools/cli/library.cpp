@@ -7,6 +7,7 @@
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/library/redundancy.hpp"
 #include "options.hpp"
+#include "outputs.hpp"
 
 namespace mdctrig::cli {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 struct LibraryOptions {
   std::string input;
   std::vector<std::string> inputs;
-  std::string geometry;
+  std::optional<Chamber> chamber;
   std::string output;
   bool allow_blind_layers = false;
   bool draw = false;
@@ -33,17 +34,12 @@ void store(const Library& library, const LibraryOptions& options) {
 void import_csv(const LibraryOptions& options) {
   const Provenance provenance{{"method", "import"},
                               {"file", std::filesystem::path(options.input).filename()}};
-  store({load_chamber(options.geometry), read_template_csv(options.input), provenance}, options);
+  store({options.chamber.value_or(stcf_chamber()), read_template_csv(options.input), provenance}, options);
 }
 
 void export_csv(const LibraryOptions& options) {
   const Library library = load_library(options.input);
-  if (options.output.empty()) return fmt::print("{}", template_csv(library.templates()));
-  if (!has_extension(options.output, ".csv")) throw Error("{}: the name must end in .csv", options.output);
-  AtomicFile file(options.output);
-  file.write(template_csv(library.templates()));
-  file.commit();
-  print_summary(library);
+  if (write_table(options.output, template_csv(library.templates()))) print_summary(library);
 }
 
 void merge(const LibraryOptions& options) {
@@ -111,19 +107,19 @@ void add_library(CLI::App& app) {
     add_file_flag(command, "library", options->input, "A .tpl library (default: the shipped one)");
   };
   const auto writes_blob = [&](CLI::App& command) {
-    add_file_flag(command, "-o,--output", options->output, "The .tpl library to write")->required();
+    add_output_flag(command, "-o,--output", options->output, "The .tpl library to write")->required();
     command.add_flag("--allow-blind-layers", options->allow_blind_layers,
                      "Accept a library that can keep no hit in some layer");
   };
 
   CLI::App& importing = add("import", "Make a library from a CSV of templates", import_csv);
   add_file_flag(importing, "csv", options->input, "Columns: trigger,recovery[,superlayers]")->required();
-  add_geometry_option(importing, options->geometry);
+  add_geometry_flag(importing, options->chamber);
   writes_blob(importing);
 
   CLI::App& exporting = add("export", "Write a library's templates as CSV", export_csv);
   reads_blob(exporting);
-  add_file_flag(exporting, "-o,--output", options->output, "The CSV to write (default: standard output)");
+  add_output_flag(exporting, "-o,--output", options->output, "The CSV to write (default: standard output)");
 
   CLI::App& showing = add("show", "Say what a library is for and how it was made", show);
   reads_blob(showing);

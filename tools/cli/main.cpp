@@ -6,7 +6,7 @@
 
 #include "commands.hpp"
 #include "mdctrig/io/file.hpp"
-#include "mdctrig/io/flags.hpp"
+#include "mdctrig/options/flags.hpp"
 
 int main(int argc, char** argv) try {
   mdctrig::remove_drafts_on_interrupt();
@@ -17,6 +17,8 @@ int main(int argc, char** argv) try {
   add_convert(app);
   add_display(app);
   add_evaluate(app);
+  add_geometry(app);
+  add_info(app);
   add_keygen(app);
   add_library(app);
   add_match(app);

@@ -11,6 +11,7 @@ namespace {
 
 struct MatchOptions {
   std::string input;
+  ReadOptions reading;
   std::string library;
   std::string conditions;
   std::string backend;
@@ -19,9 +20,6 @@ struct MatchOptions {
 };
 
 void match(const MatchOptions& options) {
-  for (const std::string& output : {options.outputs.events, options.outputs.segments})
-    if (!output.empty() && same_file(options.input, output))
-      throw Error("{} is both input and output", output);
   const Library library = load_library(options.library);
   const auto [backend, description] = choose_backend(options.backend, library);
   const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
@@ -30,7 +28,7 @@ void match(const MatchOptions& options) {
   Outputs outputs(options.outputs);
   const FilterStatistics total =
       filter_file(options.input, *backend, rule, options.threads,
-                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }});
+                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading);
   outputs.commit();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
@@ -39,6 +37,7 @@ void match(const MatchOptions& options) {
       "{} events, {} hits, {} kept, {} segments, in {:.3f} s; matching took {:.6f} s over all threads\n",
       total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
       std::chrono::duration<double>(total.matching).count());
+  print_events_without_rows(outputs.events());
   if (total.passthrough > 0) fmt::print("{} events went on whole by the prescale\n", total.passthrough);
   if (total.unjudged > 0)
     fmt::print(stderr,
@@ -57,6 +56,8 @@ void add_match(CLI::App& app) {
   add_conditions_option(command, options->conditions);
   add_backend_option(command, options->backend);
   add_threads_option(command, options->threads);
+  add_read_flags(command, options->reading);
+  add_as_raw_flag(command, options->reading);
   command.callback([options] { match(*options); });
 }
 

@@ -4,10 +4,6 @@
 
 namespace mdctrig::cli {
 
-CLI::Option* add_geometry_option(CLI::App& command, std::string& path) {
-  return add_file_flag(command, "--geometry", path, "The chamber's geometry CSV (default: STCF)");
-}
-
 CLI::Option* add_library_option(CLI::App& command, std::string& path) {
   return add_file_flag(command, "--library", path,
                        "A .tpl library, which names its chamber (default: the shipped one)");

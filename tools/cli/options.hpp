@@ -4,12 +4,10 @@
 #include <string>
 
 #include "mdctrig/filter/rule.hpp"
-#include "mdctrig/io/flags.hpp"
+#include "mdctrig/options/read_flags.hpp"
 
 namespace mdctrig::cli {
 
-/// --geometry; give the result to `load_chamber`.
-CLI::Option* add_geometry_option(CLI::App& command, std::string& path);
 /// --library; give the result to `load_library`.
 CLI::Option* add_library_option(CLI::App& command, std::string& path);
 /// --conditions; give the result to `load_conditions`.

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
 #include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
-#include "mdctrig/io/flags.hpp"
+#include "mdctrig/options/flags.hpp"
 
 namespace mdctrig::cli {
 
@@ -15,28 +14,47 @@ struct OutputPaths {
   std::string segments;
 
   void add_options(CLI::App& command) {
-    add_file_flag(command, "-o,--output", events, "The .hits or .csv file to write")->required();
-    add_file_flag(command, "--segments", segments, "Also write the segments to this CSV");
+    add_output_flag(command, "-o,--output", events, "The .hits or .csv file to write")->required();
+    add_output_flag(command, "--segments", segments, "Also write the segments to this CSV");
   }
 };
 
-inline bool same_file(const std::string& a, const std::string& b) {
-  using namespace std::filesystem;
-  return weakly_canonical(absolute(a)) == weakly_canonical(absolute(b));
+/// The part of a summary that says which events a CSV lacks.
+inline void print_events_without_rows(const EventWriter& writer) {
+  if (writer.events_without_rows() > 0)
+    fmt::print("{} events have no hits, and so no rows in the CSV; a .hits file would hold them\n",
+               writer.events_without_rows());
+}
+
+/// Writes a CSV, or prints it if `path` is empty. Returns whether it wrote.
+inline bool write_table(const std::string& path, std::string_view text) {
+  if (path.empty()) {
+    fmt::print("{}", text);
+    return false;
+  }
+  if (!has_extension(path, ".csv")) throw Error("{}: the name must end in .csv", path);
+  AtomicFile file(path);
+  file.write(text);
+  file.commit();
+  return true;
 }
 
 /// An event file and perhaps a segment CSV, which replace what was there only when both are whole.
 class Outputs {
  public:
-  explicit Outputs(const OutputPaths& paths) : events_(paths.events) {
+  explicit Outputs(const OutputPaths& paths) : paths_(paths), events_(paths.events) {
     if (paths.segments.empty()) return;
-    if (!has_extension(paths.segments, ".csv"))
-      throw Error("{}: a segment file's name must end in .csv", paths.segments);
-    if (same_file(paths.events, paths.segments)) throw Error("-o and --segments both name {}", paths.events);
+    require_segment_csv(paths.segments);
     segments_.emplace(paths.segments).write(segment_csv_header);
   }
 
+  const EventWriter& events() const { return events_; }
+
   void write(const Frame& frame) {
+    if (frame.has(content::hits_omitted) && frame.is_filtered() && !segments_ &&
+        event_format(paths_.events) == EventFormat::csv)
+      throw Error("cannot write {}: the events have segments only, which need --segments or a .hits file",
+                  paths_.events);
     events_.write(frame);
     if (!segments_) return;
     text_.clear();
@@ -51,6 +69,7 @@ class Outputs {
   }
 
  private:
+  OutputPaths paths_;
   EventWriter events_;
   std::optional<AtomicFile> segments_;
   std::string text_;

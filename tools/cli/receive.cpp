@@ -42,9 +42,6 @@ void summarise(const Totals& total, const link::Statistics& link) {
 void receive(const ReceiveOptions& options) {
   const RecorderOptions& files = options.recorder;
   if (files.events.empty() && !options.discard) throw Error("give -o FILE, or --discard to keep nothing");
-  if (!files.events.empty() && !files.segments.empty() && same_file(files.events, files.segments)) {
-    throw Error("-o and --segments both name {}", files.events);
-  }
   link::keep_freed_memory();
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
   std::signal(SIGXFSZ, SIG_IGN);  // A file at its limit is then an error like a full disk.
@@ -77,10 +74,10 @@ void add_receive(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("receive", "Store a daemon's output, until SIGINT or --events");
   link::add_endpoint_flag(command, "--from", options->link, "A daemon's output, such as tcp://127.0.0.1:5556")
       ->required();
-  add_file_flag(command, "-o,--output", files.events, "The .hits or .csv file to append to");
+  add_output_flag(command, "-o,--output", files.events, "The .hits or .csv file to append to");
   command.add_flag("--discard", options->discard, "Acknowledge events without storing them")
       ->excludes("--output");
-  add_file_flag(command, "--segments", files.segments, "Also append the segments to this CSV");
+  add_output_flag(command, "--segments", files.segments, "Also append the segments to this CSV");
   command.add_option("--events", options->events, "End with the frame that brings the events to this many")
       ->check(number_within(0, 1e18));
   command.add_flag("--sync", files.sync,

@@ -15,9 +15,14 @@ struct SendOptions {
   link::Duration patience = link::forever;
 };
 
+/// Does all that can fail before a first event goes.
+Replay open_replay(const ReplayOptions& options) try { return Replay(options); } catch (const Error& error) {
+  throw Error("sent no events: {}", error.what());
+}
+
 void send(SendOptions& options) {
   link::keep_freed_memory();
-  Replay replay(options.replay);
+  Replay replay = open_replay(options.replay);
   options.link.chamber = replay.chamber();
   link::Sender sender(options.link, options.patience);
   const link::Statistics& total = sender.statistics();
@@ -27,7 +32,13 @@ void send(SendOptions& options) {
       return "connected, and waiting for a first acknowledgement: does a consumer receive from the daemon?";
     return absent_peer(options.link, total);
   });
-  const link::Time start = replay.play([&](ByteView frames) { sender.send(frames); });
+  link::Time start;
+  try {
+    start = replay.play([&](ByteView frames) { sender.send(frames); });
+  } catch (const BrokenOff& error) {
+    sender.finish();
+    throw Error("sent {} events, and no more: {}", total.events.get(), error.what());
+  }
   sender.finish();
 
   const double seconds = std::chrono::duration<double>(link::Clock::now() - start).count();
@@ -50,7 +61,6 @@ void add_send(CLI::App& app) {
   add_file_flag(command, "input", replay.path, "A .hits or .csv file")->required();
   link::add_endpoint_flag(command, "--to", options->link, "A daemon's input, such as tcp://127.0.0.1:5555")
       ->required();
-  add_geometry_option(command, replay.geometry);
   command.add_option("--rate", replay.rate_hz, "Events a second (default: as fast as they are taken)")
       ->type_name("HZ")
       ->check(number_within(0.001, 1e10));
@@ -65,6 +75,8 @@ void add_send(CLI::App& app) {
   link::add_duration_flag(command, "--give-up", options->patience, std::chrono::seconds(1), 0.001, 1e7,
                           "Fail after this many seconds without progress (default: wait for ever)");
   link::add_link_flags(command, options->link);
+  add_read_flags(command, replay.reading);
+  add_as_raw_flag(command, replay.reading);
   command.callback([options] { send(*options); });
 }
 

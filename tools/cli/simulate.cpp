@@ -14,7 +14,7 @@ namespace mdctrig::cli {
 namespace {
 
 struct SimulateOptions {
-  std::string geometry;
+  ReadOptions reading{.reads_truth = true};
   std::string output;
   std::optional<std::string> overlay;
   SimulationSettings settings;
@@ -59,7 +59,7 @@ std::string drop_unshared_columns(const SimulateOptions& options, const Overlay&
 
 void simulate(SimulateOptions options) {
   const auto start = std::chrono::steady_clock::now();
-  const Chamber chamber = load_chamber(options.geometry);
+  const Chamber& chamber = options.reading.chamber();
   Production& production = options.production;
   production.content = wanted_columns(options);
   Electronics& electronics = options.settings.electronics;
@@ -74,9 +74,8 @@ void simulate(SimulateOptions options) {
     if (count < 1 || count > 100 || count != std::floor(count))
       throw Error("with --overlay, --background counts recorded events: a whole number from 1 to 100, not {}",
                   count);
-    if (same_file(*options.overlay, options.output))
-      throw Error("{} is both overlay and output", options.output);
-    production.overlay = &overlay.emplace(*options.overlay, chamber, static_cast<int>(count));
+    production.overlay =
+        &overlay.emplace(*options.overlay, chamber, static_cast<int>(count), options.reading);
     notes = drop_unshared_columns(options, *overlay, production.content);
     background = fmt::format("{} × the unlabelled or track 0 hits of {}", count, *options.overlay);
   }
@@ -101,6 +100,7 @@ void simulate(SimulateOptions options) {
   fmt::print("{} events of {:.1f} hits ({:.1f} signal), in {:.2f} s\n", production.events, hits / events,
              signal / events, elapsed.count());
   fmt::print("{}", notes);
+  print_events_without_rows(writer);
 }
 
 std::string channel_help() {
@@ -116,9 +116,9 @@ void add_simulate(CLI::App& app) {
   const auto options = std::make_shared<SimulateOptions>();
   SimulationSettings& settings = options->settings;
   CLI::App& command = *app.add_subcommand("simulate", "Make labelled events");
-  add_geometry_option(command, options->geometry);
+  add_read_flags(command, options->reading);
   add_threads_option(command, options->production.threads);
-  add_file_flag(command, "-o,--output", options->output, "A .hits or .csv file")->required();
+  add_output_flag(command, "-o,--output", options->output, "A .hits or .csv file")->required();
   add_file_flag(command, "--overlay", options->overlay,
                 "Take the background from this file's events, in turn");
   command

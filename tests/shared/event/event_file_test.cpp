@@ -10,7 +10,7 @@ namespace {
 std::string as_csv(const std::string& path) {
   const Scratch scratch;
   EventWriter writer(scratch.path("out.CSV"));
-  for (EventReader reader(path, stcf_chamber()); const auto frame = reader.next();) writer.write(*frame);
+  for (EventReader reader(path, stcf_chamber(), {.needs_raw = false}); const auto frame = reader.next();) writer.write(*frame);
   writer.commit();
   return scratch.read("out.CSV");
 }

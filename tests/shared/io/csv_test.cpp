@@ -1,5 +1,6 @@
 #include "mdctrig/io/csv.hpp"
 
+#include "mdctrig/io/text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace mdctrig::testing {
@@ -9,9 +10,10 @@ using Table = std::vector<std::pair<std::int64_t, double>>;
 
 Table read_table(std::string_view text) {
   Table table;
-  read_csv(Scratch().write("t.csv", text), {{"count"}, {"size_mm"}, {"note", false}}, [&](const CsvRow& row) {
-    table.emplace_back(row.integer(0, -5, std::int64_t{1} << 60), row.real(1));
-  });
+  read_csv(Scratch().write("t.csv", text), {{"count"}, {"size_mm"}, {"note", false}},
+           [&](const TableRow& row) {
+             table.emplace_back(row.integer(0, -5, std::int64_t{1} << 60), row.real(1));
+           });
   return table;
 }
 
@@ -24,10 +26,34 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
            "Count and size_mm, run 7\n\n,count,size_mm\n0,12.0,.5\n,,\n\n# later\n1,+3,20.\n",
            "# count size_mm\n1.200000000000000000e+01 5.0e-01\n3 20\n",
            " count , size_mm ,\n 12 , \"0,5\" ,\n3,20,,\n",
-           "count,size_mm,note\n12,0.5\n3,20,x\n",
-           "note,count,size_mm\n#REF!,12,0.5\n#,4,1\n#old,5,1\n#####\n# Done!,,\nx,3,20\n",
+           "count,size_mm,note\n# log,\"HV trip\n12,0.5,\n3,20,5\" pipe\n# until Monday\"\n# a \"hot\" "
+           "wire\n",
+           "count,size_mm\n\"# saved, with quotes\",\n#4,1\n\"12\",\t0.5\n3,20\n",
+           "note,count,size_mm\n#REF!,12,0.5\n#####\n# Done!,,\nx,3,20\n",
        })
     EXPECT_EQ(read_table(text), (Table{{12, 0.5}, {3, 20}})) << text;
+}
+
+TEST(Csv, LosesNothingWhereItsBufferEnds) {
+  const std::string row = "12,0.5,\"a\r\nb\"\r\n";
+  constexpr std::size_t rows = 80'000;
+  for (std::size_t shift = 0; shift < row.size(); ++shift) {
+    std::string text = std::string(shift, ' ') + "count,size_mm,note\r\n";
+    for (std::size_t i = 0; i < rows; ++i) text += row;
+    std::size_t seen = 0;
+    std::size_t last_line = 0;
+    parse_csv(text, "t", {{"count"}}, [&](const TableRow& one) {
+      seen += one.integer(0, 12, 12) / 12;
+      last_line = one.line();
+    });
+    EXPECT_EQ(std::pair(seen, last_line), std::pair(rows, 2 * rows)) << shift;
+  }
+}
+
+TEST(Printable, IsOneLineOfValidUtf8) {
+  EXPECT_EQ(printable("Gen\xe8ve\n\xc2\x85\u00e9\xed\xa0\x80\xef\xbf\xbf\xc3"),
+            "Gen\ufffdve  \u00e9\ufffd\ufffd\ufffd\ufffd\ufffd");
+  EXPECT_EQ(printable(std::string(399, 'a') + "\u00e9 and more"), std::string(399, 'a') + "\u00e9");
 }
 
 TEST(Csv, KeepsEveryDigitOfALargeNumber) {
@@ -47,6 +73,11 @@ TEST(Csv, NamesWhatItCannotBeSureOf) {
            {"count,size_mm\n,2\n", "line 2: count is empty"},
            {"count,size_mm\n1,nan\n", "is not a number"},
            {"count,size_mm\n1\n", "has 1 cells"},
+           {"count,size_mm,note\n1,2\n", "has 2 cells, but the header names 3"},
+           {"other,count,size_mm\n#7,5,1\n", "line 2: this could be a comment or a row"},
+           {"count,size_mm,note\n1,2,\"trip\n3,4,over\"\n", "line 2: a quotation mark opens here"},
+           {"title\nx,1,2\nnote,count,size_mm\n", "line 2: there is no header line above the data"},
+           {"\x1f\x8b\x08\0"sv, "gunzip"},
            {"count,size_mm\n1,2,5\n", "has 3 cells"},
            {"count;size_mm\n1.000;2\n", "could be a fraction or thousands"},
            {"count,size_mm\n\"1,000\",2\n", "could be a fraction or thousands"},

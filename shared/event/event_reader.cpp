@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "mdctrig/event/event_file.hpp"
+#include "mdctrig/event/filtered_mark.hpp"
+#include "mdctrig/event/hit_table.hpp"
+#include "mdctrig/io/error.hpp"
+
+namespace mdctrig {
+namespace {
+
+/// Makes background 0, as every program takes it to be.
+void renumber_tracks(std::span<std::byte> bytes, std::span<const std::int32_t> background) {
+  FrameDraft frame(bytes);
+  for (std::int32_t& track : frame.track)
+    track = std::ranges::count(background, track) != 0 ? 0 : track == 0 ? renumbered_track_0 : track;
+  frame.seal();
+}
+
+void refuse_negative_tracks(const Frame& frame, const std::string& source) {
+  std::int32_t sign_bits = 0;
+  for (const std::int32_t track : frame.track) sign_bits |= track;
+  if (sign_bits >= 0) return;
+  throw Error(
+      "{0} has hits of track {1}, which could be background or signal; give --background-track {1} if they "
+      "are background, or --background-track 0 if only 0 is",
+      source, std::ranges::min(frame.track));
+}
+
+}  // namespace
+
+EventFormat event_format(const std::string& path) {
+  if (has_extension(path, ".hits")) return EventFormat::hits;
+  if (has_extension(path, ".csv")) return EventFormat::csv;
+  const auto is = [&](std::string_view extension) { return has_extension(path, extension); };
+  throw Error("{}: an event file's name must end in .hits or .csv{}", path,
+              is(".gz") || is(".xz") || is(".zst") || is(".bz2")
+                  ? "; compressed files are neither read nor written, so unpack it first"
+              : is(".root") ? "; `mdctrig-root` converts ROOT files"
+                            : "");
+}
+
+void apply_read_rules(std::span<std::byte> bytes, const ReadOptions& options, const std::string& source) {
+  const Frame frame = view_frame(bytes);
+  if (options.needs_raw && frame.is_filtered())
+    throw Error(
+        "{} is the trigger's output, not raw events; give its input, or the events that went on whole, which "
+        "`mdctrig convert --flag passthrough` selects",
+        source);
+  if (!frame.has(content::track)) return;
+  if (!options.background_tracks.empty())
+    renumber_tracks(bytes, options.background_tracks);
+  else if (options.reads_truth)
+    refuse_negative_tracks(frame, source);
+}
+
+EventReader::EventReader(const std::string& path, const Chamber& chamber, ReadOptions options)
+    : name_(path), options_(std::move(options)), chamber_(chamber) {
+  open();
+}
+
+EventReader::EventReader(const ArrayTable& table, const Chamber& chamber, ReadOptions options)
+    : name_(table.name), options_(std::move(options)), chamber_(chamber) {
+  check_named_chamber();
+  table_ = std::make_unique<HitTable>(table, chamber, options_.table, chamber_is_named());
+}
+
+EventReader::EventReader(const std::string& path, ReadOptions options)
+    : name_(path), options_(std::move(options)) {
+  if (options_.named_chamber || event_format(path) == EventFormat::csv) chamber_ = options_.chamber();
+  open();
+}
+
+EventReader::EventReader(const std::string& path)
+    : name_(path), options_{.needs_raw = false}, file_(std::in_place, path) {}
+
+EventReader::EventReader(EventReader&&) noexcept = default;
+EventReader::~EventReader() = default;
+
+void EventReader::open() {
+  check_named_chamber();
+  if (event_format(name_) == EventFormat::hits) {
+    file_.emplace(name_);
+    return;
+  }
+  table_ = std::make_unique<HitTable>(name_, *chamber_, options_.table, chamber_is_named());
+  if (is_marked_filtered(name_)) table_decision_ = unknown_decision;
+}
+
+/// Any chamber but the built-in one came from a table that somebody chose.
+bool EventReader::chamber_is_named() const {
+  return options_.named_chamber || chamber_->name() != stcf_chamber().name();
+}
+
+void EventReader::check_named_chamber() const {
+  if (options_.named_chamber && options_.named_chamber->grid_hash() != chamber_->grid_hash())
+    throw Error("--geometry is {}, but the library is for {}; give a --library for that chamber",
+                options_.named_chamber->describe(), chamber_->describe());
+}
+
+bool EventReader::read(Bytes& buffer) {
+  const std::size_t start = buffer.size();
+  if (!(file_ ? read_stored(buffer) : table_->read(buffer, table_decision_))) return false;
+  apply_read_rules(std::span(buffer).subspan(start), options_, name_);
+  return true;
+}
+
+std::optional<Frame> EventReader::next() {
+  current_.clear();
+  return read(current_) ? std::optional(view_frame(current_)) : std::nullopt;
+}
+
+bool EventReader::read_stored(Bytes& buffer) {
+  const std::size_t start = buffer.size();
+  std::optional<FrameFault> fault;
+  while ((fault = file_->read(buffer)) && fault != FrameFault::none) skip_damage(*fault);
+  if (!fault) return false;
+  const Frame frame = view_frame(ByteView(buffer).subspan(start));
+  if (chamber_ && frame.header.chamber != chamber_->id())
+    throw Error("{}: the frame at byte {} is of another chamber than {}; check the --geometry or --library",
+                name_, file_->offset(), chamber_->describe());
+  last_event_ = {frame.header.run, frame.numbers.back()};
+  return true;
+}
+
+void EventReader::skip_damage(FrameFault fault) {
+  if (!options_.salvage) file_->refuse(fault);
+  const std::optional<FrameHeader>& header = file_->header();
+  const std::uint64_t end = file_->skip_damage();
+  const bool is_one_frame = header && end <= file_->offset() + header->size;
+  options_.salvage(fmt::format(
+      "{}: {} missing {}: the frame at byte {} {}, and {} bytes were skipped", name_,
+      is_one_frame ? fmt::format("{} events of run {} are", header->events, header->run)
+                   : "an unknown number of events is",
+      last_event_ ? fmt::format("after event {} of run {}", last_event_->second, last_event_->first)
+                  : "at the start",
+      file_->offset(), describe(fault), end - file_->offset()));
+}
+
+}  // namespace mdctrig

@@ -1,0 +1,56 @@
+#include "mdctrig/event/frame_file.hpp"
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
+
+namespace mdctrig {
+
+std::optional<FrameFault> FrameFile::read(Bytes& buffer) {
+  offset_ = next_offset_;
+  header_.reset();
+  const std::size_t got = file_.read(head_);
+  if (got == 0) return std::nullopt;
+  FrameHeader header;
+  if (const FrameFault fault = check_header(std::span(head_).first(got), max_output_frame_bytes, header);
+      fault != FrameFault::none)
+    return fault;
+  header_ = header;
+
+  const std::size_t start = buffer.size();
+  append(buffer, head_);
+  buffer.resize(start + header.size);
+  const std::span frame = std::span(buffer).subspan(start);
+  const std::size_t body = file_.read(frame.subspan(head_.size()));
+  const FrameFault fault = check_frame(frame.first(head_.size() + body), max_output_frame_bytes);
+  if (fault == FrameFault::none)
+    next_offset_ += header.size;
+  else
+    buffer.resize(start);
+  return fault;
+}
+
+void FrameFile::refuse(FrameFault fault) const {
+  if (offset_ == 0) refuse_other_kind(as_text(head_), file_.path(), FileKind::events);
+  throw Error("{}: the frame at byte {} {}; `mdctrig convert --salvage` saves the frames that are whole",
+              file_.path(), offset_, describe(fault));
+}
+
+std::uint64_t FrameFile::skip_damage() {
+  // Even a sound header does not say where the next frame is: this one may be cut, with a file joined on.
+  Bytes block(64 << 10);
+  for (next_offset_ = offset_ + 1;; next_offset_ += block.size() - sizeof(FrameHeader) + 1) {
+    file_.seek(next_offset_);
+    const ByteView bytes = std::span(block).first(file_.read(block));
+    FrameHeader header;
+    for (std::size_t at = 0; at + sizeof header <= bytes.size(); ++at) {
+      if (as_text(bytes)[at] == FrameHeader().magic[0] &&
+          check_header(bytes.subspan(at), max_output_frame_bytes, header) == FrameFault::none) {
+        file_.seek(next_offset_ += at);
+        return next_offset_;
+      }
+    }
+    if (bytes.size() < block.size()) return next_offset_ += bytes.size();
+  }
+}
+
+}  // namespace mdctrig

@@ -1,0 +1,144 @@
+#include "mdctrig/event/hit_layout.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <charconv>
+#include <cmath>
+
+#include "mdctrig/io/text.hpp"
+
+namespace mdctrig {
+namespace {
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  return boost::split(parts, text, [=](char c) { return c == separator; });
+}
+
+bool is_hit_column(std::string_view name) {
+  return std::ranges::count(hit_column_infos, name, &HitColumnInfo::name) != 0;
+}
+
+void check(const TableOptions& options) {
+  const std::string optional = hit_column_names(content::hit_columns);
+  const bool by_channel = options.columns.contains("channel");
+  const std::set<std::string> wire_names =
+      by_channel ? std::set<std::string>{"channel"} : std::set<std::string>{"layer", "wire"};
+  for (const auto& [ours, theirs] : options.columns) {
+    const bool required = ours == "event" || wire_names.contains(ours);
+    if (!required && ours != "run" && ours != "flags" && !is_hit_column(ours))
+      throw Error("--column takes event, either layer and wire or channel, run, flags, {}; not '{}'",
+                  optional, ours);
+    if (required && normal_name(theirs).empty())
+      throw Error("--column {} needs a name, since no hit can do without it", ours);
+  }
+  for (const std::string& name : options.count_from_1) {
+    if (!wire_names.contains(name))
+      throw Error("--count-from-1 takes layer and wire or, with --column channel=NAME, channel; not '{}'",
+                  name);
+  }
+  for (const auto& [name, scale] : options.scales) {
+    if (!is_hit_column(name)) throw Error("--scale takes {}; not '{}'", optional, name);
+    if (!std::isnormal(scale)) throw Error("--scale {} needs a factor, such as 10, not {}", name, scale);
+  }
+}
+
+}  // namespace
+
+HitLayout::HitLayout(const TableOptions& options, const Chamber& chamber)
+    : chamber_(chamber),
+      by_channel_(options.columns.contains("channel")),
+      packed_(!options.bit_field.empty()) {
+  check(options);
+  const auto add = [&](std::string_view name, TableColumn column) {
+    const auto theirs = options.columns.find(std::string(name));
+    const auto scale = options.scales.find(std::string(name));
+    column.name = theirs == options.columns.end() ? name : std::string_view(theirs->second);
+    // A column that an option speaks of is expected.
+    column.required |=
+        !column.name.empty() && (theirs != options.columns.end() || scale != options.scales.end());
+    columns_.push_back(column);
+    scales_.push_back(scale == options.scales.end() ? 0 : scale->second);
+    return Part{std::string(column.name), options.count_from_1.contains(std::string(name)) ? 1 : 0};
+  };
+  add("event", {.per_entry = true});
+  add("run", {.required = false, .per_entry = true, .beside = event});
+  add("flags", {.required = false, .per_entry = true, .beside = event});
+  wire_ = add(by_channel_ ? "channel" : "wire", {});
+  layer_ = add("layer", {});
+  for (const HitColumnInfo& column : hit_column_infos) add(column.name, {.required = false, .beside = wire});
+
+  if (by_channel_ || packed_) columns_[layer] = {.required = false};
+  if (packed_) take_bit_field(options.bit_field);
+  for (int index = 0; by_channel_ && index < std::ssize(chamber.layers()); ++index)
+    for (int number = 0; number < chamber.layers()[index].wires; ++number)
+      wires_by_channel_.push_back(make_wire(index, number));
+}
+
+void HitLayout::take_bit_field(std::string_view description) {
+  const auto malformed = [&] {
+    return Error(
+        "--bit-field takes a column and fields within 64 bits, such as cellID=system:5,layer:11,wire:16, not "
+        "'{}'",
+        printable(description));
+  };
+  const auto number = [&](std::string_view text) {
+    std::int16_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) throw malformed();
+    return value;
+  };
+  const std::size_t equals = description.find('=');
+  if (equals == 0 || equals == std::string_view::npos) throw malformed();
+  columns_[wire].name = description.substr(0, equals);
+
+  // A field is name:width or name:shift:width. A negative width marks a signed one, which no wire needs.
+  std::map<std::string, Field> fields;
+  for (int shift = 0; const std::string& text : split(description.substr(equals + 1), ',')) {
+    const std::vector<std::string> parts = split(text, ':');
+    if (parts.size() != 2 && parts.size() != 3) throw malformed();
+    const Field field{parts.size() == 3 ? number(trimmed(parts[1])) : shift,
+                      std::abs(number(trimmed(parts.back())))};
+    shift = field.shift + field.width;
+    if (field.shift < 0 || field.width == 0 || shift > 64 ||
+        !fields.emplace(normal_name(parts[0]), field).second)
+      throw malformed();
+  }
+  const auto locate = [&](Part& part, std::string_view ours) {
+    const auto found = fields.find(normal_name(part.name));
+    if (found == fields.end())
+      throw Error("--bit-field has no field {}; --column {}=FIELD names the one to take", part.name, ours);
+    part.field = found->second;
+  };
+  locate(wire_, by_channel_ ? "channel" : "wire");
+  if (!by_channel_) locate(layer_, "layer");
+  if (fields.contains("system")) system_ = fields.at("system");
+}
+
+int HitLayout::number_of_part(const TableRow& row, const Part& part, int limit) const {
+  const int last = part.origin + limit - 1;
+  const std::int64_t number =
+      packed_ ? part.field.of(row.bits(wire)) : row.integer(wire, INT64_MIN, INT64_MAX);
+  if (number < part.origin || number > last)
+    row.fail(wire,
+             fmt::format("{}is outside {} to {}{}",
+                         packed_ ? fmt::format("has {} {}, which ", part.name, number) : "", part.origin,
+                         last, by_channel_ ? ", the channels of " + chamber_.describe() : ""));
+  return static_cast<int>(number - part.origin);
+}
+
+Wire HitLayout::decode(const TableRow& row) {
+  if (system_) {
+    const std::int64_t system = system_->of(row.bits(wire));
+    if (system != first_system_.value_or(system))
+      row.fail(
+          wire,
+          fmt::format("is of system {}, and earlier hits of system {}; give the drift chamber's hits alone",
+                      system, *first_system_));
+    first_system_ = system;
+  }
+  if (by_channel_) return wires_by_channel_[number_of_part(row, wire_, std::ssize(wires_by_channel_))];
+  return make_wire(number_of_part(row, layer_, max_layers), number_of_part(row, wire_, max_wires));
+}
+
+}  // namespace mdctrig

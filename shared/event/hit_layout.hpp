@@ -1,0 +1,83 @@
+// How a table holds hits, where that differs from the columns that docs/formats.md lists.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/event/hit_columns.hpp"
+#include "mdctrig/io/table.hpp"
+
+namespace mdctrig {
+
+struct TableOptions {
+  /// By our name, the table's: {"wire", "cell"}. An empty one leaves an optional column out. Naming "channel"
+  /// takes wires that are numbered through all layers, in place of "layer" and "wire".
+  std::map<std::string, std::string> columns;
+  /// A column that packs layer and wire, with its fields as DD4hep gives them:
+  /// "cellID=system:5,layer:11,cell:16". `columns` then names fields for "layer" and "wire", or "channel".
+  std::string bit_field;
+  std::set<std::string> count_from_1;  ///< Of "layer", "wire" and "channel".
+  /// By hit column, a factor. An integer column is then rounded to the nearest.
+  std::map<std::string, double> scales;
+};
+
+/// The columns to ask a table for, and how its rows give hits.
+class HitLayout {
+ public:
+  /// The first of `columns()`. The optional hit columns follow from `first_hit_column`, in their order.
+  enum : std::size_t { event, run, flags, wire, layer, first_hit_column };
+
+  /// Throws an Error that names an option that makes no sense. Both arguments must outlive it.
+  HitLayout(const TableOptions& options, const Chamber& chamber);
+  HitLayout(const HitLayout&) = delete;
+
+  const std::vector<TableColumn>& columns() const { return columns_; }
+  /// 0 if the column has none.
+  double scale(std::size_t column) const { return scales_[column]; }
+
+  /// It may be a wire that the chamber lacks.
+  Wire wire_of(const TableRow& row) {
+    if (by_channel_ || packed_) [[unlikely]]
+      return decode(row);
+    const auto number = [&](std::size_t column, const Part& part, int limit) {
+      return static_cast<int>(row.integer(column, part.origin, part.origin + limit - 1) - part.origin);
+    };
+    return make_wire(number(layer, layer_, max_layers), number(wire, wire_, max_wires));
+  }
+
+ private:
+  struct Field {
+    int shift;
+    int width;
+    std::int64_t of(std::uint64_t bits) const {
+      return static_cast<std::int64_t>(bits << (64 - shift - width) >> (64 - width));
+    }
+  };
+  /// The layer, or the wire or channel.
+  struct Part {
+    std::string name;
+    int origin = 0;
+    Field field{};
+  };
+
+  void take_bit_field(std::string_view description);
+  Wire decode(const TableRow& row);
+  int number_of_part(const TableRow& row, const Part& part, int limit) const;
+
+  const Chamber& chamber_;
+  std::vector<TableColumn> columns_;
+  std::vector<double> scales_;
+  Part layer_;
+  Part wire_;
+  bool by_channel_;
+  bool packed_;
+  std::vector<Wire> wires_by_channel_;
+  std::optional<Field> system_;  ///< The field that tells DD4hep's detectors apart.
+  std::optional<std::int64_t> first_system_;
+};
+
+}  // namespace mdctrig

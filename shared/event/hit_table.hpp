@@ -1,0 +1,61 @@
+// The one reader of hit tables, whether they are CSV files or arrays.
+#pragma once
+
+#include <boost/container_hash/hash.hpp>
+#include <unordered_map>
+
+#include "mdctrig/event/frame_builder.hpp"
+#include "mdctrig/event/hit_layout.hpp"
+#include "mdctrig/event/wire_census.hpp"
+#include "mdctrig/io/array_table.hpp"
+
+namespace mdctrig {
+
+/// A table's hits by event, wherever its rows have them. Events keep the order of their first rows, and hits
+/// their own. Use it through EventReader, which adds the rules on what events mean.
+class HitTable {
+ public:
+  /// `chamber_is_named` if the user chose `chamber`, which then need not be filled.
+  HitTable(const std::string& csv_path, const Chamber& chamber, const TableOptions& options,
+           bool chamber_is_named);
+  HitTable(const ArrayTable& table, const Chamber& chamber, const TableOptions& options,
+           bool chamber_is_named);
+
+  /// Appends the next frame, with this FrameHeader::decision. False at the end.
+  bool read(Bytes& out, std::uint64_t decision);
+
+ private:
+  using Name = std::pair<std::int64_t, std::uint64_t>;
+  struct Event {
+    Name name;
+    std::size_t entry;
+    std::uint32_t flags = 0;
+    bool has_foreign_wire = false;
+    std::size_t hits = 0;
+    std::vector<HitRange> rows = {};
+  };
+  using Source = std::function<void(const std::vector<TableColumn>&, const RowVisitor&)>;
+
+  HitTable(const std::string& name, const Source& source, std::size_t most_rows, const Chamber& chamber,
+           const TableOptions& options, bool chamber_is_named);
+  void start(const TableRow& row, std::size_t most_rows);
+  void add(const TableRow& row, HitLayout& layout, WireCensus& census);
+  void enter_event(const TableRow& row, const Name& name);
+  void refuse_foreign_wires(const Chamber& chamber) const;
+
+  FrameHeader header_;
+  std::size_t max_event_hits_ = 0;
+  FrameColumns<Buffer> rows_;  ///< Its wires and hit columns, in the table's order.
+  std::vector<Event> events_;
+  std::unordered_map<Name, std::size_t, boost::hash<Name>> index_;
+  Event* current_ = nullptr;
+  std::string first_foreign_wire_;
+  std::optional<FrameBuilder> builder_;
+  std::size_t next_event_ = 0;
+};
+
+/// Those of a table's column `names` that these options make it read, so that no other has to be loaded.
+std::vector<std::string> hit_table_columns(std::span<const std::string> names, const TableOptions& options,
+                                           const std::string& table);
+
+}  // namespace mdctrig

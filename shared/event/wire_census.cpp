@@ -1,0 +1,69 @@
+#include "mdctrig/event/wire_census.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "mdctrig/io/error.hpp"
+
+namespace mdctrig {
+
+WireCensus::WireCensus(const Chamber& chamber) : chamber_(chamber), states_(max_layers * max_wires) {
+  for (int layer = 0; layer < std::ssize(chamber.layers()); ++layer)
+    for (int number = 0; number < chamber.layers()[layer].wires; ++number)
+      states_[make_wire(layer, number)].exists = true;
+}
+
+int WireCensus::count_hit(int layer, int first, int end) const {
+  const auto wires = std::span(states_).subspan(make_wire(layer, 0), max_wires).subspan(first, end - first);
+  return static_cast<int>(std::ranges::count_if(wires, &State::is_hit));
+}
+
+void WireCensus::refuse_counting_from_1(std::string_view table) const {
+  constexpr int beyond_chance = 3;  // One stray wire can be anywhere.
+  const int layers = static_cast<int>(chamber_.layers().size());
+  int first_wires = 0;
+  int just_past_last = 0;
+  int further_out = 0;
+  for (int layer = 0; layer < layers; ++layer) {
+    const int wires = chamber_.layers()[layer].wires;
+    const int past = std::min(wires + 1, max_wires);
+    first_wires += count_hit(layer, 0, 1);
+    just_past_last += count_hit(layer, wires, past);
+    further_out += count_hit(layer, past);
+  }
+  const bool layers_from_1 = layers < max_layers && count_hit(0) == 0 && count_hit(layers) >= beyond_chance;
+  const bool wires_from_1 = first_wires == 0 && just_past_last >= beyond_chance && further_out == 0;
+  if (layers_from_1 || wires_from_1)
+    throw Error(
+        "{0} has no {1} 0, but has hits one {1} past the last of {2}; if it counts from 1, give "
+        "--count-from-1 {1}",
+        table, layers_from_1 ? "layer" : "wire", chamber_.describe());
+}
+
+void WireCensus::refuse_smaller_chamber(std::string_view table) const {
+  // Over the layers with hits: all their wires, those up to the highest with a hit, and those with one.
+  int wires = 0;
+  int reached = 0;
+  int hit = 0;
+  for (int layer = 0; layer < std::ssize(chamber_.layers()); ++layer) {
+    int end = chamber_.layers()[layer].wires;
+    const int in_layer = count_hit(layer, 0, end);
+    if (in_layer == 0) continue;
+    wires += end;
+    while (!states_[make_wire(layer, end - 1)].is_hit) --end;
+    reached += end;
+    hit += in_layer;
+  }
+  // Events favour no azimuth, so each track or stray hit lies below the highest with a chance of `filled`.
+  // Taking all hits for tracks understates their number, and so the evidence.
+  constexpr double wires_of_a_track = 60;
+  constexpr double least_chance = 1e-4;
+  const double filled = wires == 0 ? 1 : static_cast<double>(reached) / wires;
+  if (filled < 0.9 && std::pow(filled, hit / wires_of_a_track) < least_chance)
+    throw Error(
+        "{} seems to be of a smaller chamber than {}: its hits stay in the first {:.0f}% of the layers' "
+        "wires; name the chamber with --geometry FILE or --geometry stcf",
+        table, chamber_.describe(), 100 * filled);
+}
+
+}  // namespace mdctrig

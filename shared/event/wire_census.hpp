@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+
+namespace mdctrig {
+
+/// Which wires a table has hits on. That shows when it is of another chamber, or numbered in another way,
+/// although nearly each of its hits would pass.
+class WireCensus {
+ public:
+  explicit WireCensus(const Chamber& chamber);
+
+  /// False if the chamber lacks the wire.
+  bool add(Wire wire) {
+    State& state = states_[wire];
+    state.is_hit = true;
+    return state.exists;
+  }
+
+  /// Each throws an Error that names `table`, if the hits leave no doubt.
+  void refuse_counting_from_1(std::string_view table) const;
+  void refuse_smaller_chamber(std::string_view table) const;
+
+ private:
+  struct State {
+    bool exists = false;
+    bool is_hit = false;
+  };
+  /// Of the wires from `first` up to `end`.
+  int count_hit(int layer, int first = 0, int end = max_wires) const;
+
+  const Chamber& chamber_;
+  std::vector<State> states_;
+};
+
+}  // namespace mdctrig

@@ -1,0 +1,117 @@
+#include "mdctrig/io/append_file.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/file.hpp"
+
+namespace mdctrig {
+
+AppendFile::AppendFile(std::string path, AppendOptions options)
+    : path_(std::move(path)), options_(std::move(options)) {
+  try {
+    open_and_lock();
+    sync();
+    if (regular_ && options_.sync) sync_folder_of(path_);
+  } catch (...) {
+    close(descriptor_);
+    throw;
+  }
+}
+
+AppendFile::~AppendFile() {
+  if (made_ && size_ == 0) unlink(follow_links(path_).c_str());
+  close(descriptor_);
+}
+
+void AppendFile::open_and_lock() {
+  struct stat status{};
+  made_ = stat(path_.c_str(), &status) != 0;
+  regular_ = made_ || S_ISREG(status.st_mode);
+  const int flags = (regular_ ? O_RDWR | O_CREAT : O_WRONLY | O_NONBLOCK) | O_APPEND | O_CLOEXEC;
+  while ((descriptor_ = open(path_.c_str(), flags, 0666)) < 0) {
+    if (errno != ENXIO || !S_ISFIFO(status.st_mode)) fail("open");
+    wait();
+  }
+  if (!regular_) return;
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error("{}: another receiver is writing to it", path_);
+  if (fstat(descriptor_, &status) != 0) fail("open");
+  size_ = kept_size_ = status.st_size;
+}
+
+void AppendFile::wait() const {
+  if (options_.should_stop()) throw Stopped();
+  pollfd room{.fd = descriptor_, .events = POLLOUT};
+  poll(&room, 1, 50);
+}
+
+ByteView AppendFile::read(std::uint64_t offset, std::size_t length) {
+  buffer_.resize(std::min<std::uint64_t>(length, size_ - std::min(offset, size_)));
+  for (std::size_t got = 0; got < buffer_.size();) {
+    const ssize_t count =
+        pread(descriptor_, &buffer_[got], buffer_.size() - got, static_cast<off_t>(offset + got));
+    if (count <= 0) fail("read");
+    got += count;
+  }
+  return buffer_;
+}
+
+void AppendFile::write(ByteView bytes) {
+  while (!bytes.empty()) {
+    if (const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size()); count >= 0) {
+      size_ += count;
+      bytes = bytes.subspan(count);
+    } else if (errno == EAGAIN || errno == EINTR) {
+      wait();
+    } else {
+      fail("write");
+    }
+  }
+}
+
+void AppendFile::sync() {
+  if (regular_ && options_.sync && fdatasync(descriptor_) != 0) fail("write");
+}
+
+void AppendFile::require_name() const {
+  struct stat status{};
+  if (!regular_) return;
+  if (fstat(descriptor_, &status) != 0) fail("write");
+  if (status.st_nlink == 0)
+    throw Error(
+        "{} has been removed or replaced, so nothing more is acknowledged; start again to make it anew",
+        path_);
+  if (static_cast<std::uint64_t>(status.st_size) != size_)
+    throw Error("another program has cut or added to {}, so nothing more is acknowledged; start again",
+                path_);
+}
+
+void AppendFile::keep() {
+  kept_size_ = size_;
+  made_ = false;
+}
+
+void AppendFile::undo() {
+  struct stat status{};
+  // After another program has cut the file, this would fill it up with zeros.
+  if (fstat(descriptor_, &status) != 0 || static_cast<std::uint64_t>(status.st_size) != size_) return;
+  if (size_ != kept_size_ && ftruncate(descriptor_, static_cast<off_t>(kept_size_)) == 0) size_ = kept_size_;
+}
+
+void AppendFile::trim(std::uint64_t size) {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("trim");
+  size_ = kept_size_ = size;
+}
+
+void AppendFile::fail(std::string_view action) const {
+  throw Error("cannot {} {}: {}", action, path_, std::strerror(errno));
+}
+
+}  // namespace mdctrig

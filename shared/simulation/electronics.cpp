@@ -17,7 +17,7 @@ double draw_straggling(Random& random) {
 
 Hit Electronics::digitise(const Pulse& pulse, double start_time, Random& random) const {
   Hit hit = pulse.hit;
-  hit.tdc = static_cast<std::int32_t>(tdc.zero + tdc.per_ns * (pulse.time - start_time));
+  hit.tdc = static_cast<std::int32_t>(std::floor(tdc.zero + tdc.per_ns * (pulse.time - start_time)));
   const double charge = adc_per_mm * pulse.ionisation * draw_straggling(random);
   hit.adc = static_cast<std::int32_t>(std::clamp(charge + 0.5, 1.0, 1e9));
   return hit;

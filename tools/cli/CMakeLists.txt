@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 add_executable(mdctrig
+  calibrate.cpp
   convert.cpp
   display.cpp
   evaluate.cpp
@@ -15,6 +16,7 @@ add_executable(mdctrig
   simulate.cpp
 )
 target_link_libraries(mdctrig PRIVATE
+  mdctrig::calibration
   mdctrig::evaluation
   mdctrig::filter
   mdctrig::link

@@ -14,6 +14,7 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", "mdctrig " MDCTRIG_VERSION);
   app.require_subcommand(0, 1);
   using namespace mdctrig::cli;
+  add_calibrate(app);
   add_convert(app);
   add_display(app);
   add_evaluate(app);

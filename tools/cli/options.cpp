@@ -20,6 +20,12 @@ CLI::Option* add_backend_option(CLI::App& command, std::string& name) {
       ->capture_default_str();
 }
 
+CLI::Option* add_report_option(CLI::App& command, std::string& path, const std::string& help) {
+  return add_output_flag(command, "--report", path, help)->check([](const std::string& given) {
+    return has_extension(given, ".html") ? "" : "the page's name must end in .html";
+  });
+}
+
 CLI::Option* add_threads_option(CLI::App& command, unsigned& threads) {
   threads = tbb::this_task_arena::max_concurrency();
   return command.add_option("--threads", threads, "Threads to use (default: one a core)")

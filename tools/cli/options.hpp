@@ -14,6 +14,8 @@ CLI::Option* add_library_option(CLI::App& command, std::string& path);
 CLI::Option* add_conditions_option(CLI::App& command, std::string& path);
 /// --backend, which it sets to "auto".
 CLI::Option* add_backend_option(CLI::App& command, std::string& name);
+/// --report, an .html page to write.
+CLI::Option* add_report_option(CLI::App& command, std::string& path, const std::string& help);
 /// --threads, which it sets to the cores available.
 CLI::Option* add_threads_option(CLI::App& command, unsigned& threads);
 

@@ -1,0 +1,42 @@
+// Running conditions, from raw events without truth.
+#pragma once
+
+#include <string>
+
+#include "mdctrig/calibration/faulty_wires.hpp"
+#include "mdctrig/calibration/time_window.hpp"
+#include "mdctrig/event/event_file.hpp"
+#include "mdctrig/plot/page.hpp"
+
+namespace mdctrig {
+
+class Calibration {
+ public:
+  /// Reads all the events, in constant memory. Throws if there is none.
+  Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window);
+
+  /// What was found and what could not be, a line each.
+  std::string summary() const;
+  /// A conditions table.
+  std::string to_csv() const;
+  /// The wire occupancy and the `tdc` spectrum.
+  plot::Page to_page(const std::string& sample_name) const;
+
+ private:
+  std::string window_line() const;
+  plot::Plot occupancy_plot() const;
+  plot::Plot spectrum_plot() const;
+
+  const Chamber& chamber_;
+  double significance_;
+  bool with_window_;
+  std::uint64_t events_ = 0;
+  std::uint64_t timed_events_ = 0;
+  std::uint64_t foreign_hits_ = 0;
+  std::vector<std::uint64_t> hits_ = std::vector<std::uint64_t>(max_layers * max_wires);  ///< By wire.
+  FaultyWires faulty_;
+  TimeSpectrum spectrum_{{}};
+  std::optional<TimeWindow> window_;
+};
+
+}  // namespace mdctrig

@@ -1,0 +1,100 @@
+#include "mdctrig/calibration/time_window.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+
+namespace mdctrig {
+namespace {
+
+/// The bins from `begin` up to `end`.
+struct Bins {
+  std::ptrdiff_t begin = 0;
+  std::ptrdiff_t end = 0;
+
+  std::ptrdiff_t size() const { return end - begin; }
+};
+
+double mean_of(std::span<const double> counts, Bins bins) {
+  return std::reduce(counts.begin() + bins.begin, counts.begin() + bins.end) /
+         static_cast<double>(bins.size());
+}
+
+/// The run of bins that stands out most above `level` (Kadane's algorithm).
+Bins peak_above(std::span<const double> counts, double level) {
+  Bins best;
+  double best_sum = 0;
+  double sum = 0;
+  for (Bins run; run.end < std::ssize(counts);) {
+    sum += counts[run.end++] - level;
+    if (sum <= 0) {
+      run.begin = run.end;
+      sum = 0;
+    } else if (sum > best_sum) {
+      best = run;
+      best_sum = sum;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+TimeSpectrum::TimeSpectrum(std::vector<std::int32_t> times) {
+  if (times.empty()) return;
+  const auto at_rank = [&](std::ptrdiff_t rank) -> std::int64_t {
+    std::ranges::nth_element(times, times.begin() + rank);
+    return times[rank];
+  };
+  const std::ptrdiff_t outliers = std::ssize(times) / 1000;
+  start = at_rank(outliers);
+  const std::int64_t last = at_rank(std::ssize(times) - 1 - outliers);
+
+  // A TDC may count in steps, and every bin must hold as many of them.
+  std::int64_t step = 0;
+  for (std::size_t i = 0; i < times.size() && step != 1; ++i) {
+    if (times[i] >= start && times[i] <= last) step = std::gcd(step, times[i] - start);
+  }
+  step = std::max<std::int64_t>(step, 1);
+  width = step * ((last - start) / step / 200 + 1);
+  counts.resize((last - start) / width + 1);
+  for (const std::int32_t time : times) {
+    if (time >= start && time <= last) ++counts[(time - start) / width];
+  }
+}
+
+std::optional<TimeWindow> find_time_window(const TimeSpectrum& spectrum) {
+  const std::vector<double>& counts = spectrum.counts;
+  if (counts.empty()) return std::nullopt;
+  std::vector<double> sorted = counts;
+  std::ranges::sort(sorted);
+  const Bins core = peak_above(counts, (sorted[sorted.size() / 2] + sorted[sorted.size() * 19 / 20]) / 2);
+
+  // The sidebands lie from a half to three quarters of the peak's width at half height away from it.
+  const std::ptrdiff_t near = core.size() / 2;
+  const std::ptrdiff_t far = near + std::max<std::ptrdiff_t>(core.size() / 4, 2);
+  if (core.size() == 0 || core.begin < far || core.end + far > std::ssize(counts)) return std::nullopt;
+  const double before = mean_of(counts, {core.begin - far, core.begin - near});
+  const double after = mean_of(counts, {core.end + near, core.end + far});
+  const auto [low, high] = std::minmax(before, after);
+  if (high > 1.3 * low) return std::nullopt;
+
+  // Hits come in clusters, so their number varies several times as much as Poisson's law has it.
+  const double excess = mean_of(counts, core) - high;
+  const double deviation = std::sqrt(5 * high / static_cast<double>(core.size()));
+  if (excess < 0.1 * high || excess < 10 * deviation) return std::nullopt;
+
+  // Early hits mask later ones, so each side has its own height. The margin is for the tails that the
+  // background hides.
+  const Bins peak{peak_above(counts, before + 0.03 * excess).begin,
+                  peak_above(counts, after + 0.03 * excess).end};
+  const std::ptrdiff_t margin = (peak.size() + 9) / 10;
+  const auto clamped = [](std::int64_t time) {
+    return static_cast<std::int32_t>(std::clamp<std::int64_t>(time, INT32_MIN, INT32_MAX));
+  };
+  return TimeWindow{clamped(spectrum.edge(peak.begin - margin)),
+                    clamped(spectrum.edge(peak.end + margin) - 1)};
+}
+
+}  // namespace mdctrig

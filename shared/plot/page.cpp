@@ -1,0 +1,44 @@
+#include "mdctrig/plot/page.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "assets.hpp"
+
+namespace mdctrig::plot {
+
+void to_json(nlohmann::json& json, const Point& point) { json = {point.x, point.y, point.error, point.note}; }
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Style, {{Style::line, "line"},
+                                     {Style::steps, "steps"},
+                                     {Style::dots, "dots"},
+                                     {Style::points, "points"},
+                                     {Style::ring, "ring"},
+                                     {Style::bars, "bars"}})
+
+void to_json(nlohmann::json& json, const Series& series) {
+  json = {
+      {"name", series.name}, {"style", series.style}, {"colour", series.colour}, {"points", series.points}};
+}
+
+void to_json(nlohmann::json& json, const Plot& plot) {
+  json = {{"title", plot.title},           {"note", plot.note},    {"x_label", plot.x_label},
+          {"y_label", plot.y_label},       {"log_x", plot.log_x},  {"wide", plot.wide},
+          {"categories", plot.categories}, {"series", plot.series}};
+}
+
+std::string to_html(const Page& page) {
+  const nlohmann::json json{
+      {"title", page.title}, {"text", page.text}, {"table", page.table}, {"plots", page.plots}};
+  std::string data = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  boost::replace_all(data, "<", "\\u003c");  // Or a name could end the script element.
+  return fmt::format(
+      "{}<script type=\"application/json\" "
+      "id=\"data\">{}</script>\n<script>{}</script>\n<script>{}</script>\n"
+      "</body>\n</html>\n",
+      assets::page_html, data, assets::chart_js, assets::page_js);
+}
+
+}  // namespace mdctrig::plot

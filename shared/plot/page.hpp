@@ -1,0 +1,47 @@
+// A page of plots, as one HTML file that needs nothing else. Chart.js draws them.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace mdctrig::plot {
+
+struct Point {
+  double x;  ///< The index of a category, if the plot has those.
+  double y;
+  double error = std::numeric_limits<double>::quiet_NaN();
+  std::string note;  ///< Shown on hover.
+};
+
+enum class Style { line, steps, dots, points, ring, bars };
+
+struct Series {
+  std::string name;
+  Style style;
+  int colour;  ///< From 0.
+  std::vector<Point> points;
+};
+
+struct Plot {
+  std::string title;
+  std::string note;
+  std::string x_label;
+  std::string y_label;
+  bool log_x = false;
+  bool wide = false;
+  std::vector<std::string> categories;
+  std::vector<Series> series;
+};
+
+/// All text is plain, and may be a user's.
+struct Page {
+  std::string title;
+  std::string text;
+  std::vector<std::vector<std::string>> table;  ///< The first row is the heading.
+  std::vector<Plot> plots;
+};
+
+std::string to_html(const Page& page);
+
+}  // namespace mdctrig::plot

@@ -2,49 +2,60 @@
 
 namespace mdctrig::daemon {
 
-void Batcher::add(const link::Ticket& ticket, const FrameHeader& header, ByteView frame, Time now) {
-  const auto fits = [&](const Job& job) {
-    return job.events + header.events <= batch_events && job.hits + header.hits <= batch_hits &&
-           job.input.size() + frame.size() <= batch_bytes;
+void Batcher::add(const link::Ticket& ticket, const FrameHeader& header, const link::SharedBytes& frame,
+                  Time now) {
+  const auto fits = [&](const FrameBatch& batch) {
+    return batch.events + header.events <= batch_events && batch.hits + header.hits <= batch_hits &&
+           batch.bytes + header.size <= batch_bytes;
   };
   if (!open_.empty() && !fits(open_.front())) close(ClosedBy::capacity, now);
   if (open_.empty()) open(now);
 
-  Job& job = open_.front();
-  append(job.input, frame);
-  job.tickets.push_back(ticket);
-  job.events += header.events;
-  job.hits += header.hits;
-  if (job.arrivals.empty() || job.arrivals.back().time != now ||
-      job.arrivals.back().created_ns != header.created_ns) {
-    job.arrivals.push_back({now, header.created_ns, 0});
+  FrameBatch& batch = open_.front();
+  batch.inputs.push_back({ticket, frame});
+  batch.bytes += header.size;
+  batch.events += header.events;
+  batch.hits += header.hits;
+  assert(batch.events <= batch_events);
+  if (batch.arrivals.empty() || batch.arrivals.back().time != now ||
+      batch.arrivals.back().created_ns != header.created_ns) {
+    batch.arrivals.push_back({now, header.created_ns, 0});
   }
-  job.arrivals.back().events += header.events;
-  if (job.events == batch_events) close(ClosedBy::capacity, now);
+  batch.arrivals.back().events += header.events;
+  if (batch.events == batch_events) close(ClosedBy::capacity, now);
 }
 
-bool Batcher::take(Jobs& jobs, Time now) {
+bool Batcher::take(FrameBatches& batches, Time now) {
   if (closed_.empty() && now >= deadline()) close(ClosedBy::deadline, now);
   if (closed_.empty()) return false;
-  jobs.splice(jobs.end(), closed_, closed_.begin());
+  // Allocated here, so that all workers' results come from one heap and one's freed memory serves the others.
+  FrameBatch& batch = closed_.front();
+  constexpr double margin = 1.25;
+  batch.output.bytes.reserve(
+      static_cast<std::size_t>(margin * batch.bytes * recent_output_bytes_ / recent_input_bytes_));
+  batches.splice(batches.end(), closed_, closed_.begin());
   return true;
 }
 
 Time Batcher::deadline() const {
   if (open_.empty()) return link::never;
-  const Job& job = open_.front();
-  const auto work = std::chrono::round<Duration>(recent_work_ * job.events / recent_events_);
-  return job.opened + deadline_ - std::min(work, deadline_ / 2);
+  const FrameBatch& batch = open_.front();
+  const auto work = std::chrono::round<Duration>(recent_work_ * batch.events / recent_events_);
+  return batch.opened + deadline_ - std::min(work, deadline_ / 2);
 }
 
-void Batcher::recycle(Jobs& jobs) {
-  for (Job& job : jobs) {
-    recent_work_ = 0.9 * recent_work_ + (job.finished - job.started);
-    recent_events_ = 0.9 * recent_events_ + job.events;
-    job.rule.reset();
+void Batcher::recycle(FrameBatches& batches) {
+  constexpr double decay = 0.9;
+  for (FrameBatch& batch : batches) {
+    recent_work_ = decay * recent_work_ + (batch.finished - batch.started);
+    recent_events_ = decay * recent_events_ + batch.events;
+    recent_input_bytes_ = decay * recent_input_bytes_ + batch.bytes;
+    recent_output_bytes_ = decay * recent_output_bytes_ + batch.output_bytes;
+    batch.rule.reset();
+    batch.unreadable.clear();
   }
-  spare_.splice(spare_.begin(),
-                jobs);  // The last one used is the first used again: it is still in the cache.
+  // The last one used is the first used again: it is still in the cache.
+  spare_.splice(spare_.begin(), batches);
 }
 
 void Batcher::use(std::shared_ptr<const Rule> rule, Time now) {
@@ -53,16 +64,15 @@ void Batcher::use(std::shared_ptr<const Rule> rule, Time now) {
 }
 
 void Batcher::open(Time now) {
-  if (spare_.empty()) spare_.emplace_back().input.reserve(batch_bytes);
+  if (spare_.empty()) spare_.emplace_back();
   open_.splice(open_.end(), spare_, spare_.begin());
-  Job& job = open_.front();
-  job.rule = rule_;
-  job.input.clear();
-  job.tickets.clear();
-  job.arrivals.clear();
-  job.events = job.hits = 0;
-  job.opened = now;
-  job.done = false;
+  FrameBatch& batch = open_.front();
+  batch.rule = rule_;
+  batch.inputs.clear();
+  batch.arrivals.clear();
+  batch.events = batch.hits = batch.bytes = 0;
+  batch.opened = now;
+  batch.done = false;
 }
 
 void Batcher::close(ClosedBy cause, Time now) {

@@ -1,5 +1,5 @@
 // The daemon's counts. The loop's thread alone writes them, with plain stores, and a scrape only reads them.
-// prometheus-cpp's own histograms take a lock that a scrape holds, so it is used only to serve these.
+// prometheus-cpp's own histograms take a lock that a scrape holds, so it is used only to format these.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,9 @@
 
 namespace mdctrig::daemon {
 
-using link::Tally;
+using link::Counter;
+
+inline double seconds(link::Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 template <const auto& Bounds>
 struct Histogram {
@@ -22,10 +24,10 @@ struct Histogram {
     sum.store(sum.load(std::memory_order_relaxed) + value * weight, std::memory_order_relaxed);
   }
   void observe(link::Duration time, std::uint64_t weight = 1) {
-    observe(std::chrono::duration<double>(std::max(time, {})).count(), weight);
+    observe(seconds(std::max(time, {})), weight);
   }
 
-  std::array<Tally, Bounds.size() + 1> buckets;
+  std::array<Counter, Bounds.size() + 1> buckets;
   std::atomic<double> sum = 0;
 };
 
@@ -33,36 +35,39 @@ struct Histogram {
 inline constexpr std::array latency_bounds{.00025, .0005,  .001, .0015, .002, .0025, .003,  .00325,
                                            .0035,  .00375, .004, .0045, .005, .006,  .0075, .01,
                                            .015,   .025,   .05,  .1,    .25,  1.,    5.};
+/// An event is late if it takes this much more than the batch deadline. No fixed buckets could tell that.
+inline constexpr link::Duration lateness = std::chrono::milliseconds(5);
 inline constexpr std::array stage_bounds{.00001, .000025, .00005, .0001, .00025, .0005, .001, .002,
                                          .003,   .004,    .006,   .01,   .025,   .1,    1.};
 inline constexpr std::array fill_bounds{1. / 256, 1. / 64, 1. / 16, .125, .25, .5, .75, .9, 1.};
 
-enum Stage { fill, queue, check, pack, match, unpack, deliver };
+enum TimedStage { fill, queue, check, pack, match, unpack, deliver };
 inline constexpr std::array stage_names{"fill", "queue", "check", "pack", "match", "unpack", "deliver"};
 
 struct Metrics {
-  Tally events;
-  Tally hits;
-  Tally kept_hits;
-  Tally segments;
-  Tally unjudged;
-  Tally passthrough;
-  Tally sampled_events;
-  std::array<Tally, max_layers> sampled_hits;  ///< By layer.
+  Counter events;
+  Counter hits;
+  Counter kept_hits;
+  Counter segments;
+  Counter unjudged;
+  Counter passthrough;
+  Counter filter_cpu_ns;
+  Counter sampled_events;
+  std::array<Counter, max_layers> sampled_hits;  ///< By layer.
 
-  std::array<Tally, 3> batches;  ///< By ClosedBy.
+  std::array<Counter, 3> batches;  ///< By ClosedBy.
   Histogram<fill_bounds> batch_fill;
   std::array<Histogram<stage_bounds>, stage_names.size()> stages;
   Histogram<latency_bounds> latency;
+  Counter late_events;
   Histogram<latency_bounds> end_to_end_latency;
 
-  Tally pending_events;
-  Tally budget_events;
-  Tally backpressure_ns;
+  Counter pending_events;
+  Counter budget_events;
+  Counter backpressure_ns;
 
-  Tally good_reloads;
-  Tally failed_reloads;
-  Tally last_reload_failed;
+  Counter good_reloads;
+  Counter failed_reloads;
 };
 
 }  // namespace mdctrig::daemon

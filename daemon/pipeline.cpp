@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
+#include "log.hpp"
 #include "mdctrig/io/error.hpp"
-#include "service.hpp"
 
 namespace mdctrig::daemon {
 namespace {
 
 using link::Sockets;
 
-/// A batch for each thread and one waiting behind it, one filling, and three on their way in and out.
+/// For each thread: a batch arriving, one waiting, one being matched and one on its way to a consumer.
 link::Load credit_budget(unsigned threads) {
-  return {(2 * threads + 4) * batch_events, std::max(threads + 2, 4U) * batch_bytes};
+  return {std::max(4 * threads, 6U) * batch_events, std::max(threads + 2, 4U) * batch_bytes};
 }
 
 link::Options for_daemon(link::Options options, std::string_view name, const Chamber& chamber) {
@@ -27,25 +27,28 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
                    Metrics& metrics, RejectFolder& rejects)
     : metrics_(metrics),
       budget_(credit_budget(settings.threads)),
+      late_after_(settings.batch_deadline + lateness),
       batcher_(rule, settings.batch_deadline),
       workers_(settings, backend, rule->chamber()) {
   const link::Options input = for_daemon(settings.input, "input", rule->chamber());
   input_ =
       Sockets::open(input, link::Role::receiver, max_input_frame_bytes, Sockets::OnMismatch::keep_trying);
+  const auto accept = [this](const link::Ticket& ticket, const FrameHeader& header,
+                             const link::SharedBytes& frame, Time now) {
+    batcher_.add(ticket, header, frame, now);
+    if (tap_) tap_->offer(frame, header.events);
+  };
   inbox_ = link::make_inbox(input,
                             {.budget = budget_,
                              .max_frame_bytes = max_input_frame_bytes,
-                             .accept = std::bind_front(&Batcher::add, &batcher_),
+                             .accept = accept,
                              .set_aside = std::bind_front(&RejectFolder::set_aside, &rejects)},
                             *input_);
 
   const link::Options output = for_daemon(settings.output, "output", rule->chamber());
-  const auto settled = [this, log = link::BoundedLog(output.log)](
-                           const link::Ticket& ticket, std::optional<std::string_view> rejection) mutable {
+  const auto settled = [this](const link::Ticket& ticket, std::optional<std::string_view> rejection) {
     if (!rejection) return inbox_->acknowledge(ticket);
-    const std::string why = fmt::format("a consumer rejected the result: {}", *rejection);
-    log.write(link::Severity::warning, why, Clock::now());
-    inbox_->pass_rejection(ticket, why);
+    inbox_->reject(ticket, fmt::format("a consumer rejected the result: {}", *rejection), Clock::now());
   };
   output_ =
       Sockets::open(output, link::Role::sender, max_output_frame_bytes, Sockets::OnMismatch::keep_trying);
@@ -53,24 +56,23 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
       output,
       {.settled = settled, .delivered = [this](Duration time) { metrics_.stages[deliver].observe(time); }},
       *output_);
+  if (!settings.tap.endpoints.empty())
+    tap_ = std::make_unique<Tap>(for_daemon(settings.tap, "tap", rule->chamber()));
   metrics_.budget_events.set(budget_.events);
 }
 
 // Downstream first: what leaves frees credit, which the same step then grants.
 Time Pipeline::step() {
-  Jobs jobs;
-  workers_.collect(jobs);
+  FrameBatches batches;
+  workers_.collect(batches);
   Time now = Clock::now();
-  for (Job& job : jobs) forward(job, now);
-  batcher_.recycle(jobs);
+  for (FrameBatch& batch : batches) forward(batch, now);
+  batcher_.recycle(batches);
   Time next = output_->pump(*outbox_, now);
 
   now = Clock::now();
   next = std::min(next, input_->pump(*inbox_, now));
-  while (can_start_batch() && batcher_.take(jobs, now)) {
-    jobs.front().output = outbox_->spare_buffer();
-    workers_.start(jobs);
-  }
+  while (can_start_batch() && batcher_.take(batches, now)) workers_.start(batches);
   if (can_start_batch()) next = std::min(next, batcher_.deadline());
 
   if (saturated_) metrics_.backpressure_ns.add((now - last_step_) / std::chrono::nanoseconds(1));
@@ -80,41 +82,44 @@ Time Pipeline::step() {
   return next;
 }
 
-void Pipeline::forward(Job& job, Time now) {
+void Pipeline::forward(FrameBatch& batch, Time now) {
   try {
-    if (job.failure) std::rethrow_exception(job.failure);
+    if (batch.failure) std::rethrow_exception(batch.failure);
   } catch (const std::exception& error) {
     throw Error("matching failed, and nothing of that batch was sent or acknowledged: {}", error.what());
   }
-  for (const auto& [ticket, fault, frame] : job.unreadable) inbox_->reject(ticket, fault, frame, now);
-  outbox_->add(job.output, job.tickets, now);
-  count(job, now);
+  for (const auto& [ticket, frame, fault] : batch.unreadable) inbox_->reject(ticket, fault, frame.bytes, now);
+  outbox_->add(std::exchange(batch.output, {}), batch.tickets, now);
+  count(batch, now);
 }
 
-void Pipeline::count(const Job& job, Time now) {
-  const FilterStatistics& statistics = job.statistics;
+void Pipeline::count(const FrameBatch& batch, Time now) {
+  const FilterStatistics& statistics = batch.statistics;
   metrics_.events.add(statistics.events);
   metrics_.hits.add(statistics.hits);
   metrics_.kept_hits.add(statistics.kept_hits);
   metrics_.segments.add(statistics.segments);
   metrics_.unjudged.add(statistics.unjudged);
   metrics_.passthrough.add(statistics.passthrough);
-  metrics_.sampled_events.add(job.sampled_events);
-  for (int layer = 0; layer < max_layers; ++layer) metrics_.sampled_hits[layer].add(job.sampled_hits[layer]);
+  metrics_.filter_cpu_ns.add(batch.filter_cpu_time / std::chrono::nanoseconds(1));
+  metrics_.sampled_events.add(batch.sampled_events);
+  for (int layer = 0; layer < max_layers; ++layer)
+    metrics_.sampled_hits[layer].add(batch.sampled_hits[layer]);
 
-  metrics_.batches[static_cast<std::size_t>(job.closed_by)].add();
-  metrics_.batch_fill.observe(static_cast<double>(job.events) / batch_events);
-  metrics_.stages[fill].observe(job.closed - job.opened);
-  metrics_.stages[queue].observe(job.started - job.closed);
-  metrics_.stages[check].observe(job.checked - job.started);
+  metrics_.batches[static_cast<std::size_t>(batch.closed_by)].add();
+  metrics_.batch_fill.observe(static_cast<double>(batch.events) / batch_events);
+  metrics_.stages[fill].observe(batch.closed - batch.opened);
+  metrics_.stages[queue].observe(batch.started - batch.closed);
+  metrics_.stages[check].observe(batch.checked - batch.started);
   metrics_.stages[pack].observe(statistics.packing);
   metrics_.stages[match].observe(statistics.matching);
   metrics_.stages[unpack].observe(statistics.unpacking);
 
   const auto wall_ns = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() /
                                                   std::chrono::nanoseconds(1));
-  for (const Job::Arrival& arrival : job.arrivals) {
+  for (const FrameBatch::Arrival& arrival : batch.arrivals) {
     metrics_.latency.observe(now - arrival.time, arrival.events);
+    if (now - arrival.time > late_after_) metrics_.late_events.add(arrival.events);
     if (arrival.created_ns == 0) continue;
     metrics_.end_to_end_latency.observe(
         std::chrono::nanoseconds(wall_ns - std::min(wall_ns, arrival.created_ns)), arrival.events);
@@ -123,7 +128,7 @@ void Pipeline::count(const Job& job, Time now) {
 
 void Pipeline::start_draining() {
   inbox_->withdraw_credit();
-  batcher_.hurry();
+  batcher_.start_draining();
 }
 
 bool Pipeline::close(Time deadline) {

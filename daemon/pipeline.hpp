@@ -7,15 +7,15 @@
 #include "mdctrig/link/sockets.hpp"
 #include "metrics.hpp"
 #include "reject_folder.hpp"
+#include "tap.hpp"
 #include "workers.hpp"
 
 namespace mdctrig::daemon {
 
 /// The event path: input link, batches, workers, output link. It lives on the loop's thread and never waits.
 ///
-/// A frame's ticket travels with its result, and is answered only when the output link has settled that
-/// result. Until then the frame counts against the producers' credit, which is how every kind of overload
-/// slows them.
+/// An input frame is acknowledged only once a consumer has acknowledged its result. Until then it counts
+/// against the producers' credit, which is how every kind of overload slows them.
 class Pipeline {
  public:
   /// Pins the batch memory, then binds the links.
@@ -30,29 +30,33 @@ class Pipeline {
   Time step();
 
   void use(std::shared_ptr<const Rule> rule) { batcher_.use(std::move(rule), Clock::now()); }
-  /// Asks producers for nothing more, and hurries what is held on its way.
+  /// Asks producers for nothing more, and stops waiting for batches to fill.
   void start_draining();
   /// Sends last acknowledgements and goodbyes. False if output that was sent had not left by `deadline`.
   bool close(Time deadline);
 
   link::Sockets& input() { return *input_; }
   link::Sockets& output() { return *output_; }
-  Workers& workers() { return workers_; }
+  /// None unless the settings ask for one.
+  Tap* tap() { return tap_.get(); }
+  const Workers& workers() const { return workers_; }
   /// The frames that were taken in and are not yet delivered.
   link::Load pending() const { return inbox_->held(); }
   bool saturated() const { return saturated_; }
 
  private:
   bool can_start_batch() const { return workers_.has_room() && outbox_->held().bytes < budget_.bytes; }
-  void forward(Job& job, Time now);
-  void count(const Job& job, Time now);
+  void forward(FrameBatch& batch, Time now);
+  void count(const FrameBatch& batch, Time now);
 
   Metrics& metrics_;
   link::Load budget_;
+  Duration late_after_;
   Batcher batcher_;
   Workers workers_;
   std::unique_ptr<link::Sockets> input_;
   std::unique_ptr<link::Sockets> output_;
+  std::unique_ptr<Tap> tap_;
   std::unique_ptr<link::Inbox> inbox_;
   std::unique_ptr<link::Outbox> outbox_;
   Time last_step_;

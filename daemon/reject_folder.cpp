@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "log.hpp"
 #include "mdctrig/io/file.hpp"
-#include "service.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -13,27 +13,26 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_queued_bytes = 16 << 20;
-/// So that no more small frames queue up than the folder would keep.
-std::size_t cost(std::size_t size) { return std::max(size, max_queued_bytes / RejectFolder::max_files); }
 
 }  // namespace
 
-RejectFolder::RejectFolder(fs::path path, Executor executor)
-    : path_(std::move(path)), executor_(std::move(executor)), log_(link_log("rejects")) {}
+RejectFolder::RejectFolder(fs::path path) : path_(std::move(path)), log_(link_log("rejects")) {}
 
 void RejectFolder::set_aside(ByteView frame, std::string_view reason) {
-  if (queued_bytes_ + cost(frame.size()) > max_queued_bytes) return;
-  queued_bytes_ += cost(frame.size());
-  executor_([this, copy = Bytes(frame.begin(), frame.end()), reason = std::string(reason)] {
-    try {
-      write(copy, reason);
-      trim();
-    } catch (const std::exception& error) {
-      log_.write(link::Severity::warning, fmt::format("cannot set a frame aside: {}", error.what()),
-                 link::Clock::now());
-    }
-    queued_bytes_ -= cost(copy.size());
-  });
+  if (queued_bytes_ + frame.size() > max_queued_bytes) return;
+  queued_bytes_ += frame.size();
+  const bool queued =
+      writer_.post([this, copy = Bytes(frame.begin(), frame.end()), reason = std::string(reason)] {
+        try {
+          write(copy, reason);
+          trim();
+        } catch (const std::exception& error) {
+          log_.write(link::Severity::warning, fmt::format("cannot set a frame aside: {}", error.what()),
+                     link::Clock::now());
+        }
+        queued_bytes_ -= copy.size();
+      });
+  if (!queued) queued_bytes_ -= frame.size();
 }
 
 void RejectFolder::write(const Bytes& frame, std::string_view reason) {

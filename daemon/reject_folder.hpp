@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <filesystem>
-#include <functional>
 
+#include "background_thread.hpp"
 #include "mdctrig/io/bytes.hpp"
 #include "mdctrig/link/log.hpp"
 
@@ -15,21 +15,22 @@ class RejectFolder {
  public:
   static constexpr std::size_t max_files = 100;
   static constexpr std::size_t max_bytes = 64 << 20;
-  /// Runs tasks one at a time, off the loop's thread. They must have ended before the folder does.
-  using Executor = std::function<void(std::function<void()>)>;
 
-  RejectFolder(std::filesystem::path path, Executor executor);
+  explicit RejectFolder(std::filesystem::path path);
   /// Never waits for the disk: a frame is left out if the disk is far behind.
   void set_aside(ByteView frame, std::string_view reason);
+  /// Waits until the frames so far are written, or until `deadline`.
+  void flush(link::Time deadline) { writer_.flush(deadline); }
 
  private:
   void write(const Bytes& frame, std::string_view reason);
   void trim();
 
   std::filesystem::path path_;
-  Executor executor_;
+
   link::BoundedLog log_;
   std::atomic<std::size_t> queued_bytes_ = 0;
+  BackgroundThread writer_{"mdctrigd-disk", Priority::low, max_files};
 };
 
 }  // namespace mdctrig::daemon

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cassert>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -10,8 +11,6 @@
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
-#include "mdctrig/io/text.hpp"
-#include "mdctrig/library/library_file.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -36,39 +35,27 @@ Verdict read_verdict(const std::string& directory) {
 
 }  // namespace
 
-Attempt attempt_reload(const Settings& settings, const Backend& backend, const Chamber& chamber) {
-  Attempt attempt{.started = link::Clock::now()};
-  try {
-    Library library = load_library(settings.library);
-    if (library.chamber().id() != chamber.id() || library.chamber().grid_hash() != chamber.grid_hash()) {
-      throw Error("{} is for another chamber, {}, and a change of chamber needs a restart", settings.library,
-                  library.chamber().describe());
-    }
-    attempt.rule =
-        std::make_shared<Rule>(backend, std::move(library), load_conditions(settings.conditions, chamber));
-    attempt.verdict = attempt.rule->describe();
-  } catch (const std::exception& error) {
-    attempt.verdict = error.what();
-  }
-  attempt.verdict = printable(attempt.verdict);
-  return attempt;
-}
-
 void Reloader::request() {
-  again_ = std::exchange(busy_, true);
-  if (!again_) actions_.start_attempt();
+  if (busy_) {
+    again_ = true;
+    return;
+  }
+  busy_ = true;
+  actions_.start_attempt();
 }
 
-void Reloader::finished(const Attempt& attempt) {
-  actions_.apply(attempt);
-  busy_ = std::exchange(again_, false);
-  busy_ ? actions_.start_attempt() : actions_.all_done();
+void Reloader::finished(const LoadResult& result) {
+  assert(busy_);
+  actions_.apply(result);
+  if (std::exchange(again_, false)) return actions_.start_attempt();
+  busy_ = false;
+  actions_.all_done();
 }
 
-void publish_verdict(const std::string& directory, const Attempt& attempt) {
+void publish_verdict(const std::string& directory, const LoadResult& result) {
   AtomicFile file(verdict_path(directory));
-  file.write(fmt::format("{} {} {} {}\n", getpid(), attempt.started.time_since_epoch().count(),
-                         attempt.rule ? "loaded" : "failed", attempt.verdict));
+  file.write(fmt::format("{} {} {} {}\n", getpid(), result.started.time_since_epoch().count(),
+                         result.rule ? "loaded" : "failed", result.verdict));
   file.commit();
 }
 

@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Flags that become settings only once all are known.
-struct Unsettled {
+struct DeferredFlags {
   std::string config;
   link::Options both_links;
   std::optional<link::Kind> input_kind;
@@ -67,32 +67,41 @@ void add_matching_flags(CLI::App& app, Settings& settings) {
                           "A batch closes in time to be matched this long after its first frame came");
 }
 
-void add_link_flags(CLI::App& app, Settings& settings, Unsettled& unsettled) {
+void add_link_flags(CLI::App& app, Settings& settings, DeferredFlags& deferred) {
   app.option_defaults()->group("Links");
   link::add_endpoint_flag(app, "--input", settings.input, "Where producers connect")
       ->default_str(settings.input.endpoints.front());
   link::add_endpoint_flag(app, "--output", settings.output, "Where consumers connect")
       ->default_str(settings.output.endpoints.front());
-  link::add_link_flags(app, unsettled.both_links);
+  link::add_endpoint_flag(app, "--tap", settings.tap,
+                          "Where mdctrig tap gets copies of input events (default: off)");
+  link::add_link_flags(app, deferred.both_links);
   link::add_kind_flag(
-      app, "--input-link", [&](link::Kind kind) { unsettled.input_kind = kind; },
+      app, "--input-link", [&](link::Kind kind) { deferred.input_kind = kind; },
       "Overrides --link for the input");
   link::add_kind_flag(
-      app, "--output-link", [&](link::Kind kind) { unsettled.output_kind = kind; },
+      app, "--output-link", [&](link::Kind kind) { deferred.output_kind = kind; },
       "Overrides --link for the output");
 }
 
 void add_service_flags(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Service");
-  add_parsed_flag(app, "--metrics", settings.metrics, parse_metrics_address,
-                  "Where Prometheus scrapes, or off")
+  const auto parse_metrics = [](const std::string& text) {
+    return CLI::detail::to_lower(text) == "off" ? std::nullopt
+                                                : std::optional(link::parse_host_and_port(text));
+  };
+  add_parsed_flag(app, "--metrics", settings.metrics, parse_metrics,
+                  "Where Prometheus and mdctrig status ask, or off")
       ->type_name("HOST:PORT")
-      ->default_str(std::string(default_metrics_address));
+      ->default_str(settings.metrics->text());
   link::add_duration_flag(app, "--drain-deadline", settings.drain_deadline, 1s, 0, 3600,
                           "Seconds in which to deliver what is held and exit, on SIGTERM");
   add_file_flag(
-      app, "--reject-directory", settings.reject_directory,
+      app, "--reject-directory", settings.reject_directory.path,
       "Keeps the latest rejected frames (default: $STATE_DIRECTORY/rejected, else mdctrig-rejected)");
+  add_file_flag(app, "--decision-directory", settings.decision_directory.path,
+                "Keeps each library and conditions file that was loaded, under their hash (default: "
+                "$STATE_DIRECTORY/decisions, else mdctrig-decisions)");
   add_file_flag(app, "--runtime-directory", settings.runtime_directory,
                 "Where the daemon leaves the verdict that --reload reads (default: $RUNTIME_DIRECTORY)");
 }
@@ -110,7 +119,8 @@ void apply_file(CLI::App& app, const std::string& path) {
       throw refusal(fmt::format("there is no setting '{}'; see mdctrigd --help", line.name));
     }
     if (line.value.empty()) throw refusal(fmt::format("{} has no value", line.name));
-    if (option->count() != 0 && !set_on_line.contains(option)) continue;
+    // The unit gives --tap on the command line, which must not hide a tap in the file.
+    if (option->count() != 0 && !set_on_line.contains(option) && line.name != "tap") continue;
     const auto [first, is_new] = set_on_line.emplace(option, line.number);
     if (!is_new && option->get_type_name() != "ENDPOINT") {
       throw refusal(fmt::format("{} is set on line {} already", line.name, first->second));
@@ -132,7 +142,14 @@ std::string service_directory(const char* variable) {
   return list.substr(0, list.find(':'));
 }
 
-void settle(link::Options& options, const link::Options& both_links, std::optional<link::Kind> kind) {
+void choose_default(Folder& folder, const std::string& name) {
+  const std::string state = service_directory("STATE_DIRECTORY");
+  folder.chosen = !folder.path.empty() || !state.empty();
+  if (folder.path.empty()) folder.path = state.empty() ? "mdctrig-" + name : state + "/" + name;
+}
+
+void apply_link_flags(link::Options& options, const link::Options& both_links,
+                      std::optional<link::Kind> kind) {
   std::vector<std::string> endpoints = std::move(options.endpoints);
   options = both_links;
   options.endpoints = std::move(endpoints);
@@ -144,16 +161,16 @@ void settle(link::Options& options, const link::Options& both_links, std::option
 
 std::optional<Settings> read_settings(int argc, const char* const* argv) {
   Settings settings;
-  Unsettled unsettled;
+  DeferredFlags deferred;
   CLI::App app("The mdctrig trigger daemon: finds track segments in a stream of drift-chamber events.",
                "mdctrigd");
   app.footer("SIGHUP reloads the library and conditions. SIGTERM delivers what is held, then exits.");
   app.set_version_flag("--version", "mdctrigd " MDCTRIG_VERSION);
-  add_file_flag(app, "--config", unsettled.config,
+  add_file_flag(app, "--config", deferred.config,
                 "A file of NAME = VALUE lines for the options below, with paths relative to itself")
       ->configurable(false);
   app.add_flag("--check", settings.check,
-               "Check the settings, library, conditions, keys and backend, and exit")
+               "Check the settings, library, conditions, keys, folders and backend, and exit")
       ->configurable(false);
   app.add_option("--reload", settings.reload_pid,
                  "Send SIGHUP to this daemon, and exit with that reload's verdict")
@@ -162,18 +179,20 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
       ->excludes("--check")
       ->configurable(false);
   add_matching_flags(app, settings);
-  add_link_flags(app, settings, unsettled);
+  add_link_flags(app, settings, deferred);
   add_service_flags(app, settings);
   if (!parse_flags(app, argc, argv)) return std::nullopt;
-  if (!unsettled.config.empty()) apply_file(app, unsettled.config);
+  if (!deferred.config.empty()) apply_file(app, deferred.config);
 
-  settle(settings.input, unsettled.both_links, unsettled.input_kind);
-  settle(settings.output, unsettled.both_links, unsettled.output_kind);
+  apply_link_flags(settings.input, deferred.both_links, deferred.input_kind);
+  apply_link_flags(settings.output, deferred.both_links, deferred.output_kind);
+  apply_link_flags(settings.tap, deferred.both_links, link::Kind::tap);
+  // One network thread moves about as much as a few matching threads can feed a GPU.
+  settings.input.network_threads = settings.output.network_threads = (settings.threads + 1) / 2;
+  settings.metrics_chosen = app.count("--metrics") != 0;
   if (settings.runtime_directory.empty()) settings.runtime_directory = service_directory("RUNTIME_DIRECTORY");
-  if (settings.reject_directory.empty()) {
-    const std::string state = service_directory("STATE_DIRECTORY");
-    settings.reject_directory = state.empty() ? "mdctrig-rejected" : state + "/rejected";
-  }
+  choose_default(settings.reject_directory, "rejected");
+  choose_default(settings.decision_directory, "decisions");
   return settings;
 }
 

@@ -9,7 +9,11 @@
 
 namespace mdctrig::daemon {
 
-inline constexpr std::string_view default_metrics_address = "127.0.0.1:9555";
+/// A folder that the daemon writes to.
+struct Folder {
+  std::string path;
+  bool chosen = false;  ///< By a setting or by systemd. The daemon starts without a folder that nobody chose.
+};
 
 struct Settings {
   std::string library;  ///< Empty for the shipped one.
@@ -22,11 +26,14 @@ struct Settings {
 
   link::Options input{.endpoints = {"tcp://127.0.0.1:5555"}, .side = link::Side::bind};
   link::Options output{.endpoints = {"tcp://127.0.0.1:5556"}, .side = link::Side::bind};
+  link::Options tap;  ///< Off if it has no endpoints.
   link::Duration batch_deadline = std::chrono::milliseconds(3);
   link::Duration drain_deadline = std::chrono::seconds(5);
 
-  std::optional<std::string> metrics;  ///< HOST:PORT, or "off".
-  std::string reject_directory;
+  std::optional<link::HostAndPort> metrics = link::HostAndPort{"127.0.0.1", 9555};  ///< None if off.
+  bool metrics_chosen = false;
+  Folder reject_directory;
+  Folder decision_directory;
   std::string runtime_directory;
 
   // Instead of running.
@@ -35,8 +42,7 @@ struct Settings {
 };
 
 /// Reads the flags, and the settings file that they name, whose values the flags override. Returns nothing
-/// once it has printed the help or the version. Throws an Error that names the setting, and its file and
-/// line.
+/// once it has printed the help or the version. Throws an Error that names the setting, file and line.
 std::optional<Settings> read_settings(int argc, const char* const* argv);
 
 }  // namespace mdctrig::daemon

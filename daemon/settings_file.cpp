@@ -13,12 +13,7 @@
 namespace mdctrig::daemon {
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return first == nowhere ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
-}
+constexpr std::size_t npos = std::string_view::npos;
 
 bool is_blank(std::string_view text) { return text.empty() || text.front() == '#' || text.front() == ';'; }
 
@@ -36,7 +31,7 @@ std::optional<std::string_view> bare_value(std::string_view text) {
     return trimmed(text.substr(0, std::min({text.find(" #"), text.find("\t#"), text.find(" ;")})));
   }
   const std::size_t close = text.find(text.front(), 1);
-  if (close == nowhere || !is_blank(trimmed(text.substr(close + 1)))) return std::nullopt;
+  if (close == npos || !is_blank(trimmed(text.substr(close + 1)))) return std::nullopt;
   return text.substr(1, close - 1);
 }
 
@@ -56,7 +51,7 @@ std::vector<SettingLine> parse_settings_file(std::string_view text, std::string_
     const std::string_view line = trimmed(take_line(text));
     if (is_blank(line)) continue;
     const std::size_t equals = line.find('=');
-    const auto value = equals == nowhere ? std::nullopt : bare_value(trimmed(line.substr(equals + 1)));
+    const auto value = equals == npos ? std::nullopt : bare_value(trimmed(line.substr(equals + 1)));
     if (!value || equals == 0) {
       throw Error("{}, line {}: expected NAME = VALUE, not '{}'", path, number, printable(line));
     }
@@ -73,7 +68,7 @@ std::vector<int> parse_cpu_list(std::string_view text) {
     if (range.empty()) continue;
     const std::size_t dash = range.find('-');
     const auto first = number_below(range.substr(0, dash), CPU_SETSIZE);
-    const auto last = dash == nowhere ? first : number_below(range.substr(dash + 1), CPU_SETSIZE);
+    const auto last = dash == npos ? first : number_below(range.substr(dash + 1), CPU_SETSIZE);
     if (!first || !last || *first > *last) throw Error("expected CPU numbers such as 0-3,8, not '{}'", text);
     std::fill(chosen.begin() + *first, chosen.begin() + *last + 1, true);
   }
@@ -83,17 +78,6 @@ std::vector<int> parse_cpu_list(std::string_view text) {
   }
   if (cpus.empty()) throw Error("names no CPU");
   return cpus;
-}
-
-std::string parse_metrics_address(std::string_view text) {
-  if (flag_name(text) == "off") return "off";
-  const std::size_t colon = text.rfind(':');
-  const std::string_view host = colon == nowhere ? "" : text.substr(0, colon);
-  const auto port = number_below(text.substr(colon + 1), 1 << 16);
-  // The HTTP server would take a comma as the start of another address.
-  if (!port || host.find_first_of(",/ +") != nowhere)
-    throw Error("expected HOST:PORT or off, not '{}'", text);
-  return fmt::format("{}:{}", host.empty() || host == "localhost" ? "127.0.0.1" : host, *port);
 }
 
 }  // namespace mdctrig::daemon

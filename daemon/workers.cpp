@@ -1,51 +1,50 @@
 #include "workers.hpp"
 
-#include <pthread.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <bit>
-#include <system_error>
-#include <utility>
+
+#include "process.hpp"
 
 namespace mdctrig::daemon {
 namespace {
 
-/// Fills `frames` with views of the job's sound frames, and moves the tickets of the others aside.
-void check_frames(Job& job, std::vector<Frame>& frames) {
+/// Fills `frames` with views of the batch's sound frames, and sets the others aside.
+void check_frames(FrameBatch& batch, std::vector<Frame>& frames) {
   frames.clear();
-  job.unreadable.clear();
-  ByteView rest = job.input;
-  for (const link::Ticket& ticket : job.tickets) {
-    const ByteView frame = rest.first(ticket.bytes);
-    rest = rest.subspan(frame.size());
-    if (const FrameFault fault = check_frame(frame, max_input_frame_bytes); fault != FrameFault::none) {
-      job.unreadable.push_back({ticket, fault, frame});
-    } else {
-      job.tickets[frames.size()] = ticket;
-      frames.push_back(view_frame(frame));
+  batch.tickets.clear();
+  for (FrameBatch::Input& input : batch.inputs) {
+    input.fault = check_frame(input.frame.bytes, max_input_frame_bytes);
+    if (input.fault != FrameFault::none) {
+      batch.unreadable.push_back(input);
+      continue;
     }
+    batch.tickets.push_back(input.ticket);
+    frames.push_back(view_frame(input.frame.bytes));
   }
-  job.tickets.resize(frames.size());
 }
 
 /// Counting every hit would take a third as long as matching it. One event in 64 is thousands a second.
-void sample_occupancy(Job& job, std::span<const Frame> frames, std::size_t& events_to_skip) {
-  job.sampled_events = 0;
-  job.sampled_hits = {};
+void sample_occupancy(FrameBatch& batch, std::span<const Frame> frames, std::size_t& events_to_skip) {
+  batch.sampled_events = 0;
+  batch.sampled_hits = {};
   for (const Frame& frame : frames) {
     for (; events_to_skip < frame.header.events; events_to_skip += 64) {
-      ++job.sampled_events;
-      for (const Wire wire : frame.wires_of(events_to_skip)) ++job.sampled_hits[layer_of(wire)];
+      ++batch.sampled_events;
+      for (const Wire wire : frame.wires_of(events_to_skip)) ++batch.sampled_hits[layer_of(wire)];
     }
     events_to_skip -= frame.header.events;
   }
 }
 
-/// Half of the hits, and segments at about two bytes a hit. Asking for more would take the outbox past the
-/// spare buffers that it keeps. In steps of a power of two, so that the heap can use again what is freed.
-std::size_t likely_output_bytes(const Job& job) { return std::bit_ceil(job.input.size() / 2 + 2 * job.hits); }
+void filter_frames(FrameBatch& batch, std::span<const Frame> frames, Filter& filter) {
+  link::SendBuffer& output = batch.output;
+  assert(output.slots.empty());
+  output.slots.reserve(frames.size());
+  const Duration cpu_time_before = thread_cpu_time();
+  batch.statistics = filter.run(*batch.rule, frames, output.bytes, [&] { output.start_frame(); });
+  batch.filter_cpu_time = thread_cpu_time() - cpu_time_before;
+  batch.output_bytes = output.bytes.size();
+  assert(output.slots.size() == frames.size());
+}
 
 }  // namespace
 
@@ -55,8 +54,6 @@ Workers::Workers(const Settings& settings, const Backend& backend, const Chamber
   for (unsigned i = 0; i < settings.threads; ++i) {
     pinned_ &= filters_.emplace_back(backend, chamber, settings.forward).pin();
   }
-  done_signal_ = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-  if (done_signal_ < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
   for (Filter& filter : filters_) threads_.emplace_back([this, &filter] { work(filter); });
 }
 
@@ -67,62 +64,60 @@ Workers::~Workers() {
   }
   work_waits_.notify_all();
   threads_.clear();
-  close(done_signal_);
 }
 
-void Workers::start(Jobs& jobs) {
-  while (!jobs.empty()) {
+void Workers::start(FrameBatches& batches) {
+  while (!batches.empty()) {
     {
       const std::lock_guard lock(mutex_);
-      jobs_.splice(jobs_.end(), jobs, jobs.begin());
-      if (next_ == jobs_.end()) --next_;
+      batches_.splice(batches_.end(), batches, batches.begin());
+      if (next_ == batches_.end()) --next_;
     }
     work_waits_.notify_one();
   }
 }
 
-void Workers::collect(Jobs& jobs) {
-  eventfd_t count = 0;
-  if (eventfd_read(done_signal_, &count) != 0) return;
+void Workers::collect(FrameBatches& batches) {
+  if (!done_signal_.clear()) return;
   const std::lock_guard lock(mutex_);
-  for (; !jobs_.empty() && jobs_.front().done; ++collected_) jobs.splice(jobs.end(), jobs_, jobs_.begin());
+  for (; !batches_.empty() && batches_.front().done; ++collected_)
+    batches.splice(batches.end(), batches_, batches_.begin());
 }
 
-bool Workers::stalled() {
-  return collected_ < std::exchange(started_at_last_look_, collected_ + jobs_.size());
+FrameBatch* Workers::next_batch() {
+  std::unique_lock lock(mutex_);
+  work_waits_.wait(lock, [&] { return stopping_ || next_ != batches_.end(); });
+  return stopping_ ? nullptr : &*next_++;
 }
 
 void Workers::work(Filter& filter) {
-  pthread_setname_np(pthread_self(), "mdctrigd-match");
+  name_thread("mdctrigd-match");
   std::vector<Frame> frames;
   frames.reserve(batch_events);
   std::size_t events_to_skip = 0;
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    work_waits_.wait(lock, [&] { return stopping_ || next_ != jobs_.end(); });
-    if (stopping_) return;
-    Job& job = *next_++;
-    lock.unlock();
-
+  while (FrameBatch* next = next_batch()) {
+    FrameBatch& batch = *next;
     try {
-      job.started = Clock::now();
-      check_frames(job, frames);
-      // Nothing acknowledges a plain producer's frames, so a claim that some were would make consumers drop
-      // them.
-      if (plain_input_) std::ranges::for_each(frames, [](Frame& frame) { frame.header.lowest_pending = 0; });
-      sample_occupancy(job, frames, events_to_skip);
-      job.checked = Clock::now();
-      job.output.reserve(likely_output_bytes(job));
-      job.statistics = filter.run(*job.rule, frames, job.output);
-      job.finished = Clock::now();
+      batch.started = Clock::now();
+      check_frames(batch, frames);
+      // A plain producer's frames are never acknowledged. Consumers would drop them if it claimed otherwise.
+      if (plain_input_) {
+        for (Frame& frame : frames) frame.header.lowest_pending = 0;
+      }
+      sample_occupancy(batch, frames, events_to_skip);
+      batch.checked = Clock::now();
+      filter_frames(batch, frames, filter);
+      batch.inputs.clear();
+      batch.finished = Clock::now();
     } catch (...) {
-      job.failure = std::current_exception();
+      batch.failure = std::current_exception();
     }
 
-    lock.lock();
-    job.done = true;
-    lock.unlock();
-    eventfd_write(done_signal_, 1);
+    {
+      const std::lock_guard lock(mutex_);
+      batch.done = true;
+    }
+    done_signal_.signal();
   }
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "batcher.hpp"
+#include "mdctrig/link/event_descriptor.hpp"
 #include "settings.hpp"
 
 namespace mdctrig::daemon {
@@ -19,34 +20,35 @@ class Workers {
 
   /// False if the kernel refused to lock the memory.
   bool pinned() const { return pinned_; }
-  /// Readable when a job is done.
-  int descriptor() const { return done_signal_; }
-  /// One job more than there are threads, so that none waits for the loop between two.
-  bool has_room() const { return jobs_.size() <= threads_.size(); }
+  /// Readable when a batch is done.
+  int descriptor() const { return done_signal_.get(); }
+  /// One batch more than there are threads, so that none waits for the loop between two.
+  bool has_room() const { return batches_.size() <= threads_.size(); }
 
-  /// Takes over all of `jobs`.
-  void start(Jobs& jobs);
-  /// Moves finished jobs to `jobs`, in the order in which they were started.
-  void collect(Jobs& jobs);
-  /// Whether a job that was in hand at the last call is still not collected.
-  bool stalled();
+  /// Takes over all of `batches`.
+  void start(FrameBatches& batches);
+  /// Moves finished batches to `batches`, in the order in which they were started.
+  void collect(FrameBatches& batches);
+  bool idle() const { return batches_.empty(); }
+  std::uint64_t collected() const { return collected_; }
 
  private:
   void work(Filter& filter);
+  /// Waits for a batch that no worker has. None once the workers are to stop.
+  FrameBatch* next_batch();
 
   bool plain_input_;
   bool pinned_ = true;
   std::vector<Filter> filters_;
-  int done_signal_;
+  link::EventDescriptor done_signal_;
   std::uint64_t collected_ = 0;
-  std::uint64_t started_at_last_look_ = 0;
 
-  /// Guards `next_`, `stopping_`, the links of `jobs_`, and each job's `done`. The rest of a job belongs to
-  /// its worker from when `next_` passes it until it is done.
+  /// Guards `next_`, `stopping_`, the links of `batches_`, and each batch's `done`. The rest of a batch
+  /// belongs to its worker from when `next_` passes it until it is done.
   std::mutex mutex_;
   std::condition_variable work_waits_;
-  Jobs jobs_;
-  Jobs::iterator next_ = jobs_.end();
+  FrameBatches batches_;
+  FrameBatches::iterator next_ = batches_.end();
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

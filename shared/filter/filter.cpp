@@ -35,7 +35,8 @@ Filter::~Filter() = default;
 
 bool Filter::pin() { return stages_->batch->pin(); }
 
-FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, Bytes& out) {
+FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
+                             const std::function<void()>& before_frame) {
   auto& [batch, packer, unpacker] = *stages_;
   FilterStatistics statistics;
   auto lap = [last = std::chrono::steady_clock::now()]() mutable {
@@ -48,8 +49,12 @@ FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, By
     for (std::size_t begin = 0, end = 0; begin < batch->events(); begin = end) {
       end = rule.matcher().match(*batch, begin);
       statistics.matching += lap();
-      for (const Piece& piece : packer.pieces())
-        unpacker.unpack(rule, piece.within(begin, end), out, statistics);
+      for (const Piece& piece : packer.pieces()) {
+        const Piece part = piece.within(begin, end);
+        if (before_frame && part.events != 0 && part.first_event + part.events == part.frame->header.events)
+          before_frame();
+        unpacker.unpack(rule, part, out, statistics);
+      }
       statistics.unpacking += lap();
     }
   }

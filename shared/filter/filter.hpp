@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 
 #include "mdctrig/event/frame.hpp"
@@ -39,7 +40,8 @@ class Filter {
 
   /// Appends to `out` one frame for each of `frames`, which are checked and of the rule's chamber.
   /// Throws only if the device fails.
-  FilterStatistics run(const Rule& rule, std::span<const Frame> frames, Bytes& out);
+  FilterStatistics run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
+                       const std::function<void()>& before_frame = {});
 
  private:
   struct Stages;

@@ -10,14 +10,15 @@ namespace {
 /// Grants credit, drops repeats and sends answers.
 ///
 /// A repeat of a frame that is still in progress cannot be acknowledged, since a crash would then lose the
-/// frame, nor dropped, since its id awaits an answer. It is parked until the first copy is finished.
+/// frame, nor dropped, since its id awaits an answer. It waits until the first copy is finished.
 class AcknowledgedInbox final : public Inbox, Connections::Listener {
  public:
-  AcknowledgedInbox(const Options& options, Intake intake, Transport& transport)
-      : Inbox(options, std::move(intake), transport),
-        connections_(options, Role::receiver, intake_.max_frame_bytes, transport, *this) {}
+  AcknowledgedInbox(const Options& options, InboxOptions inbox_options, Transport& transport)
+      : Inbox(options, std::move(inbox_options), transport),
+        connections_(options, options.kind == Kind::tap ? Role::tap_reader : Role::receiver,
+                     inbox_options_.max_frame_bytes, transport, *this) {}
 
-  void take_message(const Address& from, ByteView message, Time now) override {
+  void take_message(const Address& from, const SharedBytes& message, Time now) override {
     connections_.take_message(from, message, now);
   }
 
@@ -46,18 +47,32 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     std::vector<std::uint64_t> acknowledged;
     std::vector<std::pair<std::uint64_t, std::string>> rejected;
   };
-  struct Parked {
+  struct Arrival {
     Ticket ticket;
     FrameHeader header;
-    Bytes frame;
+    SharedBytes frame;
   };
 
   void opened(PeerId peer, const Greeting& /*greeting*/) override { peers_.try_emplace(peer); }
   void closed(PeerId peer) override { peers_.erase(peer); }
   std::string_view sender(const Ticket& ticket) const override { return connections_.name(ticket.peer); }
 
-  std::string_view received(PeerId id, MessageKind kind, ByteView body, Time now) override {
+  std::string_view received(PeerId id, MessageKind kind, const SharedBytes& body, Time now) override {
     if (kind != MessageKind::frames) return "it sent a kind of message that senders do not";
+    const std::string_view breach = read_frames(id, body.bytes, now);
+    // Any frame that is not copied keeps its whole message in memory, and credit counts only the frames.
+    std::size_t fresh_bytes = 0;
+    for (const Arrival& arrival : fresh_) fresh_bytes += arrival.ticket.bytes;
+    const bool share = 2 * fresh_bytes >= body.bytes.size();
+    for (const auto& [ticket, header, frame] : fresh_)
+      deliver(ticket, header,
+              share ? SharedBytes{frame.bytes, body.owner} : SharedBytes::copy_of(frame.bytes), now);
+    fresh_.clear();
+    return breach;
+  }
+
+  /// Adds a message's new frames to `fresh_`, and deals with the others. Returns as `received` does.
+  std::string_view read_frames(PeerId id, ByteView body, Time now) {
     Peer& peer = peers_.at(id);
     while (!body.empty()) {
       const auto entry = take<Entry>(body);
@@ -74,26 +89,34 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
         return "it sent more than its credit";
       }
       peer.held += load;
-      if (!admit(ticket, header, frame, now))
-        parked_.push_back({ticket, header, {frame.begin(), frame.end()}});
+      switch (sequences_.admit(header, now)) {
+        case SequenceTracker::Verdict::fresh: fresh_.push_back({ticket, header, {frame}}); break;
+        case SequenceTracker::Verdict::done: drop_repeat(ticket); break;
+        case SequenceTracker::Verdict::in_progress:
+          waiting_repeats_.push_back({ticket, header, SharedBytes::copy_of(frame)});
+      }
     }
     return {};
   }
 
-  /// False if the frame must wait for its first copy.
-  bool admit(const Ticket& ticket, const FrameHeader& header, ByteView frame, Time now) {
-    switch (sources_.admit(header, now)) {
-      case Sources::Verdict::in_progress: return false;
-      case Sources::Verdict::fresh: deliver(ticket, header, frame, now); break;
-      case Sources::Verdict::done:
-        transport_.statistics().repeated_frames.add();
-        answer(ticket, std::nullopt);
+  void drop_repeat(const Ticket& ticket) {
+    transport_.statistics().repeated_frames.add();
+    answer(ticket, std::nullopt);
+  }
+
+  /// A repeat is dropped if its first copy was acknowledged, and takes its place if that was rejected.
+  void review_waiting_repeats(Time now) {
+    for (Arrival& repeat : std::exchange(waiting_repeats_, {})) {
+      switch (sequences_.admit(repeat.header, now)) {
+        case SequenceTracker::Verdict::fresh: deliver(repeat.ticket, repeat.header, repeat.frame, now); break;
+        case SequenceTracker::Verdict::done: drop_repeat(repeat.ticket); break;
+        case SequenceTracker::Verdict::in_progress: waiting_repeats_.push_back(std::move(repeat));
+      }
     }
-    return true;
   }
 
   void finish(const Ticket& ticket, std::optional<std::string_view> rejection) override {
-    sources_.finish(ticket.source, ticket.sequence, !rejection);
+    sequences_.finish(ticket.source, ticket.sequence, !rejection);
     finished_any_ = true;
     answer(ticket, rejection);
   }
@@ -103,11 +126,11 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     const auto peer = peers_.find(ticket.peer);
     if (peer == peers_.end()) return;
     peer->second.held -= {ticket.events, ticket.bytes};
-    if (rejection) return turn_away(ticket, *rejection);
+    if (rejection) return queue_rejection(ticket, *rejection);
     peer->second.acknowledged.push_back(ticket.id);
   }
 
-  void turn_away(const Ticket& ticket, std::string_view why) override {
+  void queue_rejection(const Ticket& ticket, std::string_view why) override {
     peers_.at(ticket.peer).rejected.emplace_back(ticket.id, why);
   }
 
@@ -118,8 +141,8 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     const auto share = [&](std::uint64_t budget, std::uint64_t used) {
       return (budget - std::min(budget, used) + peers_.size() - 1) / peers_.size();
     };
-    return peer.held +
-           Load{share(intake_.budget.events, held().events), share(intake_.budget.bytes, held().bytes)};
+    return peer.held + Load{share(inbox_options_.budget.events, held().events),
+                            share(inbox_options_.budget.bytes, held().bytes)};
   }
 
   /// With several peers, every frame changes every credit a little. Only a large change is worth a message.
@@ -129,11 +152,7 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
   }
 
   void send_answers(Time now) {
-    while (std::exchange(finished_any_, false)) {
-      std::erase_if(parked_, [&](const Parked& repeat) {
-        return admit(repeat.ticket, repeat.header, repeat.frame, now);
-      });
-    }
+    while (std::exchange(finished_any_, false)) review_waiting_repeats(now);
     for (auto& [id, peer] : peers_) {
       for (const auto& [frame, why] : peer.rejected) {
         connections_.send(id, MessageKind::rejection, std::array{bytes_of(frame), text_bytes(why)}, now);
@@ -161,15 +180,17 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
 
   Connections connections_;
   std::map<PeerId, Peer> peers_;
-  std::vector<Parked> parked_;
+  std::vector<Arrival> fresh_;  ///< Of the message being read, which owns their bytes.
+  std::vector<Arrival> waiting_repeats_;
   bool finished_any_ = false;
   bool withdrawn_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Inbox> acknowledged_inbox(const Options& options, Intake intake, Transport& transport) {
-  return std::make_unique<AcknowledgedInbox>(options, std::move(intake), transport);
+std::unique_ptr<Inbox> acknowledged_inbox(const Options& options, InboxOptions inbox_options,
+                                          Transport& transport) {
+  return std::make_unique<AcknowledgedInbox>(options, std::move(inbox_options), transport);
 }
 
 }  // namespace mdctrig::link

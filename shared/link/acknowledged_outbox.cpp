@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include "mdctrig/io/text.hpp"
 #include "mdctrig/link/connections.hpp"
 #include "mdctrig/link/outbox.hpp"
 
 namespace mdctrig::link {
 namespace {
-
-/// Large enough that a message's fixed cost vanishes, small enough to stay in a core's cache.
-constexpr std::size_t bundle_bytes = 256 << 10;
-static_assert(bundle_bytes <= max_bundle_bytes);
 
 /// Answers come mostly in order, so the first entry is the one to try before a search.
 template <class Map>
@@ -26,13 +21,13 @@ auto find_likely_first(Map& map, std::uint64_t key) {
 /// each would be given the others' work as well.
 class AcknowledgedOutbox final : public Outbox, Connections::Listener {
  public:
-  AcknowledgedOutbox(const Options& options, Outcomes outcomes, Transport& transport)
-      : Outbox(std::move(outcomes), transport),
+  AcknowledgedOutbox(const Options& options, OutboxCallbacks callbacks, Transport& transport)
+      : Outbox(std::move(callbacks), transport),
         connections_(options, Role::sender, max_output_frame_bytes, transport, *this),
         log_(options.log),
-        patience_(options.timeout / 2) {}
+        overdue_after_(options.timeout / 2) {}
 
-  void take_message(const Address& from, ByteView message, Time now) override {
+  void take_message(const Address& from, const SharedBytes& message, Time now) override {
     connections_.take_message(from, message, now);
   }
 
@@ -51,7 +46,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
   void leave(Time /*now*/) override { connections_.leave(); }
 
  private:
-  struct Shipment {
+  struct InFlight {
     Load load;
     Time sent;
     bool overdue = false;
@@ -59,64 +54,62 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
   struct Peer {
     PeerId id;
     std::uint64_t max_frame_bytes;
-    std::pmr::map<std::uint64_t, Shipment> shipments;  ///< Unanswered, also if another peer has answered.
+    std::pmr::map<std::uint64_t, InFlight> in_flight;  ///< Unanswered, also if another peer has answered.
     Load credit;
     Load unanswered;
     std::size_t overdue = 0;
     std::uint64_t last_turn = 0;
   };
   enum class Reason { first_time, peer_lost, overdue };
+  /// The body of the message being gathered: entries and frames that lie together in one buffer.
+  struct Bundle {
+    Peer* peer;
+    std::span<std::byte> body;
+    /// Set if the room for a header before the body is unused, so that the message needs no copy.
+    std::shared_ptr<const void> owner;
+  };
 
   void opened(PeerId peer, const Greeting& greeting) override {
-    peers_.emplace(peer, Peer{peer, greeting.max_frame_bytes, decltype(Peer::shipments)(&pool_)});
+    peers_.emplace(peer, Peer{peer, greeting.max_frame_bytes, decltype(Peer::in_flight)(&pool_)});
   }
 
   void closed(PeerId peer) override {
     const auto gone = peers_.extract(peer);
-    for (const auto& shipment : gone.mapped().shipments) {
-      const std::uint64_t id = shipment.first;
+    for (const auto& sent : gone.mapped().in_flight) {
+      const std::uint64_t id = sent.first;
       const bool elsewhere =
-          std::ranges::any_of(peers_, [&](const auto& other) { return other.second.shipments.contains(id); });
+          std::ranges::any_of(peers_, [&](const auto& other) { return other.second.in_flight.contains(id); });
       overdue_.erase(id);
       if (frames_.contains(id)) (elsewhere ? overdue_ : lost_).insert(id);
     }
   }
 
-  std::string_view received(PeerId id, MessageKind kind, ByteView body, Time now) override {
+  std::string_view received(PeerId id, MessageKind kind, const SharedBytes& body, Time now) override {
     Peer& peer = peers_.at(id);
-    if (kind == MessageKind::receipt) {
-      const auto credit = take<Load>(body);
-      if (!credit || body.size() % sizeof(std::uint64_t) != 0) return "it sent a malformed receipt";
-      peer.credit = *credit;
-      while (const auto frame = take<std::uint64_t>(body)) take_answer(peer, *frame, std::nullopt, now);
-    } else if (kind == MessageKind::rejection) {
-      const auto frame = take<std::uint64_t>(body);
-      if (!frame) return "it sent a malformed rejection";
-      take_answer(peer, *frame, printable(as_text(body)), now);
-    } else {
-      return "it sent a kind of message that receivers do not";
-    }
-    return {};
+    return read_answers(kind, body.bytes, peer.credit,
+                        [&](std::uint64_t frame, std::optional<std::string_view> rejection) {
+                          take_answer(peer, frame, rejection, now);
+                        });
   }
 
   void take_answer(Peer& peer, std::uint64_t id, std::optional<std::string_view> rejection, Time now) {
-    const auto shipment = find_likely_first(peer.shipments, id);
-    if (shipment == peer.shipments.end()) return;
-    peer.unanswered -= shipment->second.load;
-    peer.overdue -= shipment->second.overdue;
-    peer.shipments.erase(shipment);
+    const auto sent = find_likely_first(peer.in_flight, id);
+    if (sent == peer.in_flight.end()) return;
+    peer.unanswered -= sent->second.load;
+    peer.overdue -= sent->second.overdue;
+    peer.in_flight.erase(sent);
     overdue_.erase(id);
     if (const auto frame = find_likely_first(frames_, id); frame != frames_.end())
       settle(frame, rejection, now);
   }
 
   void find_overdue(Time now) {
-    next_review_ = now + patience_ / 4;
+    next_review_ = now + overdue_after_ / 4;
     for (auto& [peer_id, peer] : peers_) {
       const bool was_overdue = peer.overdue != 0;
-      for (auto& [id, shipment] : peer.shipments) {
-        if (shipment.overdue || now < shipment.sent + patience_) continue;
-        shipment.overdue = true;
+      for (auto& [id, sent] : peer.in_flight) {
+        if (sent.overdue || now < sent.sent + overdue_after_) continue;
+        sent.overdue = true;
         ++peer.overdue;
         if (frames_.contains(id)) overdue_.insert(id);
       }
@@ -135,36 +128,48 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     // Lost frames come first, or a stream of small frames could keep a large one waiting for ever.
     for (auto frame = frames_.lower_bound(next_unsent_); lost_.empty() && frame != frames_.end();
          ++next_unsent_) {
-      if (!ship(frame++, Reason::first_time, now)) break;
+      if (!add_to_bundle(frame++, Reason::first_time, now)) break;
     }
     send_bundle(now);
   }
 
   std::size_t resend(std::pmr::set<std::uint64_t>& ids, Reason reason, Time now) {
     const std::size_t before = ids.size();
-    while (!ids.empty() && ship(frames_.find(*ids.begin()), reason, now)) ids.erase(ids.begin());
+    for (; !ids.empty(); ids.erase(ids.begin())) {
+      const auto frame = frames_.find(*ids.begin());
+      assert(frame != frames_.end());
+      if (!add_to_bundle(frame, reason, now)) break;
+    }
     return before - ids.size();
   }
 
   /// False if the frame must wait.
-  bool ship(Frames::iterator frame, Reason reason, Time now) {
+  bool add_to_bundle(Frames::iterator frame, Reason reason, Time now) {
     const auto& [id, held] = *frame;
-    const std::size_t size = sizeof(Entry) + held.bytes.size();
-    if (bundle_peer_ == nullptr || bundle_size_ + size > bundle_bytes ||
-        !can_take(*bundle_peer_, *frame, reason)) {
+    const std::span entry_and_frame(held.bytes.data() - sizeof(Entry), sizeof(Entry) + held.bytes.size());
+    if (bundle_ && extends_bundle(entry_and_frame) && can_take(*bundle_->peer, *frame, reason)) {
+      bundle_->body = {bundle_->body.data(), bundle_->body.size() + entry_and_frame.size()};
+    } else {
       send_bundle(now);
-      bundle_peer_ = choose_peer(*frame, reason);
-      if (bundle_peer_ == nullptr) return reason != Reason::overdue && reject_if_too_large(frame, now);
+      Peer* peer = choose_peer(*frame, reason);
+      if (peer == nullptr) return reason != Reason::overdue && reject_if_too_large(frame, now);
+      const bool in_place = held.starts_message && reason == Reason::first_time;
+      bundle_ = {peer, entry_and_frame, in_place ? held.buffer->bytes : nullptr};
     }
-    bundle_peer_->shipments.emplace_hint(bundle_peer_->shipments.end(), id, Shipment{held.load(), now});
-    bundle_peer_->unanswered += held.load();
-    bundle_.push_back({{id, held.bytes.size()}, held.bytes});
-    bundle_size_ += size;
+    Peer& peer = *bundle_->peer;
+    peer.in_flight.emplace_hint(peer.in_flight.end(), id, InFlight{held.load(), now});
+    peer.unanswered += held.load();
     return true;
   }
 
+  bool extends_bundle(ByteView entry_and_frame) const {
+    const ByteView body = bundle_->body;
+    return body.data() + body.size() == entry_and_frame.data() &&
+           sizeof(MessageHeader) + body.size() + entry_and_frame.size() <= max_bundle_bytes;
+  }
+
   static bool can_take(const Peer& peer, const Frames::value_type& frame, Reason reason) {
-    if (reason == Reason::overdue && (peer.overdue != 0 || peer.shipments.contains(frame.first)))
+    if (reason == Reason::overdue && (peer.overdue != 0 || peer.in_flight.contains(frame.first)))
       return false;
     return frame.second.bytes.size() <= peer.max_frame_bytes &&
            credit_allows(peer.credit, peer.unanswered, frame.second.load());
@@ -191,38 +196,34 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
   }
 
   void send_bundle(Time now) {
-    if (bundle_peer_ == nullptr) return;
-    pieces_.clear();
-    for (const auto& [entry, frame] : bundle_) {
-      pieces_.push_back(bytes_of(entry));
-      pieces_.push_back(frame);  // A frame's size is a multiple of 8, so it needs no padding.
+    if (!bundle_) return;
+    auto& [peer, body, owner] = *bundle_;
+    if (owner) {
+      const std::span message(body.data() - sizeof(MessageHeader), sizeof(MessageHeader) + body.size());
+      connections_.send_in_place(peer->id, MessageKind::frames, message, std::move(owner), now);
+    } else {
+      connections_.send(peer->id, MessageKind::frames, std::array{ByteView(body)}, now);
     }
-    connections_.send(bundle_peer_->id, MessageKind::frames, pieces_, now);
-    bundle_.clear();
-    bundle_size_ = 0;
-    bundle_peer_ = nullptr;
+    bundle_.reset();
   }
 
   Connections connections_;
   BoundedLog log_;
-  Duration patience_;
+  Duration overdue_after_;
   std::map<PeerId, Peer> peers_;
   std::uint64_t turn_ = 0;
   std::pmr::set<std::uint64_t> lost_{&pool_};     ///< Held, and with no peer.
   std::pmr::set<std::uint64_t> overdue_{&pool_};  ///< Held, and with a peer that is slow.
   Time next_review_{};
 
-  // The message being gathered, within `dispatch`.
-  Peer* bundle_peer_ = nullptr;
-  std::vector<std::pair<Entry, ByteView>> bundle_;
-  std::size_t bundle_size_ = 0;
-  std::vector<ByteView> pieces_;
+  std::optional<Bundle> bundle_;  ///< Only within `dispatch`.
 };
 
 }  // namespace
 
-std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, Outcomes outcomes, Transport& transport) {
-  return std::make_unique<AcknowledgedOutbox>(options, std::move(outcomes), transport);
+std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, OutboxCallbacks callbacks,
+                                            Transport& transport) {
+  return std::make_unique<AcknowledgedOutbox>(options, std::move(callbacks), transport);
 }
 
 }  // namespace mdctrig::link

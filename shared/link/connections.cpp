@@ -1,5 +1,4 @@
 #include "mdctrig/link/connections.hpp"
-#include "mdctrig/io/text.hpp"
 
 #include <fmt/core.h>
 #include <sys/random.h>
@@ -7,9 +6,28 @@
 #include <algorithm>
 #include <system_error>
 
+#include "mdctrig/link/host.hpp"
+
 namespace mdctrig::link {
 
 using std::chrono::milliseconds;
+
+namespace {
+
+struct RoleInfo {
+  std::string_view name;
+  Role partner;
+};
+
+constexpr std::array<RoleInfo, 4> roles{{{"sender", Role::receiver},
+                                         {"receiver", Role::sender},
+                                         {"tap", Role::tap_reader},
+                                         {"tap reader", Role::tap}}};
+
+bool is_known(Role role) { return role >= Role::sender && role <= Role::tap_reader; }
+const RoleInfo& info(Role role) { return roles.at(static_cast<std::size_t>(role) - 1); }
+
+}  // namespace
 
 std::uint64_t random_id() {
   std::uint64_t id = 0;
@@ -27,13 +45,14 @@ Connections::Connections(const Options& options, Role role, std::size_t max_fram
                 .timeout_ms = static_cast<std::uint32_t>(timeout_ / milliseconds(1)),
                 .chamber = options.chamber,
                 .max_frame_bytes = max_frame_bytes},
-      calls_(transport.endpoints().size()) {
-  for (std::size_t endpoint = 0; endpoint < calls_.size(); ++endpoint) {
-    if (binds(endpoint)) calls_[endpoint].redial = never;
+      attempts_(transport.endpoints().size()) {
+  for (std::size_t endpoint = 0; endpoint < attempts_.size(); ++endpoint) {
+    if (binds(endpoint)) attempts_[endpoint].retry_at = never;
   }
 }
 
-void Connections::take_message(const Address& from, ByteView message, Time now) {
+void Connections::take_message(const Address& from, const SharedBytes& shared, Time now) {
+  ByteView message = shared.bytes;
   const auto connection =
       std::ranges::find_if(connections_, [&](const auto& entry) { return entry.second.address == from; });
   const bool known = connection != connections_.end();
@@ -48,19 +67,20 @@ void Connections::take_message(const Address& from, ByteView message, Time now) 
     if (known && binds(from.endpoint) && header->kind == MessageKind::greeting) {
       give_up(connection, "it started a new connection", now);
     }
-    return take_from_stranger(from, *header, message, now);
+    return take_unconnected(from, *header, message, now);
   }
 
-  connection->second.heard = now;
+  connection->second.last_received = now;
   connection->second.quiet = false;
   if (header->kind == MessageKind::goodbye) return take_goodbye(connection, message, now);
   if (header->kind == MessageKind::heartbeat) return;
-  const std::string_view breach = listener_.received(connection->first, header->kind, message, now);
+  const std::string_view breach =
+      listener_.received(connection->first, header->kind, {message, shared.owner}, now);
   if (!breach.empty()) give_up(connection, breach, now);
 }
 
-void Connections::take_from_stranger(const Address& from, const MessageHeader& header, ByteView body,
-                                     Time now) {
+void Connections::take_unconnected(const Address& from, const MessageHeader& header, ByteView body,
+                                   Time now) {
   if (binds(from.endpoint)) {
     if (header.kind == MessageKind::greeting) return take_greeting(from, header, body, now);
     if (header.kind != MessageKind::goodbye) {
@@ -68,11 +88,11 @@ void Connections::take_from_stranger(const Address& from, const MessageHeader& h
     }
     return;
   }
-  Call& call = calls_[from.endpoint];
-  if (call.id == 0 || call.id != header.connection) return;
+  ConnectAttempt& attempt = attempts_[from.endpoint];
+  if (attempt.id == 0 || attempt.id != header.connection) return;
   if (header.kind == MessageKind::greeting) return take_greeting(from, header, body, now);
   if (header.kind == MessageKind::goodbye && take<Cause>(body) == Cause::refused) {
-    call = {.redial = now + timeout_};
+    attempt = {.retry_at = now + timeout_};
     transport_.mismatch(
         from.endpoint,
         fmt::format("{} refuses the link: {}", transport_.origin(from), printable(as_text(body))), now);
@@ -81,9 +101,9 @@ void Connections::take_from_stranger(const Address& from, const MessageHeader& h
 
 void Connections::take_greeting(const Address& from, const MessageHeader& header, ByteView body, Time now) {
   const auto greeting = take<Greeting>(body);
-  if (const std::string why = objection(header, greeting); !why.empty()) {
+  if (const std::string why = refusal_reason(header, greeting); !why.empty()) {
     say_goodbye(from, header.connection, Cause::refused, why);
-    if (!binds(from.endpoint)) calls_[from.endpoint] = {.redial = now + timeout_};
+    if (!binds(from.endpoint)) attempts_[from.endpoint] = {.retry_at = now + timeout_};
     return transport_.mismatch(from.endpoint, fmt::format("refused {}: {}", transport_.origin(from), why),
                                now);
   }
@@ -93,12 +113,11 @@ void Connections::take_greeting(const Address& from, const MessageHeader& header
   connections_[peer] = {
       .address = from,
       .id = header.connection,
-      .name = fmt::format("{} {} ({})", greeting->role == Role::sender ? "sender" : "receiver", peer,
-                          transport_.origin(from)),
+      .name = fmt::format("{} {} ({})", info(greeting->role).name, peer, transport_.origin(from)),
       .heartbeat = std::max<Duration>(shorter_timeout / 4, milliseconds(10)),
-      .heard = now,
-      .spoke = now};
-  calls_[from.endpoint] = {.redial = never};
+      .last_received = now,
+      .last_sent = now};
+  attempts_[from.endpoint] = {.retry_at = never};
   if (binds(from.endpoint)) send(peer, MessageKind::greeting, std::array{bytes_of(greeting_)}, now);
   transport_.statistics().connections.add();
   transport_.statistics().peers.set(connections_.size());
@@ -106,16 +125,20 @@ void Connections::take_greeting(const Address& from, const MessageHeader& header
   listener_.opened(peer, *greeting);
 }
 
-std::string Connections::objection(const MessageHeader& header,
-                                   const std::optional<Greeting>& greeting) const {
+std::string Connections::refusal_reason(const MessageHeader& header,
+                                        const std::optional<Greeting>& greeting) const {
   if (header.version != link_version) {
     return fmt::format("one end has link version {}, the other {}", header.version, link_version);
   }
-  if (!greeting || (greeting->role != Role::sender && greeting->role != Role::receiver)) {
+  if (!greeting || !is_known(greeting->role)) {
     return "the greeting is malformed";
   }
   if (greeting->frame_version != frame_version) {
     return fmt::format("one end has frame version {}, the other {}", greeting->frame_version, frame_version);
+  }
+  if (greeting->role != info(greeting_.role).partner &&
+      std::max(greeting->role, greeting_.role) >= Role::tap) {
+    return "only one end is a tap's: mdctrig tap reads a daemon's --tap, and nothing else does";
   }
   if (greeting->role == greeting_.role) {
     return fmt::format("both ends {} frames; are input and output swapped?",
@@ -137,7 +160,7 @@ void Connections::take_goodbye(Iterator connection, ByteView body, Time now) {
   transport_.statistics().lost_peers.add();
   close(connection, Severity::warning, fmt::format("ended the connection: {}", printable(as_text(body))),
         now);
-  if (cause == Cause::refused && !binds(endpoint)) calls_[endpoint].redial = now + timeout_;
+  if (cause == Cause::refused && !binds(endpoint)) attempts_[endpoint].retry_at = now + timeout_;
 }
 
 void Connections::give_up(Iterator connection, std::string_view why, Time now) {
@@ -150,17 +173,16 @@ void Connections::close(Iterator connection, Severity severity, std::string_view
   const PeerId peer = connection->first;
   const std::size_t endpoint = connection->second.address.endpoint;
   log_.write(severity, fmt::format("{} {}", connection->second.name, what), now);
-  if (!binds(endpoint)) calls_[endpoint] = {.redial = now};
+  if (!binds(endpoint)) attempts_[endpoint] = {.retry_at = now};
   connections_.erase(connection);
   transport_.statistics().peers.set(connections_.size());
   listener_.closed(peer);
 }
 
 void Connections::disconnected(std::size_t endpoint, Time now) {
-  // The greeting may have gone to a binder that was just leaving. Its successor need not wait a whole
-  // timeout.
-  if (Call& call = calls_[endpoint]; call.id != 0)
-    call.redial = std::min(call.redial, now + milliseconds(100));
+  // The greeting may have gone to a binder that was leaving. Its successor need not wait a whole timeout.
+  if (ConnectAttempt& attempt = attempts_[endpoint]; attempt.id != 0)
+    attempt.retry_at = std::min(attempt.retry_at, now + milliseconds(100));
   for (auto& [peer, connection] : connections_)
     connection.unreachable |= connection.address.endpoint == endpoint;
 }
@@ -172,23 +194,24 @@ Time Connections::act(Time now) {
     Connection& connection = entry->second;
     if (connection.unreachable && connection.quiet) {
       give_up(entry, "it is unreachable", now);
-    } else if (now >= connection.heard + timeout_) {
+    } else if (now >= connection.last_received + timeout_) {
       give_up(entry, fmt::format("silence for {} ms", greeting_.timeout_ms), now);
     } else {
-      if (now >= connection.spoke + connection.heartbeat) send(entry->first, MessageKind::heartbeat, {}, now);
+      if (now >= connection.last_sent + connection.heartbeat)
+        send(entry->first, MessageKind::heartbeat, {}, now);
       connection.quiet = connection.unreachable;
-      next = std::min({next, connection.heard + timeout_,
-                       connection.unreachable ? now : connection.spoke + connection.heartbeat});
+      next = std::min({next, connection.last_received + timeout_,
+                       connection.unreachable ? now : connection.last_sent + connection.heartbeat});
     }
   }
-  for (std::size_t endpoint = 0; endpoint < calls_.size(); ++endpoint) {
-    Call& call = calls_[endpoint];
-    if (now >= call.redial) {
-      call = {.id = random_id(), .redial = now + timeout_};
+  for (std::size_t endpoint = 0; endpoint < attempts_.size(); ++endpoint) {
+    ConnectAttempt& attempt = attempts_[endpoint];
+    if (now >= attempt.retry_at) {
+      attempt = {.id = random_id(), .retry_at = now + timeout_};
       transport_.reopen(endpoint);
-      transmit({endpoint}, call.id, MessageKind::greeting, std::array{bytes_of(greeting_)});
+      transmit({endpoint}, attempt.id, MessageKind::greeting, std::array{bytes_of(greeting_)});
     }
-    next = std::min(next, call.redial);
+    next = std::min(next, attempt.retry_at);
   }
   return next;
 }
@@ -201,9 +224,19 @@ void Connections::leave() {
 
 void Connections::send(PeerId peer, MessageKind kind, std::span<const ByteView> body, Time now) {
   Connection& connection = connections_.at(peer);
-  connection.spoke = now;
+  connection.last_sent = now;
   if (!connection.unreachable)
     connection.unreachable = !transmit(connection.address, connection.id, kind, body);
+}
+
+void Connections::send_in_place(PeerId peer, MessageKind kind, std::span<std::byte> message,
+                                std::shared_ptr<const void> owner, Time now) {
+  assert(message.size() >= sizeof(MessageHeader));
+  Connection& connection = connections_.at(peer);
+  connection.last_sent = now;
+  copy_all(bytes_of(MessageHeader{.kind = kind, .connection = connection.id}), message.begin());
+  if (!connection.unreachable)
+    connection.unreachable = !transport_.send_shared(connection.address, {message, std::move(owner)});
 }
 
 std::string_view Connections::name(PeerId peer) const {

@@ -19,8 +19,6 @@ using PeerId = std::uint64_t;
 /// assumed to have arrived.
 class Connections {
  public:
-  static constexpr std::size_t max_peers = 256;
-
   /// Is called only from `take_message` and `act`, never from `send`.
   class Listener {
    public:
@@ -28,19 +26,22 @@ class Connections {
     virtual void opened(PeerId peer, const Greeting& greeting) = 0;
     virtual void closed(PeerId peer) = 0;
     /// Returns how the message breaks the protocol, or nothing.
-    virtual std::string_view received(PeerId peer, MessageKind kind, ByteView body, Time now) = 0;
+    virtual std::string_view received(PeerId peer, MessageKind kind, const SharedBytes& body, Time now) = 0;
   };
 
   Connections(const Options& options, Role role, std::size_t max_frame_bytes, Transport& transport,
               Listener& listener);
 
-  void take_message(const Address& from, ByteView message, Time now);
+  void take_message(const Address& from, const SharedBytes& shared, Time now);
   void disconnected(std::size_t endpoint, Time now);
   Time act(Time now);
   void leave();
 
   /// If this fails, the connection is closed by a coming `act`.
   void send(PeerId peer, MessageKind kind, std::span<const ByteView> body, Time now);
+  /// The same without a copy. `message` starts with room for its MessageHeader, and can be sent only once.
+  void send_in_place(PeerId peer, MessageKind kind, std::span<std::byte> message,
+                     std::shared_ptr<const void> owner, Time now);
   /// For logs.
   std::string_view name(PeerId peer) const;
 
@@ -50,23 +51,23 @@ class Connections {
     std::uint64_t id;
     std::string name;
     Duration heartbeat;
-    Time heard;
-    Time spoke;
+    Time last_received;
+    Time last_sent;
     /// A send failed. The peer's last answers may still be unread, so it is dropped only once it is quiet.
     bool unreachable = false;
-    bool quiet = false;
+    bool quiet = false;  ///< Nothing has come since an `act` found it unreachable.
   };
   /// The state of a connecting endpoint.
-  struct Call {
+  struct ConnectAttempt {
     std::uint64_t id = 0;  ///< Of the greeting that awaits its answer.
-    Time redial{};         ///< `never` while connected.
+    Time retry_at{};       ///< `never` while connected.
   };
   using Iterator = std::map<PeerId, Connection>::iterator;
 
-  void take_from_stranger(const Address& from, const MessageHeader& header, ByteView body, Time now);
+  void take_unconnected(const Address& from, const MessageHeader& header, ByteView body, Time now);
   void take_greeting(const Address& from, const MessageHeader& header, ByteView body, Time now);
   void take_goodbye(Iterator connection, ByteView body, Time now);
-  std::string objection(const MessageHeader& header, const std::optional<Greeting>& greeting) const;
+  std::string refusal_reason(const MessageHeader& header, const std::optional<Greeting>& greeting) const;
   void give_up(Iterator connection, std::string_view why, Time now);
   void close(Iterator connection, Severity severity, std::string_view what, Time now);
   void say_goodbye(const Address& to, std::uint64_t id, Cause cause, std::string_view why);
@@ -79,7 +80,7 @@ class Connections {
   Duration timeout_;
   Greeting greeting_;
   std::map<PeerId, Connection> connections_;
-  std::vector<Call> calls_;  ///< By endpoint.
+  std::vector<ConnectAttempt> attempts_;  ///< By endpoint.
   PeerId last_peer_ = 0;
   std::vector<ByteView> pieces_;
 };

@@ -1,7 +1,5 @@
 #include "mdctrig/link/driver.hpp"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,7 +10,7 @@ namespace mdctrig::link {
 using namespace std::chrono_literals;
 
 Driver::Driver(Sockets& sockets, End& end, Duration timeout)
-    : sockets_(sockets), end_(end), keeper_([this, timeout](const std::stop_token& stop) {
+    : sockets_(sockets), end_(end), heartbeat_thread_([this, timeout](const std::stop_token& stop) {
         keep_alive(stop, std::min<Duration>(timeout / 8, 50ms));
       }) {}
 
@@ -27,17 +25,13 @@ bool Driver::run_until(const std::function<bool()>& done, Duration patience) {
     const Time next = std::min(sockets_.pump(end_, now), deadline);
     if (done()) return true;
     if (now >= deadline) return false;
-    if (next <= now) continue;
-    pollfd news{.fd = sockets_.descriptor(), .events = POLLIN};
-    poll(&news, 1,
-         static_cast<int>(
-             std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(next - now, 1h)).count()));
+    sockets_.wait(next);
   }
 }
 
 bool Driver::close(Duration patience) {
   if (std::exchange(closed_, true)) return true;
-  keeper_ = {};
+  heartbeat_thread_ = {};
   end_.leave(Clock::now());
   return sockets_.close(patience);
 }

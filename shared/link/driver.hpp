@@ -10,8 +10,7 @@
 namespace mdctrig::link {
 
 /// Runs an End for a program that has no event loop. The program's own thread does the work while it is
-/// inside a call, so frames never change threads. In between, a keeper thread sees to heartbeats and
-/// reconnection.
+/// inside a call. Between calls, another thread sees to heartbeats and reconnection.
 class Driver {
  public:
   /// Both outlive the driver, and are used only under `lock`.
@@ -30,9 +29,9 @@ class Driver {
   Sockets& sockets_;
   End& end_;
   std::mutex mutex_;
-  std::exception_ptr failure_;  ///< The keeper's, for the next call to throw.
+  std::exception_ptr failure_;  ///< The heartbeat thread's, for the next call to throw.
   bool closed_ = false;
-  std::jthread keeper_;
+  std::jthread heartbeat_thread_;
 };
 
 }  // namespace mdctrig::link

@@ -2,6 +2,7 @@
 // acts through a Transport, so tests drive it with neither sockets nor sleeps.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 
@@ -10,6 +11,18 @@
 #include "mdctrig/link/statistics.hpp"
 
 namespace mdctrig::link {
+
+/// Bytes that stay valid, without a copy, for as long as anyone holds their owner.
+struct SharedBytes {
+  ByteView bytes;
+  std::shared_ptr<const void> owner;
+
+  static SharedBytes copy_of(ByteView bytes) {
+    const auto copy = std::make_shared<Bytes>();
+    append(*copy, bytes);
+    return {*copy, copy};
+  }
+};
 
 struct Address {
   std::size_t endpoint = 0;
@@ -25,6 +38,10 @@ class Transport {
   virtual Statistics& statistics() = 0;
   /// Sends `pieces` as one message, without waiting. False if the peer is full or gone.
   virtual bool send(const Address& to, std::span<const ByteView> pieces) = 0;
+  /// The same, but free to hold on to `message` and not copy it. Its bytes must never change again.
+  virtual bool send_shared(const Address& to, const SharedBytes& message) {
+    return send(to, {&message.bytes, 1});
+  }
   /// Gives a connecting endpoint a new socket, with nothing queued.
   virtual void reopen(std::size_t endpoint) = 0;
   /// For logs: where the message now being taken came from.
@@ -33,13 +50,15 @@ class Transport {
   virtual void mismatch(std::size_t endpoint, const std::string& why, Time now) = 0;
 };
 
+/// One end of a link, as its sockets see it.
 class End {
  public:
   virtual ~End() = default;
 
   virtual bool wants_messages() const { return true; }
-  virtual void take_message(const Address& from, ByteView message, Time now) = 0;
-  /// A connecting endpoint's TCP connection has closed. Silence would tell the same, but later.
+  /// `message` is aligned to 8.
+  virtual void take_message(const Address& from, const SharedBytes& message, Time now) = 0;
+  /// What was sent on a connecting endpoint will not arrive. Silence would tell the same, but later.
   virtual void disconnected(std::size_t /*endpoint*/, Time /*now*/) {}
   /// Sends all that is due. Returns when to call again, if nothing else happens before.
   virtual Time act(Time now) = 0;

@@ -31,11 +31,8 @@ inline CLI::Option* add_endpoint_flag(CLI::App& app, const std::string& name, Op
       ->allow_extra_args(false);
 }
 
-/// All but the endpoints.
-inline void add_link_flags(CLI::App& app, Options& options) {
-  add_kind_flag(
-      app, "--link", [&options](Kind kind) { options.kind = kind; },
-      "The kind of link (default: acknowledged); a plain one loses what is in flight when it breaks");
+/// The timeout and the keys.
+inline void add_connection_flags(CLI::App& app, Options& options) {
   add_duration_flag(app, "--link-timeout", options.timeout, std::chrono::seconds(1), 0.05, 3600,
                     "Seconds of silence after which a peer is lost");
   add_file_flag(app, "--key", options.key, "This program's secret key, from mdctrig keygen; turns CURVE on");
@@ -43,6 +40,14 @@ inline void add_link_flags(CLI::App& app, Options& options) {
                 "The public keys that may connect to this program");
   add_file_flag(app, "--server-key", options.server_key,
                 "The public key of the peers that this program connects to");
+}
+
+/// All but the endpoints.
+inline void add_link_flags(CLI::App& app, Options& options) {
+  add_kind_flag(
+      app, "--link", [&options](Kind kind) { options.kind = kind; },
+      "The kind of link (default: acknowledged); a plain one loses what is in flight when it breaks");
+  add_connection_flags(app, options);
 }
 
 }  // namespace mdctrig::link

@@ -4,19 +4,19 @@
 
 namespace mdctrig::link {
 
-Inbox::Inbox(const Options& options, Intake intake, Transport& transport)
+Inbox::Inbox(const Options& options, InboxOptions inbox_options, Transport& transport)
     : transport_(transport),
-      intake_(std::move(intake)),
+      inbox_options_(std::move(inbox_options)),
       chamber_(options.chamber),
       rejection_log_(options.log) {}
 
 bool Inbox::hold(Ticket& ticket, FrameHeader& header, ByteView frame, Time now) {
-  FrameFault fault = check_header(frame, intake_.max_frame_bytes, header);
+  FrameFault fault = check_header(frame, inbox_options_.max_frame_bytes, header);
   if (fault == FrameFault::none && header.size != frame.size()) {
     fault = frame.size() < header.size ? FrameFault::cut : FrameFault::malformed;
   }
   if (fault != FrameFault::none) {
-    turn_away(ticket, record_fault(ticket, frame, fault, now));
+    queue_rejection(ticket, record_fault(ticket, frame, fault, now));
     return false;
   }
   if (chamber_ != 0 && header.chamber != chamber_) {
@@ -24,7 +24,7 @@ bool Inbox::hold(Ticket& ticket, FrameHeader& header, ByteView frame, Time now) 
         fmt::format("the frame is of another chamber ({:016x}, not {:016x})", header.chamber, chamber_);
     transport_.statistics().foreign_frames.add();
     record_rejection(ticket, frame, "other_chamber", why, now);
-    turn_away(ticket, why);
+    queue_rejection(ticket, why);
     return false;
   }
   ticket.source = header.source;
@@ -35,21 +35,24 @@ bool Inbox::hold(Ticket& ticket, FrameHeader& header, ByteView frame, Time now) 
   return true;
 }
 
-void Inbox::deliver(const Ticket& ticket, const FrameHeader& header, ByteView frame, Time now) {
-  Statistics& statistics = transport_.statistics();
-  statistics.frames.add();
-  statistics.events.add(ticket.events);
-  statistics.bytes.add(ticket.bytes);
-  intake_.accept(ticket, header, frame, now);
+void Inbox::deliver(const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame, Time now) {
+  assert(reinterpret_cast<std::uintptr_t>(frame.bytes.data()) % 8 == 0);
+  transport_.statistics().count_frame(ticket.events, ticket.bytes);
+  inbox_options_.accept(ticket, header, frame, now);
 }
 
 void Inbox::reject(const Ticket& ticket, FrameFault fault, ByteView frame, Time now) {
   finish(ticket, record_fault(ticket, frame, fault, now));
 }
 
+void Inbox::reject(const Ticket& ticket, std::string_view why, Time now) {
+  log_rejection(ticket, why, now);
+  finish(ticket, why);
+}
+
 void Inbox::remember(const FrameHeader& header, Time now) {
-  if (sources_.admit(header, now) == Sources::Verdict::fresh)
-    sources_.finish(header.source, header.sequence, true);
+  if (sequences_.admit(header, now) == SequenceTracker::Verdict::fresh)
+    sequences_.finish(header.source, header.sequence, true);
 }
 
 std::string Inbox::record_fault(const Ticket& ticket, ByteView frame, FrameFault fault, Time now) {
@@ -59,11 +62,15 @@ std::string Inbox::record_fault(const Ticket& ticket, ByteView frame, FrameFault
   return why;
 }
 
-void Inbox::record_rejection(const Ticket& ticket, ByteView frame, std::string_view reason,
-                             std::string_view why, Time now) {
+void Inbox::log_rejection(const Ticket& ticket, std::string_view why, Time now) {
   rejection_log_.write(Severity::warning, fmt::format("rejected a frame from {}: {}", sender(ticket), why),
                        now);
-  if (intake_.set_aside) intake_.set_aside(frame, reason);
+}
+
+void Inbox::record_rejection(const Ticket& ticket, ByteView frame, std::string_view reason,
+                             std::string_view why, Time now) {
+  log_rejection(ticket, why, now);
+  if (inbox_options_.set_aside) inbox_options_.set_aside(frame, reason);
 }
 
 namespace {
@@ -71,21 +78,22 @@ namespace {
 /// Nothing is answered or sent again, so there are no repeats to drop, but there can be gaps.
 class PlainInbox final : public Inbox {
  public:
-  PlainInbox(const Options& options, Intake intake, Transport& transport)
-      : Inbox(options, std::move(intake), transport), gap_log_(options.log) {}
+  PlainInbox(const Options& options, InboxOptions inbox_options, Transport& transport)
+      : Inbox(options, std::move(inbox_options), transport), gap_log_(options.log) {}
 
   bool wants_messages() const override {
-    return allowance_ != 0 && held().events < intake_.budget.events && held().bytes < intake_.budget.bytes;
+    return allowance_ != 0 && held().events < inbox_options_.budget.events &&
+           held().bytes < inbox_options_.budget.bytes;
   }
 
   /// A plain sender cannot be told to stop, so this takes what ZeroMQ may have queued, and no more.
   void withdraw_credit() override { allowance_ = std::min<std::uint64_t>(allowance_, 256); }
 
-  void take_message(const Address& from, ByteView message, Time now) override {
+  void take_message(const Address& from, const SharedBytes& message, Time now) override {
     if (allowance_ != 0) --allowance_;
     Ticket ticket{.peer = from.endpoint};
     FrameHeader header;
-    if (!hold(ticket, header, message, now)) return;
+    if (!hold(ticket, header, message.bytes, now)) return;
     note_gap(header, now);
     deliver(ticket, header, message, now);
   }
@@ -101,7 +109,7 @@ class PlainInbox final : public Inbox {
   }
 
   void note_gap(const FrameHeader& header, Time now) {
-    const std::uint64_t expected = sources_.expected(header, now);
+    const std::uint64_t expected = sequences_.expected(header, now);
     if (header.sequence < expected) transport_.statistics().late_frames.add();
     if (header.sequence <= expected) return;
     transport_.statistics().skipped_frames.add(header.sequence - expected);
@@ -118,12 +126,12 @@ class PlainInbox final : public Inbox {
 
 }  // namespace
 
-std::unique_ptr<Inbox> plain_inbox(const Options& options, Intake intake, Transport& transport) {
-  return std::make_unique<PlainInbox>(options, std::move(intake), transport);
+std::unique_ptr<Inbox> plain_inbox(const Options& options, InboxOptions inbox_options, Transport& transport) {
+  return std::make_unique<PlainInbox>(options, std::move(inbox_options), transport);
 }
 
-std::unique_ptr<Inbox> make_inbox(const Options& options, Intake intake, Transport& transport) {
-  return (options.kind == Kind::plain ? plain_inbox : acknowledged_inbox)(options, std::move(intake),
+std::unique_ptr<Inbox> make_inbox(const Options& options, InboxOptions inbox_options, Transport& transport) {
+  return (options.kind == Kind::plain ? plain_inbox : acknowledged_inbox)(options, std::move(inbox_options),
                                                                           transport);
 }
 

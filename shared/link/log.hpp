@@ -7,7 +7,7 @@
 namespace mdctrig::link {
 
 /// Lines on one subject, at a rate that no peer can raise: a burst, then one every few seconds.
-/// A retry that fails as before is not news, so a line is not repeated within a minute.
+/// The same line is not written twice in a row within a minute, since retries tend to fail alike.
 class BoundedLog {
  public:
   static constexpr int burst = 20;
@@ -18,7 +18,7 @@ class BoundedLog {
 
  private:
   LogSink sink_;
-  Time paid_until_{};  ///< Each line costs one interval.
+  Time paid_until_{};  ///< A leaky bucket: each line moves this on by one interval.
   std::uint64_t left_out_ = 0;
   std::string last_line_;
   Time last_time_{};

@@ -16,7 +16,8 @@ using Duration = Clock::duration;
 inline constexpr Time never = Time::max();
 inline constexpr Duration forever = Duration::max();
 
-enum class Kind { acknowledged, plain };
+/// A Receiver of kind `tap` reads a daemon's tap: copies of its input, which take nothing from the stream.
+enum class Kind { acknowledged, plain, tap };
 enum class Side { bind, connect };
 
 enum class Severity { info, warning };
@@ -34,6 +35,7 @@ struct Options {
   std::string allowed_keys;                    ///< The file of the public keys that may connect.
   std::string server_key;                      ///< The file of the binder's public key.
   LogSink log = print_warnings;
+  unsigned network_threads = 1;  ///< ZeroMQ spreads connections over these.
 };
 
 struct Endpoint {
@@ -44,6 +46,16 @@ struct Endpoint {
   /// Whether only this host can reach it.
   bool is_local() const;
 };
+
+struct HostAndPort {
+  std::string host;  ///< Without the brackets of an IPv6 address.
+  std::uint16_t port = 0;
+
+  std::string text() const;
+};
+
+/// Reads HOST:PORT. PORT and :PORT are on the loopback address. Throws an Error for anything else.
+HostAndPort parse_host_and_port(std::string_view text);
 
 /// Throws an Error that says what is wrong with an endpoint, or which key it lacks.
 std::vector<Endpoint> parse_endpoints(const Options& options);

@@ -5,18 +5,14 @@
 namespace mdctrig::link {
 namespace {
 
-/// Enough for a steady stream. What a stall or a freak frame needed beyond this goes back to the system.
-constexpr std::size_t max_spare_buffers = 48;
-constexpr std::size_t max_spare_bytes = 24 << 20;
-
 class PlainOutbox final : public Outbox {
  public:
-  PlainOutbox(Outcomes outcomes, Transport& transport) : Outbox(std::move(outcomes), transport) {}
+  PlainOutbox(OutboxCallbacks callbacks, Transport& transport) : Outbox(std::move(callbacks), transport) {}
 
-  void take_message(const Address& /*from*/, ByteView /*message*/, Time /*now*/) override {}
+  void take_message(const Address& /*from*/, const SharedBytes& /*message*/, Time /*now*/) override {}
 
   Time act(Time now) override {
-    while (!frames_.empty() && send_to_any(frames_.begin()->second.bytes)) {
+    while (!frames_.empty() && send_to_any(frames_.begin()->second)) {
       ++next_unsent_;
       settle(frames_.begin(), std::nullopt, now);
     }
@@ -24,10 +20,10 @@ class PlainOutbox final : public Outbox {
   }
 
  private:
-  bool send_to_any(ByteView frame) {
+  bool send_to_any(const HeldFrame& frame) {
     const std::size_t endpoints = transport_.endpoints().size();
     for (std::size_t tried = 0; tried < endpoints; ++tried) {
-      if (transport_.send({turn_++ % endpoints}, std::array{frame})) return true;
+      if (transport_.send_shared({turn_++ % endpoints}, {frame.bytes, frame.buffer->bytes})) return true;
     }
     return false;
   }
@@ -37,57 +33,48 @@ class PlainOutbox final : public Outbox {
 
 }  // namespace
 
-void Outbox::add(Bytes& frames, std::span<const Ticket> origins, Time now) {
-  if (frames.empty()) return;
-  const auto parcel = parcels_.insert(parcels_.end(), {std::exchange(frames, {}), 0, now});
-  for (ByteView rest = parcel->bytes; !rest.empty(); ++parcel->unsettled) {
-    ByteView front = rest;
+void Outbox::add(SendBuffer frames, std::span<const Ticket> origins, Time now) {
+  assert(origins.empty() || origins.size() == frames.slots.size());
+  if (frames.slots.empty()) return;
+  const auto buffer = buffers_.insert(
+      buffers_.end(), {std::make_shared<Bytes>(std::move(frames.bytes)), frames.slots.size(), now});
+  for (std::size_t index = 0; index < frames.slots.size(); ++index) {
+    const auto [offset, starts_message] = frames.slots[index];
+    ByteView front = ByteView(*buffer->bytes).subspan(offset);
     const FrameHeader header = *take<FrameHeader>(front);
-    const Ticket origin = origins.empty() ? Ticket{.sequence = header.sequence} : origins[parcel->unsettled];
+    assert(header.size % 8 == 0 && offset + header.size <= buffer->bytes->size());
+    const std::span<std::byte> frame(buffer->bytes->data() + offset, header.size);
+    copy_all(bytes_of(Entry{next_id_, header.size}), frame.data() - sizeof(Entry));
+    const Ticket origin = origins.empty() ? Ticket{.sequence = header.sequence} : origins[index];
     frames_.emplace_hint(frames_.end(), next_id_++,
-                         Held{rest.first(header.size), header.events, origin, parcel});
+                         HeldFrame{frame, header.events, starts_message, origin, buffer});
     held_ += {header.events, header.size};
-    rest = rest.subspan(header.size);
   }
-}
-
-Bytes Outbox::spare_buffer() {
-  if (spare_buffers_.empty()) return {};
-  Bytes buffer = std::move(spare_buffers_.back());
-  spare_buffers_.pop_back();
-  return buffer;
 }
 
 void Outbox::settle(Frames::iterator frame, std::optional<std::string_view> rejection, Time now) {
-  const Held held = frame->second;
+  const HeldFrame held = frame->second;
   frames_.erase(frame);
   held_ -= held.load();
-  Statistics& statistics = transport_.statistics();
   if (rejection) {
-    statistics.rejected_frames.add();
+    transport_.statistics().rejected_frames.add();
   } else {
-    statistics.frames.add();
-    statistics.events.add(held.events);
-    statistics.bytes.add(held.bytes.size());
+    transport_.statistics().count_frame(held.events, held.bytes.size());
   }
-  if (outcomes_.settled) outcomes_.settled(held.origin, rejection);
+  if (callbacks_.settled) callbacks_.settled(held.origin, rejection);
 
-  if (--held.parcel->unsettled != 0) return;
-  if (outcomes_.delivered) outcomes_.delivered(now - held.parcel->added);
-  std::size_t spare_bytes = held.parcel->bytes.capacity();
-  for (const Bytes& spare : spare_buffers_) spare_bytes += spare.capacity();
-  if (spare_buffers_.size() < max_spare_buffers && spare_bytes <= max_spare_bytes) {
-    spare_buffers_.emplace_back(std::move(held.parcel->bytes)).clear();
-  }
-  parcels_.erase(held.parcel);
+  if (--held.buffer->unsettled != 0) return;
+  if (callbacks_.delivered) callbacks_.delivered(now - held.buffer->added);
+  buffers_.erase(held.buffer);
 }
 
-std::unique_ptr<Outbox> plain_outbox(const Options& /*options*/, Outcomes outcomes, Transport& transport) {
-  return std::make_unique<PlainOutbox>(std::move(outcomes), transport);
+std::unique_ptr<Outbox> plain_outbox(const Options& /*options*/, OutboxCallbacks callbacks,
+                                     Transport& transport) {
+  return std::make_unique<PlainOutbox>(std::move(callbacks), transport);
 }
 
-std::unique_ptr<Outbox> make_outbox(const Options& options, Outcomes outcomes, Transport& transport) {
-  return (options.kind == Kind::plain ? plain_outbox : acknowledged_outbox)(options, std::move(outcomes),
+std::unique_ptr<Outbox> make_outbox(const Options& options, OutboxCallbacks callbacks, Transport& transport) {
+  return (options.kind == Kind::plain ? plain_outbox : acknowledged_outbox)(options, std::move(callbacks),
                                                                             transport);
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstring>
 #include <optional>
 #include <string_view>
 
 #include "mdctrig/event/frame.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig::link {
 
@@ -15,7 +17,8 @@ inline constexpr std::size_t max_receipt_ids = 8192;
 inline constexpr std::size_t max_bundle_bytes = 1 << 20;  ///< Of a message with more than one frame.
 
 enum class MessageKind : std::uint16_t { greeting = 1, frames, receipt, rejection, heartbeat, goodbye };
-enum class Role : std::uint16_t { sender = 1, receiver };
+/// A tap's ends have roles of their own, so that its reader can never take a consumer's place by mistake.
+enum class Role : std::uint16_t { sender = 1, receiver, tap, tap_reader };
 enum class Cause : std::uint64_t { leaving = 1, refused, reset };
 
 struct MessageHeader {
@@ -46,12 +49,15 @@ struct Load {
 
   friend Load operator+(Load a, Load b) { return {a.events + b.events, a.bytes + b.bytes}; }
   Load& operator+=(Load other) { return *this = *this + other; }
-  Load& operator-=(Load other) { return *this = {events - other.events, bytes - other.bytes}; }
+  Load& operator-=(Load other) {
+    assert(other.within(*this));
+    return *this = {events - other.events, bytes - other.bytes};
+  }
   bool operator==(const Load&) const = default;
   bool within(Load limit) const { return events <= limit.events && bytes <= limit.bytes; }
 };
 
-/// The rule of credit, by which a sender goes and to which a receiver holds it.
+/// Whether a sender may send `frame`. With nothing unanswered any credit will do, so the largest frame fits.
 inline bool credit_allows(Load credit, Load unanswered, Load frame) {
   return unanswered == Load{} ? credit.events != 0 && credit.bytes != 0 : (unanswered + frame).within(credit);
 }
@@ -59,7 +65,7 @@ inline bool credit_allows(Load credit, Load unanswered, Load frame) {
 static_assert(sizeof(MessageHeader) == 16 && sizeof(Greeting) == 24 && sizeof(Entry) == 16 &&
               sizeof(Load) == 16);
 
-/// Takes a T off the front of `bytes`, if they are long enough. ZeroMQ does not align messages.
+/// Takes a T off the front of `bytes`, if they are long enough. They need not be aligned.
 template <class T>
 std::optional<T> take(ByteView& bytes) {
   if (bytes.size() < sizeof(T)) return std::nullopt;
@@ -75,5 +81,23 @@ ByteView bytes_of(const T& value) {
   return std::as_bytes(std::span(&value, 1));
 }
 inline ByteView text_bytes(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+/// Reads a receiver's message: sets `credit` if it states one, and calls `answer(id, rejection)` for each
+/// frame that it answers. Returns how the message breaks the protocol, or nothing.
+template <class Answer>
+std::string_view read_answers(MessageKind kind, ByteView body, Load& credit, Answer answer) {
+  if (kind == MessageKind::receipt) {
+    const auto stated = take<Load>(body);
+    if (!stated || body.size() % sizeof(std::uint64_t) != 0) return "it sent a malformed receipt";
+    credit = *stated;
+    while (const auto id = take<std::uint64_t>(body)) answer(*id, std::nullopt);
+    return {};
+  }
+  if (kind != MessageKind::rejection) return "it sent a kind of message that receivers do not";
+  const auto id = take<std::uint64_t>(body);
+  if (!id) return "it sent a malformed rejection";
+  answer(*id, printable(as_text(body)));
+  return {};
+}
 
 }  // namespace mdctrig::link

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mdctrig/io/error.hpp"
 #include "mdctrig/link/driver.hpp"
 #include "mdctrig/link/inbox.hpp"
 
@@ -36,10 +37,21 @@ class Receiver::State {
     if (!driver_) return;
     const auto lock = driver_->lock();
     frames = std::min(frames, returned_tickets_);
-    for (const Ticket& ticket : std::span(tickets_).first(frames)) inbox_->acknowledge(ticket);
+    for (const std::optional<Ticket>& ticket : std::span(tickets_).first(frames)) {
+      if (ticket) inbox_->acknowledge(*ticket);
+    }
     tickets_.erase(tickets_.begin(), tickets_.begin() + frames);
     returned_tickets_ -= frames;
     if (frames != 0) driver_->run_until([] { return true; }, {});
+  }
+
+  void reject(std::size_t index, std::string_view why) {
+    if (index >= frames_.size() || frames_.size() - index > returned_tickets_)
+      throw Error("frame {} of the last receive does not await an answer", index);
+    const auto lock = driver_->lock();
+    std::optional<Ticket>& ticket = tickets_[returned_tickets_ - (frames_.size() - index)];
+    if (ticket) inbox_->reject(*ticket, why, Clock::now());
+    ticket.reset();
   }
 
   void remember(const FrameHeader& header) {
@@ -50,20 +62,19 @@ class Receiver::State {
   const std::unique_ptr<Sockets> sockets;
 
  private:
-  void accept(const Ticket& ticket, const FrameHeader& /*header*/, ByteView frame, Time now) {
-    const std::size_t start = arrived_.size();
-    append(arrived_, frame);
-    const FrameFault fault = check_frame(ByteView(arrived_).subspan(start), max_output_frame_bytes);
-    if (fault == FrameFault::none) return tickets_.push_back(ticket);
-    arrived_.resize(start);
-    inbox_->reject(ticket, fault, frame, now);
+  void accept(const Ticket& ticket, const FrameHeader& /*header*/, const SharedBytes& frame, Time now) {
+    const FrameFault fault = check_frame(frame.bytes, max_output_frame_bytes);
+    if (fault != FrameFault::none) return inbox_->reject(ticket, fault, frame.bytes, now);
+    append(arrived_, frame.bytes);
+    tickets_.emplace_back(ticket);
   }
 
   Duration timeout_;
   Bytes arrived_;
   Bytes returned_;
-  std::vector<Frame> frames_;    ///< Views of `returned_`.
-  std::vector<Ticket> tickets_;  ///< Of all unacknowledged frames, oldest first.
+  std::vector<Frame> frames_;  ///< Views of `returned_`.
+  /// Of all frames that `acknowledge` has not reached, oldest first. A rejected frame leaves a gap.
+  std::vector<std::optional<Ticket>> tickets_;
   std::size_t returned_tickets_ = 0;
   std::unique_ptr<Inbox> inbox_;
   std::optional<Driver> driver_;
@@ -75,6 +86,7 @@ Receiver::~Receiver() = default;
 
 std::span<const Frame> Receiver::receive(Duration patience) { return state_->receive(patience); }
 void Receiver::acknowledge(std::size_t frames) { state_->acknowledge(frames); }
+void Receiver::reject(std::size_t index, std::string_view why) { state_->reject(index, why); }
 void Receiver::remember(const FrameHeader& header) { state_->remember(header); }
 const Statistics& Receiver::statistics() const { return state_->sockets->statistics(); }
 

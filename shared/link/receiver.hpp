@@ -31,6 +31,9 @@ class Receiver {
   /// Tells the senders that the oldest frames not yet acknowledged are safe, by default all that `receive`
   /// has returned. Senders stop while 16384 events or 32 MiB await this, on either kind of link.
   void acknowledge(std::size_t frames = std::numeric_limits<std::size_t>::max());
+  /// Rejects one of the frames that the last `receive` returned, for good, and logs it. `why` reaches the
+  /// producer with the next `acknowledge`, which counts the frame but does not acknowledge it.
+  void reject(std::size_t index, std::string_view why);
   /// Takes a frame that an earlier receiver stored as acknowledged, so that it is not returned again.
   void remember(const FrameHeader& header);
 

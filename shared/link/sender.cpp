@@ -20,10 +20,7 @@ class Sender::State {
 
   void send(ByteView frames) {
     const auto lock = driver_.lock();
-    Bytes buffer = outbox_->spare_buffer();
-    append(buffer, frames);
-    stamp(buffer);
-    outbox_->add(buffer, {}, Clock::now());
+    outbox_->add(stamped_copy(frames), {}, Clock::now());
     wait([&] { return outbox_->all_sent(); });
   }
 
@@ -43,10 +40,12 @@ class Sender::State {
   const std::uint64_t source = random_id();
 
  private:
-  void stamp(std::span<std::byte> frames) {
+  SendBuffer stamped_copy(ByteView frames) {
+    SendBuffer copy;
+    copy.bytes.reserve(frames.size() + frames.size() / 8 + 32);  // With room for the link's headers.
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
     std::uint64_t sequence = outbox_->next_id();
-    for (std::span<std::byte> rest = frames; !rest.empty();) {
+    for (ByteView rest = frames; !rest.empty();) {
       FrameHeader header;
       FrameFault fault = check_header(rest, max_output_frame_bytes, header);
       if (fault == FrameFault::none && header.size > rest.size()) fault = FrameFault::cut;
@@ -58,9 +57,10 @@ class Sender::State {
       header.sequence = sequence++;
       header.lowest_pending = plain_ ? 0 : outbox_->lowest_pending();
       header.created_ns = now.count();
-      restamp(rest.first(header.size), header);
+      restamp(copy.copy_frame(rest.first(header.size)), header);
       rest = rest.subspan(header.size);
     }
+    return copy;
   }
 
   void settled(const Ticket& origin, std::optional<std::string_view> rejection) {
@@ -72,7 +72,10 @@ class Sender::State {
   void wait(const std::function<bool()>& done) {
     for (Load before = outbox_->held();
          !driver_.run_until([&] { return done() || !rejection_.empty(); }, patience_);) {
-      if (std::exchange(before, outbox_->held()) != outbox_->held()) continue;
+      if (outbox_->held() != before) {
+        before = outbox_->held();
+        continue;
+      }
       throw Error(
           "gave up with {} events not delivered: {}", before.events,
           sockets->statistics().peers.get() == 0 ? "no receiver is connected" : "no receiver answers");

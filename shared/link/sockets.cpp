@@ -1,15 +1,17 @@
 #include "mdctrig/link/sockets.hpp"
 
-#include <malloc.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "mdctrig/io/error.hpp"
-#include "mdctrig/link/doorkeeper.hpp"
+
 #include "mdctrig/link/keys.hpp"
 #include "mdctrig/link/log.hpp"
-#include "mdctrig/link/port.hpp"
+#include "mdctrig/link/monitored_socket.hpp"
+#include "mdctrig/link/name_lookup.hpp"
+#include "mdctrig/link/zap_handler.hpp"
 
 namespace mdctrig::link {
 namespace {
@@ -27,14 +29,24 @@ constexpr int acknowledged_send_queue = 1 << 16;
 constexpr std::size_t messages_a_turn = 512;
 constexpr std::size_t bytes_a_turn = 1 << 20;
 
-/// An endpoint's port, and what outlasts one socket.
-struct Line {
-  std::optional<Port> port;
+/// An endpoint's socket, and what must outlast it when it is replaced.
+struct EndpointState {
+  std::optional<MonitoredSocket> socket;
+  std::optional<NameLookup> lookup;  ///< If it connects to a host name.
+  std::string numeric_address;       ///< To connect to. Empty until the name is first found.
   std::string server_key;
   Time failing_since = never;
   Time reopen_at = never;
   std::string mismatch;
 };
+
+/// A tap also admits the program's own key, so that it works on a node whose links all connect.
+std::vector<std::string> allowed_keys(const Options& options, const KeyPair& own) {
+  std::vector<std::string> keys;
+  if (!options.allowed_keys.empty()) keys = read_public_keys(options.allowed_keys);
+  if (options.kind == Kind::tap) keys.push_back(own.public_key);
+  return keys;
+}
 
 class ZmqSockets final : public Sockets {
  public:
@@ -48,13 +60,24 @@ class ZmqSockets final : public Sockets {
                                                   : max_bundle_bytes),
         on_mismatch_(on_mismatch),
         log_(options.log),
-        lines_(endpoints_.size()) {
-    if (!options.key.empty()) keys_ = read_secret_key(options.key);
-    if (!options.allowed_keys.empty())
-      doorkeeper_.emplace(context_, epoll_, read_public_keys(options.allowed_keys));
-    for (std::size_t index = 0; index < lines_.size(); ++index) {
-      if (keys_ && !binds(index)) lines_[index].server_key = read_public_key(endpoints_[index].server_key);
-      open_port(index);
+        context_(static_cast<int>(options.network_threads)),
+        states_(endpoints_.size()) {
+    if (!options.key.empty()) {
+      keys_ = read_secret_key(options.key);
+      zap_handler_.emplace(context_, epoll_, allowed_keys(options, *keys_));
+    }
+    epoll_.watch(lookup_finished_->get(), may_have_lookups_);
+    for (std::size_t index = 0; index < states_.size(); ++index) {
+      const Endpoint& endpoint = endpoints_[index];
+      EndpointState& state = states_[index];
+      if (keys_ && !binds(index)) state.server_key = read_public_key(endpoint.server_key);
+      if (NameLookup::is_needed(endpoint)) {
+        state.lookup.emplace(endpoint.address, lookup_finished_);
+      } else {
+        state.numeric_address = endpoint.address;
+      }
+      refuse_to_replace_listener(endpoint);
+      open_socket(index, Clock::now());
     }
   }
 
@@ -64,29 +87,34 @@ class ZmqSockets final : public Sockets {
 
   Time pump(End& end, Time now) override {
     epoll_.check();
-    if (doorkeeper_) doorkeeper_->answer();
+    if (zap_handler_) zap_handler_->answer();
+    if (std::exchange(may_have_lookups_, false)) take_lookups(end, now);
     Time next = never;
-    for (std::size_t index = 0; index < lines_.size(); ++index) {
-      read_news(index, end, now);
+    for (std::size_t index = 0; index < states_.size(); ++index) {
+      read_monitor(index, end, now);
       if (!plain_ || role_ == Role::receiver) read_messages(index, end, now);
-      if (plain_) next = std::min(next, keep_calling(index, now));
+      if (plain_) next = std::min(next, keep_connecting(index, now));
     }
     next = std::min(next, end.act(now));
-    for (Line& line : lines_) {
-      if ((line.port->has_work() && end.wants_messages()) || line.port->may_have_news()) next = now;
+    for (EndpointState& state : states_) {
+      if ((state.socket->has_work() && end.wants_messages()) || state.socket->may_have_events()) next = now;
     }
-    if (hopeless()) throw Error("{}", lines_.front().mismatch);
+    if (all_mismatched()) throw Error("{}", states_.front().mismatch);
     return next;
   }
 
   bool send(const Address& to, std::span<const ByteView> pieces) override {
-    return lines_[to.endpoint].port->send(to.routing_id, pieces);
+    return states_[to.endpoint].socket->send(to.routing_id, joined_message(pieces));
+  }
+
+  bool send_shared(const Address& to, const SharedBytes& message) override {
+    return states_[to.endpoint].socket->send(to.routing_id, to_message(message));
   }
 
   void reopen(std::size_t index) override {
-    if (!lines_[index].port->has_sent()) return;
-    lines_[index].port->linger(milliseconds(100));  // Time for a goodbye.
-    open_port(index);
+    if (!states_[index].socket->has_sent()) return;
+    states_[index].socket->linger(milliseconds(100));  // Time for a goodbye.
+    open_socket(index, Clock::now());
   }
 
   std::string origin(const Address& from) const override {
@@ -98,15 +126,15 @@ class ZmqSockets final : public Sockets {
 
   void mismatch(std::size_t index, const std::string& why, Time now) override {
     statistics_.refused_peers.add();
-    if (!binds(index)) lines_[index].mismatch = why;
-    if (!hopeless()) log_.write(Severity::warning, why, now);
+    if (!binds(index)) states_[index].mismatch = why;
+    if (!all_mismatched()) log_.write(Severity::warning, why, now);
   }
 
   bool close(Duration patience) override {
     const Time start = Clock::now();
-    for (Line& line : lines_) line.port->linger(patience);
-    lines_.clear();
-    doorkeeper_.reset();
+    for (EndpointState& state : states_) state.socket->linger(patience);
+    states_.clear();
+    zap_handler_.reset();
     context_.close();
     // ZeroMQ does not say whether it gave up, but it returns early unless it did.
     return Clock::now() - start < patience - milliseconds(2);
@@ -115,13 +143,39 @@ class ZmqSockets final : public Sockets {
  private:
   bool binds(std::size_t index) const { return endpoints_[index].side == Side::bind; }
 
-  void open_port(std::size_t index) {
+  /// Connects to the address last found, and looks the name up again in case the host has moved.
+  void open_socket(std::size_t index, Time now) {
+    EndpointState& state = states_[index];
+    if (state.lookup) state.lookup->start();
+    state.reopen_at = now + timeout_;
+    replace_socket(index);
+  }
+
+  void take_lookups(End& end, Time now) {
+    lookup_finished_->clear();
+    for (std::size_t index = 0; index < states_.size(); ++index) {
+      EndpointState& state = states_[index];
+      const auto result = state.lookup ? state.lookup->take_result() : std::nullopt;
+      if (!result) continue;
+      if (result->address.empty()) {
+        log_.write(Severity::warning, result->failure, now);
+      } else if (result->address != state.numeric_address) {
+        state.numeric_address = result->address;
+        if (state.socket->connections() != 0) continue;
+        replace_socket(index);
+        end.disconnected(index, now);
+      }
+    }
+  }
+
+  void replace_socket(std::size_t index) {
     Endpoint& endpoint = endpoints_[index];
-    Line& line = lines_[index];
+    EndpointState& state = states_[index];
     try {
       zmq::socket_t& socket =
-          line.port.emplace(make_socket(endpoint, line.server_key), context_, epoll_).socket();
-      if (!binds(index)) return socket.connect(endpoint.address);
+          state.socket.emplace(make_socket(endpoint, state.server_key), context_, epoll_).socket();
+      if (state.numeric_address.empty()) return;
+      if (!binds(index)) return socket.connect(state.numeric_address);
       socket.bind(endpoint.address);
       endpoint.address = socket.get(option::last_endpoint);
     } catch (const zmq::error_t& error) {
@@ -160,72 +214,84 @@ class ZmqSockets final : public Sockets {
   }
 
   void read_messages(std::size_t index, End& end, Time now) {
-    Port& port = *lines_[index].port;
+    MonitoredSocket& socket = *states_[index].socket;
     const bool router = !plain_ && binds(index);
     Address from{index};
-    for (std::size_t messages = 0, bytes = 0;
-         messages < messages_a_turn && bytes < bytes_a_turn && end.wants_messages() && port.receive(message_);
+    for (std::size_t messages = 0, bytes = 0; messages < messages_a_turn && bytes < bytes_a_turn &&
+                                              end.wants_messages() && socket.receive(message_);
          ++messages) {
       if (router) {
         from.routing_id = message_.to_string_view();
-        port.receive(message_);
+        socket.receive(message_);
       }
       // A message should have one part. If it has more, each is judged on its own, so none goes unnoticed.
       do {
         bytes += message_.size();
-        end.take_message(from, {message_.data<std::byte>(), message_.size()}, now);
-      } while (message_.more() && port.receive(message_));
+        end.take_message(from, from_message(message_), now);
+      } while (message_.more() && socket.receive(message_));
     }
   }
 
-  void read_news(std::size_t index, End& end, Time now) {
-    Line& line = lines_[index];
-    for (Port::News news{}; (news = line.port->next_news()) != Port::News::none;) {
-      line.reopen_at = now + timeout_;
-      if (news == Port::News::connected) {
-        line.failing_since = never;
+  void read_monitor(std::size_t index, End& end, Time now) {
+    EndpointState& state = states_[index];
+    if (!state.socket->may_have_events()) return;
+    for (MonitorEvent event{}; (event = state.socket->next_event()) != MonitorEvent::none;) {
+      state.reopen_at = now + timeout_;
+      if (event == MonitorEvent::connected) {
+        state.failing_since = never;
         if (plain_) statistics_.connections.add();
-      } else if (news == Port::News::failed_handshake) {
+      } else if (event == MonitorEvent::failed_handshake) {
         note_failed_handshake(index, now);
       } else if (!binds(index)) {
         end.disconnected(index, now);
       }
     }
-    if (!plain_) return;
-    std::size_t peers = 0;
-    for (const Line& each : lines_) peers += each.port->connections();
-    statistics_.peers.set(peers);
+    while (binds(index) && connections() > max_connections && state.socket->connections() != 0) {
+      state.socket->hang_up_newest();
+      mismatch(
+          index,
+          fmt::format("hung up at {}: a link has at most {} peers", endpoints_[index].address, max_peers),
+          now);
+    }
+    if (plain_) statistics_.peers.set(connections());
+  }
+
+  std::size_t connections() const {
+    std::size_t count = 0;
+    for (const EndpointState& state : states_) count += state.socket->connections();
+    return count;
   }
 
   void note_failed_handshake(std::size_t index, Time now) {
-    Line& line = lines_[index];
-    std::string why(line.port->take_handshake_fault());
+    EndpointState& state = states_[index];
+    std::string why(state.socket->take_handshake_fault());
     if (why.empty()) {
       why = fmt::format("the peer may use the other link kind (this end's is {}){}, or other keys",
                         plain_ ? "plain" : "acknowledged", plain_ ? ", go the same way" : "");
     }
     // A binder that was just dying looks the same to a connector, but only once.
-    line.failing_since = std::min(line.failing_since, now);
-    if (binds(index) || now - line.failing_since >= timeout_ / 2) {
+    state.failing_since = std::min(state.failing_since, now);
+    if (binds(index) || now - state.failing_since >= timeout_ / 2) {
       mismatch(index, fmt::format("the handshake at {} failed: {}", endpoints_[index].address, why), now);
     }
   }
 
   /// After an oversized message or a failed handshake ZeroMQ never reconnects. On an acknowledged link,
   /// silence brings a new socket; on a plain one, this does.
-  Time keep_calling(std::size_t index, Time now) {
-    Line& line = lines_[index];
-    if (binds(index) || line.port->connections() != 0) return never;
-    if (now >= line.reopen_at) {
-      line.reopen_at = now + timeout_;
-      if (!line.port->has_work()) open_port(index);
+  Time keep_connecting(std::size_t index, Time now) {
+    EndpointState& state = states_[index];
+    if (binds(index) || state.socket->connections() != 0) return never;
+    if (now >= state.reopen_at) {
+      state.reopen_at = now + timeout_;
+      if (!state.socket->has_work()) open_socket(index, now);
     }
-    return line.reopen_at;
+    return state.reopen_at;
   }
 
-  bool hopeless() const {
+  /// Whether to throw, as OnMismatch::throw_error asks.
+  bool all_mismatched() const {
     return on_mismatch_ == OnMismatch::throw_error && statistics_.connections.get() == 0 &&
-           std::ranges::none_of(lines_, &std::string::empty, &Line::mismatch);
+           std::ranges::none_of(states_, &std::string::empty, &EndpointState::mismatch);
   }
 
   std::vector<Endpoint> endpoints_;
@@ -238,10 +304,12 @@ class ZmqSockets final : public Sockets {
   std::optional<KeyPair> keys_;
   Statistics statistics_;
   Epoll epoll_;
+  std::shared_ptr<const EventDescriptor> lookup_finished_ = std::make_shared<EventDescriptor>();
+  bool may_have_lookups_ = false;
   zmq::context_t context_;
-  /// Without it ZeroMQ would admit any key, so it outlives the ports.
-  std::optional<Doorkeeper> doorkeeper_;
-  std::vector<Line> lines_;
+  /// Without it ZeroMQ would admit any key, so it outlives the sockets.
+  std::optional<ZapHandler> zap_handler_;
+  std::vector<EndpointState> states_;
   zmq::message_t message_;
 };
 
@@ -249,12 +317,23 @@ class ZmqSockets final : public Sockets {
 
 std::unique_ptr<Sockets> Sockets::open(const Options& options, Role role, std::size_t max_frame_bytes,
                                        OnMismatch on_mismatch) {
+  check_options(options);
   return std::make_unique<ZmqSockets>(options, role, max_frame_bytes, on_mismatch);
 }
 
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+void Sockets::wait(Time deadline) const {
+  const Duration left = std::min<Duration>(deadline - Clock::now(), std::chrono::hours(1));
+  pollfd readable{.fd = descriptor(), .events = POLLIN};
+  if (left > Duration()) poll(&readable, 1, static_cast<int>(std::chrono::ceil<milliseconds>(left).count()));
+}
+
+void check_options(const Options& options) {
+  if (!options.key.empty()) allowed_keys(options, read_secret_key(options.key));
+  for (const Endpoint& endpoint : parse_endpoints(options)) {
+    if (!endpoint.server_key.empty()) read_public_key(endpoint.server_key);
+    refuse_to_replace_file(endpoint);
+  }
+  require_descriptors(descriptors_needed(options));
 }
 
 }  // namespace mdctrig::link

@@ -3,11 +3,12 @@
 #include <memory>
 
 #include "mdctrig/link/end.hpp"
+#include "mdctrig/link/host.hpp"
 #include "mdctrig/link/protocol.hpp"
 
 namespace mdctrig::link {
 
-/// The ZeroMQ side of one end of a link: a socket for each endpoint, and a network thread of their own.
+/// The ZeroMQ side of one end of a link: a socket for each endpoint, and network threads of their own.
 /// One thread uses it at a time. An event loop waits for `descriptor`, then calls `pump`.
 class Sockets : public Transport {
  public:
@@ -20,6 +21,8 @@ class Sockets : public Transport {
 
   /// Readable whenever there is something for `pump` to do.
   virtual int descriptor() const = 0;
+  /// For a thread without an event loop: sleeps until there is, or until `deadline`.
+  void wait(Time deadline) const;
   /// Gives `end` a bounded share of the messages that have come, and lets it act.
   /// Returns when to call again at the latest, which is `now` if work is left.
   virtual Time pump(End& end, Time now) = 0;
@@ -27,9 +30,7 @@ class Sockets : public Transport {
   virtual bool close(Duration patience) = 0;
 };
 
-/// Makes glibc keep freed memory. ZeroMQ allocates each message in one thread and frees it in another, and
-/// by default the heap then shrinks and grows so often that page faults cost more than the network.
-/// It acts on the whole process, so it is for `main` to call.
-void keep_freed_memory();
+/// Throws what `Sockets::open` would, short of taking an address, which a running program may hold.
+void check_options(const Options& options);
 
 }  // namespace mdctrig::link

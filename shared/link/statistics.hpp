@@ -9,7 +9,7 @@
 namespace mdctrig::link {
 
 /// A number that one thread writes, at the cost of a plain integer, and any thread may read.
-class Tally {
+class Counter {
  public:
   void set(std::uint64_t value) { value_.store(value, std::memory_order_relaxed); }
   void add(std::uint64_t amount = 1) { set(get() + amount); }
@@ -20,25 +20,31 @@ class Tally {
 };
 
 struct Statistics {
-  Tally peers;  ///< Connected now.
-  Tally connections;
-  Tally lost_peers;     ///< Gone without a goodbye.
-  Tally refused_peers;  ///< At the handshake or the greeting, by either end.
-  Tally frames;         ///< Taken in without repeats, or delivered.
-  Tally events;
-  Tally bytes;
+  void count_frame(std::uint64_t frame_events, std::uint64_t frame_bytes) {
+    frames.add();
+    events.add(frame_events);
+    bytes.add(frame_bytes);
+  }
+
+  Counter peers;  ///< Connected now.
+  Counter connections;
+  Counter lost_peers;     ///< Gone without a goodbye.
+  Counter refused_peers;  ///< At the handshake or the greeting, by either end.
+  Counter frames;         ///< Taken in without repeats, or delivered.
+  Counter events;
+  Counter bytes;
 
   // Of a receiver.
-  Tally repeated_frames;
-  Tally skipped_frames;  ///< Sequence numbers that a plain link jumped over.
-  Tally late_frames;     ///< Those that came after all.
-  std::array<Tally, static_cast<std::size_t>(FrameFault::oversized) + 1> unreadable_frames;  ///< By fault.
-  Tally foreign_frames;  ///< Of another chamber.
+  Counter repeated_frames;
+  Counter skipped_frames;  ///< Sequence numbers that a plain link jumped over.
+  Counter late_frames;     ///< Those that came after all.
+  std::array<Counter, static_cast<std::size_t>(FrameFault::oversized) + 1> unreadable_frames;  ///< By fault.
+  Counter foreign_frames;  ///< Of another chamber.
 
   // Of a sender.
-  Tally resent_lost;
-  Tally resent_overdue;
-  Tally rejected_frames;
+  Counter resent_lost;
+  Counter resent_overdue;
+  Counter rejected_frames;
 };
 
 }  // namespace mdctrig::link

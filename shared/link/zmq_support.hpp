@@ -7,6 +7,8 @@
 #include <array>
 #include <zmq.hpp>
 
+#include "mdctrig/link/end.hpp"
+
 namespace mdctrig::link {
 
 /// Joins the descriptors of several sockets into one.
@@ -19,12 +21,13 @@ class Epoll {
   ~Epoll() { ::close(descriptor_); }
 
   int descriptor() const { return descriptor_; }
-  /// `check` will raise `flag` when ZeroMQ has news for the socket.
-  void watch(const zmq::socket_t& socket, bool& flag) const {
+  /// `check` will raise `flag` when the descriptor is readable. It starts raised.
+  void watch(int descriptor, bool& flag) const {
     epoll_event event{.events = EPOLLIN, .data = {.ptr = &flag}};
-    if (epoll_ctl(descriptor_, EPOLL_CTL_ADD, descriptor_of(socket), &event) != 0) throw zmq::error_t();
+    if (epoll_ctl(descriptor_, EPOLL_CTL_ADD, descriptor, &event) != 0) throw zmq::error_t();
     flag = true;
   }
+  void watch(const zmq::socket_t& socket, bool& flag) const { watch(descriptor_of(socket), flag); }
   void forget(const zmq::socket_t& socket) const {
     epoll_ctl(descriptor_, EPOLL_CTL_DEL, descriptor_of(socket), nullptr);
   }
@@ -60,6 +63,36 @@ auto uninterrupted(Call call) {
 
 inline bool receive(zmq::socket_t& socket, zmq::message_t& message) {
   return uninterrupted([&] { return socket.recv(message, zmq::recv_flags::dontwait); }).has_value();
+}
+
+/// ZeroMQ passes messages up to this size through buffers of its own, which several messages share.
+inline constexpr std::size_t zmq_buffer_bytes = 8192;
+
+inline zmq::message_t joined_message(std::span<const ByteView> pieces) {
+  std::size_t size = 0;
+  for (const ByteView piece : pieces) size += piece.size();
+  zmq::message_t message(size);
+  auto* place = message.data<std::byte>();
+  for (const ByteView piece : pieces) place = copy_all(piece, place);
+  return message;
+}
+
+/// A message that holds the owner of its bytes. A small one is copied, and keeps no large buffer alive.
+inline zmq::message_t to_message(const SharedBytes& shared) {
+  if (shared.bytes.size() <= zmq_buffer_bytes) return joined_message({&shared.bytes, 1});
+  using Owner = std::shared_ptr<const void>;
+  const auto release = [](void* /*bytes*/, void* owner) { delete static_cast<Owner*>(owner); };
+  return {const_cast<std::byte*>(shared.bytes.data()), shared.bytes.size(), release, new Owner(shared.owner)};
+}
+
+/// Takes a message's bytes, aligned to 8. Only a large message has memory of its own that can be kept.
+inline SharedBytes from_message(zmq::message_t& message) {
+  const ByteView bytes{message.data<std::byte>(), message.size()};
+  const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % 8 == 0;
+  if (bytes.size() <= zmq_buffer_bytes || !aligned) return SharedBytes::copy_of(bytes);
+  const auto owner = std::make_shared<zmq::message_t>();
+  owner->copy(message);  // This shares the bytes, and leaves `message` its peer's address.
+  return {bytes, owner};
 }
 
 /// False if the peer is full or gone.

@@ -65,7 +65,7 @@ groups:
           summary: "{{ $labels.instance }} slows its producers {{ $value | humanizePercentage }} of the time"
 
       - alert: MdctrigLatencyHigh
-        expr: histogram_quantile(0.99, rate(mdctrig_latency_seconds_bucket[2m])) > mdctrig_batch_deadline_seconds + 0.005
+        expr: rate(mdctrig_late_events_total[2m]) / rate(mdctrig_events_total[2m]) > 0.01
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -102,3 +102,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The farm decides by {{ $value }} different libraries or conditions"
+
+      - alert: MdctrigDecisionNotStored
+        expr: mdctrig_decision_stored == 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not keep a copy of the library and conditions that it decides by"
+
+      - alert: MdctrigLogNotRead
+        expr: increase(mdctrig_dropped_log_lines_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} drops lines of its log, which nothing is reading"

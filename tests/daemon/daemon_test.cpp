@@ -20,12 +20,12 @@ class Batching : public testing::Test {
  protected:
   void add(std::size_t events, Duration at = {}, std::size_t hits = 1) {
     const Bytes frame = test::make_frame(1, 0, events, hits);
-    batcher.add({}, view_frame(frame).header, frame, start + at);
+    batcher.add({}, view_frame(frame).header, link::SharedBytes::copy_of(frame), start + at);
   }
   /// The events of each batch that is ready.
   std::vector<std::size_t> take(Duration at = {}) {
     std::vector<std::size_t> events;
-    while (batcher.take(jobs, start + at)) events.push_back(jobs.back().events);
+    while (batcher.take(batches, start + at)) events.push_back(batches.back().events);
     return events;
   }
   using Sizes = std::vector<std::size_t>;
@@ -33,7 +33,7 @@ class Batching : public testing::Test {
   const Time start = Time() + 1h;
   const std::shared_ptr<const Rule> rule = make_rule(1);
   Batcher batcher{rule, 3ms};
-  Jobs jobs;
+  FrameBatches batches;
 };
 
 TEST_F(Batching, ClosesAt1024Events) {
@@ -63,14 +63,14 @@ TEST_F(Batching, TheDeadlineRunsFromTheFirstFrame) {
   EXPECT_EQ(batcher.deadline(), start + 3ms);
   EXPECT_EQ(take(3ms - 1ns), Sizes{});
   EXPECT_EQ(take(3ms), Sizes{2});
-  EXPECT_EQ(jobs.back().closed_by, ClosedBy::deadline);
+  EXPECT_EQ(batches.back().closed_by, ClosedBy::deadline);
 }
 
 TEST_F(Batching, ClosesInTimeToBeMatchedByTheDeadline) {
   add(1024);
   take();
-  jobs.back().finished = jobs.back().started + 2ms;
-  batcher.recycle(jobs);
+  batches.back().finished = batches.back().started + 2ms;
+  batcher.recycle(batches);
   add(512);
   EXPECT_NEAR((batcher.deadline() - start) / 1.0ms, 2, 0.01);
   add(500);
@@ -85,7 +85,7 @@ TEST_F(Batching, FillsOnWhileNobodyTakesIt) {
 
 TEST_F(Batching, DoesNotWaitWhileDraining) {
   add(1);
-  batcher.hurry();
+  batcher.start_draining();
   EXPECT_EQ(take(), Sizes{1});
 }
 
@@ -95,28 +95,25 @@ TEST_F(Batching, ABatchKeepsTheRuleThatItOpenedWith) {
   batcher.use(next, start);
   add(2);
   EXPECT_EQ(take(3ms), (Sizes{1, 2}));
-  EXPECT_EQ(jobs.front().rule, rule);
-  EXPECT_EQ(jobs.back().rule, next);
-  batcher.recycle(jobs);
+  EXPECT_EQ(batches.front().rule, rule);
+  EXPECT_EQ(batches.back().rule, next);
+  batcher.recycle(batches);
   EXPECT_EQ(rule.use_count(), 1) << "a spare batch must not keep an old library alive";
 }
 
-TEST_F(Batching, UsesItsBuffersAgain) {
-  add(1024);
-  take();
-  const std::byte* buffer = jobs.back().input.data();
-  batcher.recycle(jobs);
-  add(5);
-  EXPECT_EQ(take(3ms), Sizes{5});
-  EXPECT_EQ(jobs.back().input.data(), buffer);
-  EXPECT_EQ(jobs.back().tickets.size(), 1U);
+TEST_F(Batching, HoldsAFrameWhereItLies) {
+  const auto frame = link::SharedBytes::copy_of(test::make_frame(1, 0, 1024));
+  batcher.add({}, view_frame(frame.bytes).header, frame, start);
+  ASSERT_EQ(take(), Sizes{1024});
+  EXPECT_EQ(batches.back().inputs.at(0).frame.bytes.data(), frame.bytes.data());
+  EXPECT_EQ(frame.owner.use_count(), 2);
 }
 
 class Reloading : public testing::Test {
  protected:
   std::string calls;
   Reloader reloader{{.start_attempt = [this] { calls += "start "; },
-                     .apply = [this](const Attempt&) { calls += "apply "; },
+                     .apply = [this](const LoadResult&) { calls += "apply "; },
                      .all_done = [this] { calls += "ready "; }}};
 };
 
@@ -163,11 +160,11 @@ TEST(SettingsFile, ReadsCpuLists) {
 }
 
 TEST(SettingsFile, KeepsMetricsOnLoopbackUnlessTold) {
-  EXPECT_EQ(parse_metrics_address("9000"), "127.0.0.1:9000");
-  EXPECT_EQ(parse_metrics_address(":9000"), "127.0.0.1:9000");
-  EXPECT_EQ(parse_metrics_address("[::1]:9000"), "[::1]:9000");
+  EXPECT_EQ(link::parse_host_and_port("9000").text(), "127.0.0.1:9000");
+  EXPECT_EQ(link::parse_host_and_port(":9000").text(), "127.0.0.1:9000");
+  EXPECT_EQ(link::parse_host_and_port("[::1]:9000").text(), "[::1]:9000");
   for (const char* bad : {"", "host", "host:70000", "80,host:81"})
-    EXPECT_THROW(parse_metrics_address(bad), Error) << bad;
+    EXPECT_THROW(link::parse_host_and_port(bad), Error) << bad;
 }
 
 }  // namespace

@@ -2,7 +2,10 @@
 //   pin     no batch can be pinned
 //   sticky  the device fails for good at the second batch; a GPU really does
 //   hang    the second batch never ends
+//   slow    every batch takes 10 ms
+//   free    freeing a library never ends
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
@@ -15,12 +18,26 @@ namespace {
 
 using namespace mdctrig;
 
+bool fault_is(std::string_view name) {
+  const char* fault = std::getenv("FAULT");
+  return fault != nullptr && fault == name;
+}
+
+void hang() { std::this_thread::sleep_for(std::chrono::hours(1)); }
+
 class FaultyMatcher final : public Matcher {
  public:
   FaultyMatcher(std::unique_ptr<const Matcher> real, std::function<void()> fail)
       : real_(std::move(real)), fail_(std::move(fail)) {}
+  ~FaultyMatcher() override {
+    if (!fault_is("free")) return;
+    std::puts("freeing a library");
+    std::fflush(stdout);
+    hang();
+  }
 
   std::size_t match(Batch& batch, std::size_t first) const override {
+    if (fault_is("slow")) std::this_thread::sleep_for(std::chrono::milliseconds(10));
     if (batches_++ > 0) fail_();
     return real_->match(batch, first);
   }
@@ -33,14 +50,13 @@ class FaultyMatcher final : public Matcher {
 
 class FaultyBackend final : public Backend {
  public:
-  FaultyBackend(std::unique_ptr<Backend> real, std::string fault)
-      : real_(std::move(real)), fault_(std::move(fault)) {}
+  explicit FaultyBackend(std::unique_ptr<Backend> real) : real_(std::move(real)) {}
 
   std::string name() const override { return real_->name(); }
   std::string hardware() const override { return real_->hardware(); }
 
   std::unique_ptr<Batch> make_batch(const Chamber& chamber) const override {
-    if (fault_ == "pin") throw Error("cannot pin {} bytes of host memory", sizeof(BatchMemory));
+    if (fault_is("pin")) throw Error("cannot pin {} bytes of host memory", sizeof(BatchMemory));
     return real_->make_batch(chamber);
   }
 
@@ -50,7 +66,8 @@ class FaultyBackend final : public Backend {
 
  private:
   void fail() const {
-    if (fault_ == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
+    if (fault_is("hang")) hang();
+    if (!fault_is("sticky")) return;
 #ifdef MDCTRIG_CUDA
     if (name() == "cuda") return break_device();
 #endif
@@ -58,17 +75,14 @@ class FaultyBackend final : public Backend {
   }
 
   std::unique_ptr<Backend> real_;
-  std::string fault_;
 };
 
 }  // namespace
 
 int main(int argc, char** argv) {
   return mdctrig::daemon::run(argc, argv, [](const std::string& name, const Library& library, int device) {
-    const char* fault = std::getenv("FAULT");
     BackendChoice choice = choose_backend(name, library, device);
-    choice.backend =
-        std::make_unique<FaultyBackend>(std::move(choice.backend), fault == nullptr ? "" : fault);
+    choice.backend = std::make_unique<FaultyBackend>(std::move(choice.backend));
     return choice;
   });
 }

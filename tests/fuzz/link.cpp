@@ -40,7 +40,7 @@ class Peers final : public Transport {
       const std::uint8_t step = next();
       const int peer = step / 8 % count;
       switch (step % 8) {
-        case 0: end.take_message(address(peer), some_bytes(), now); break;
+        case 0: end.take_message(address(peer), SharedBytes::copy_of(some_bytes()), now); break;
         case 1: {
           const MessageKind kind{next()};
           say(end, peer, kind, {some_bytes()});
@@ -65,7 +65,7 @@ class Peers final : public Transport {
     Bytes message;
     append(message, bytes_of(MessageHeader{.kind = kind, .connection = peer == 0 ? called_id_ : peer}));
     for (const ByteView piece : body) append(message, piece);
-    end.take_message(address(peer), message, now);
+    end.take_message(address(peer), SharedBytes::copy_of(message), now);
   }
 
   void settle(End& end) {
@@ -116,8 +116,8 @@ bool link_receiver(ByteView input) {
   Peers peers(input);
   std::vector<Ticket> tickets;
   std::set<std::pair<std::uint64_t, std::uint64_t>> taken;
-  const auto accept = [&](const Ticket& ticket, const FrameHeader& header, ByteView frame, Time) {
-    require(frame.size() == header.size && header.chamber == 1, "only sound frames are taken in");
+  const auto accept = [&](const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame, Time) {
+    require(frame.bytes.size() == header.size && header.chamber == 1, "only sound frames are taken in");
     require(header.source == 0 || taken.emplace(header.source, header.sequence).second,
             "repeats are dropped");
     tickets.push_back(ticket);
@@ -137,7 +137,7 @@ bool link_receiver(ByteView input) {
       inbox->acknowledge(*ticket);
     } else {
       taken.erase({ticket->source, ticket->sequence});
-      inbox->pass_rejection(*ticket, "no");
+      inbox->reject(*ticket, "no", peers.now);
     }
     tickets.erase(ticket);
   });
@@ -162,8 +162,9 @@ bool link_sender(ByteView input) {
     const std::uint8_t choice = peers.next();
     if (choice >= 128) return receipt(peer, choice % 32, outbox->lowest_pending() + peers.next() % 8);
     const Ticket origin{.id = *pending.insert(outbox->next_id()).first};
-    Bytes frame = small_frame({}, 1 + choice % 16);
-    outbox->add(frame, {&origin, 1}, peers.now);
+    SendBuffer frames;
+    frames.copy_frame(small_frame({}, 1 + choice % 16));
+    outbox->add(std::move(frames), {&origin, 1}, peers.now);
   });
   peers.greet(*outbox, 1, Role::receiver, 2000);
   receipt(1, UINT32_MAX, outbox->next_id());

@@ -22,7 +22,7 @@ inline Bytes make_frame(std::uint64_t source, std::uint64_t sequence, std::size_
 /// A binder's one endpoint, or a connector's several. Each wire stands for a TCP connection.
 class FakeTransport : public link::Transport {
  public:
-  struct Letter {
+  struct Message {
     link::Address from;
     Bytes bytes;
   };
@@ -60,24 +60,31 @@ class FakeTransport : public link::Transport {
     return true;
   }
 
+  bool send_shared(const link::Address& to, const link::SharedBytes& message) override {
+    ++sent_without_copy;
+    return Transport::send_shared(to, message);
+  }
+
   /// Also what a cut does: what is in flight is lost, and ZeroMQ reconnects under a new routing id.
   void reopen(std::size_t endpoint) override {
     Wire& wire = wires_[endpoint];
     wire.binder->routes_.erase(wire.routing_id);
     std::erase_if(wire.binder->mail,
-                  [&](const Letter& letter) { return letter.from.routing_id == wire.routing_id; });
-    std::erase_if(mail, [&](const Letter& letter) { return letter.from.endpoint == endpoint; });
+                  [&](const Message& message) { return message.from.routing_id == wire.routing_id; });
+    std::erase_if(mail, [&](const Message& message) { return message.from.endpoint == endpoint; });
     wire.routing_id = std::to_string(++wire.binder->connections_);
     wire.binder->routes_[wire.routing_id] = {this, endpoint};
   }
 
   void pump(link::End& end, link::Time now) {
-    for (; !mail.empty(); mail.pop_front()) end.take_message(mail.front().from, mail.front().bytes, now);
+    for (; !mail.empty(); mail.pop_front())
+      end.take_message(mail.front().from, link::SharedBytes::copy_of(mail.front().bytes), now);
     end.act(now);
   }
 
-  std::deque<Letter> mail;
+  std::deque<Message> mail;
   std::string last_mismatch;
+  std::size_t sent_without_copy = 0;
 
  private:
   std::vector<link::Endpoint> endpoints_;

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -16,6 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
+import pytest
 from conftest import BIN, program, run
 from mdctrig import STCF, pack_events, write_frames
 from mdctrig.frame import HEADER_BYTES, Header
@@ -24,6 +26,7 @@ from xxhash import xxh3_64_intdigest
 T = TypeVar("T")
 
 PATIENCE = 30  #: Seconds. Nothing that passes waits this long.
+PATIENT = "--link-timeout", 3600  #: So that no pause of the machine loses a peer.
 ANY_PORT = "tcp://127.0.0.1:*"
 FAULTY_DAEMON = BIN.parent / "tests" / "bin" / "faulty-mdctrigd"
 SANITIZED = BIN.parent.name in ("build-address", "build-thread")
@@ -40,6 +43,19 @@ def eventually(condition: Callable[[], T], what: object = "a condition", patienc
 def free_endpoint() -> str:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+def in_namespaces(*kinds: str) -> tuple[str, ...]:
+    """A prefix that gives a command namespaces of its own. Skips the test if this host allows none."""
+    prefix = "unshare", "--map-root-user", *kinds
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode != 0:
+        pytest.skip("needs user namespaces")
+    return prefix
+
+
+def install(library: str | Path, target: str = "library.tpl") -> None:
+    shutil.copy(library, "draft")
+    os.replace("draft", target)
 
 
 def headers(path: str | Path) -> Iterator[Header]:
@@ -162,9 +178,13 @@ class Daemon(Process):
             for link in ("input", "output")
         )
 
+    def address(self) -> str:
+        """Of its metrics, as HOST:PORT."""
+        return re.findall(r"http://(.+)/metrics", self.log())[0]
+
     def metrics_address(self) -> tuple[str, int]:
-        host, port = re.findall(r"http://(.+):(\d+)/metrics", self.log())[0]
-        return host, int(port)
+        host, port = self.address().rsplit(":", 1)
+        return host.strip("[]"), int(port)
 
     def metrics(self) -> dict[str, float]:
         """By name and labels as the page has them, less the `mdctrig_`."""
@@ -179,6 +199,9 @@ class Daemon(Process):
 
     def await_metric(self, name: str, at_least: float) -> None:
         eventually(lambda: self.metrics()[name] >= at_least, f"{name} >= {at_least}")
+
+    def await_more_events(self, count: int = 1) -> None:
+        self.await_metric("events_total", self.metrics()["events_total"] + count)
 
     def await_consumers(self, count: int) -> None:
         self.await_metric('link_peers{link="output"}', count)

@@ -1,38 +1,57 @@
-"""What the daemon's tests put around it: a cable to cut, a peer that keeps no rules, and systemd's socket."""
+"""Around the daemon: a steady load, a cable to cut, a peer that keeps no rules, and systemd's socket."""
 
+import signal
 import socket
 import struct
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import zmq
-from harness import PATIENCE, eventually
+from harness import PATIENCE, Process, sample
+from mdctrig import Producer
+from mdctrig.frame import HEADER_BYTES, Header
 
 GREETING, FRAMES, RECEIPT, REJECTION, HEARTBEAT, GOODBYE = range(1, 7)
-SENDER, RECEIVER = 1, 2
+SENDER, RECEIVER, TAP, TAP_READER = range(1, 5)
+
+
+class Load(AbstractContextManager["Load"]):
+    """Sends the sample over and over until its block ends, and then waits until all is acknowledged."""
+
+    def __init__(self, endpoint: str) -> None:
+        self.repeats = 0
+        self._stopped = threading.Event()
+        self._thread = ThreadPoolExecutor(1)
+        self._sending = self._thread.submit(self._send, endpoint)
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._thread.shutdown()
+        self._sending.result()
+
+    def _send(self, endpoint: str) -> None:
+        with Producer(endpoint, peer_timeout=3600) as producer:
+            while not self._stopped.wait(0.01):
+                for frame in sample().frames:
+                    producer.send(frame, PATIENCE)
+                self.repeats += 1
+            producer.flush(PATIENCE)
 
 
 class Cable(AbstractContextManager["Cable"]):
-    """Forwards TCP connections from `self.endpoint` to another endpoint."""
+    """Forwards TCP connections from `self.endpoint` to another endpoint. The first time that one has carried
+    100 kB one way, it loses the next bytes and breaks."""
 
     def __init__(self, to: str) -> None:
         self._to = "127.0.0.1", int(to.rsplit(":", 1)[1])
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.endpoint = f"tcp://127.0.0.1:{self._listener.getsockname()[1]}"
-        self.carried = 0
-        self._swallowed: int | None = None
+        self.was_cut = False
         self._ends: list[socket.socket] = []
         threading.Thread(target=self._accept, daemon=True).start()
-
-    def cut(self) -> None:
-        """Lets traffic flow, loses some of it, and breaks every connection."""
-        goal = self.carried + 20_000
-        eventually(lambda: self.carried > goal, "traffic on the cable")
-        self._swallowed = 0
-        eventually(lambda: (self._swallowed or 0) > 10_000, "traffic to lose")
-        self._break()
-        self._swallowed = None
 
     def __exit__(self, *_: object) -> None:
         self._ends.append(self._listener)
@@ -54,13 +73,14 @@ class Cable(AbstractContextManager["Cable"]):
                     threading.Thread(target=self._carry, args=pair, daemon=True).start()
 
     def _carry(self, source: socket.socket, sink: socket.socket) -> None:
+        carried = 0
         with suppress(OSError):
             while data := source.recv(1 << 16):
-                if self._swallowed is None:
-                    self.carried += len(data)
-                    sink.sendall(data)
-                else:
-                    self._swallowed += len(data)
+                carried += len(data)
+                if carried > 100_000 and not self.was_cut:
+                    self.was_cut = True
+                    return self._break()
+                sink.sendall(data)
 
 
 class RawPeer(AbstractContextManager["RawPeer"]):
@@ -68,18 +88,26 @@ class RawPeer(AbstractContextManager["RawPeer"]):
 
     def __init__(self, endpoint: str, version: int = 1) -> None:
         self._version = version
-        self.socket = zmq.Context.instance().socket(zmq.DEALER)
+        self._context = zmq.Context()
+        self.socket = self._context.socket(zmq.DEALER)
         self.socket.rcvtimeo = 1000 * PATIENCE
         self.socket.connect(endpoint)
 
     def __exit__(self, *_: object) -> None:
-        self.socket.close(linger=0)
+        self._context.destroy(linger=0)
+
+    def vanish(self) -> None:
+        """Closes the connection without a goodbye, once what was sent has left."""
+        self._context.destroy(linger=1000 * PATIENCE)
 
     def send(self, kind: int, body: bytes = b"") -> None:
         self.socket.send(struct.pack("<4sHHQ", b"MDCL", self._version, kind, 42) + body)
 
     def greet(self, role: int, frame_version: int = 1, chamber: int = 0) -> None:
         self.send(GREETING, struct.pack("<HHIQQ", role, frame_version, 3_600_000, chamber, 1 << 28))
+
+    def grant(self, events: int, size: int = 1 << 30) -> None:
+        self.send(RECEIPT, struct.pack("<QQ", events, size))
 
     def send_frames(self, frames: dict[int, bytes]) -> None:
         entries = (
@@ -95,6 +123,15 @@ class RawPeer(AbstractContextManager["RawPeer"]):
             if message[6] == kind:
                 return message[16:]
             assert message[6] != GOODBYE, message[24:]
+
+    def frame_headers(self, count: int) -> list[Header]:
+        found: list[Header] = []
+        while len(found) < count:
+            body = self.expect(FRAMES)
+            while body:
+                found.append(Header.from_bytes(body[16 : 16 + HEADER_BYTES]))
+                body = body[16 + found[-1].size :]
+        return found
 
     def answers(self, count: int) -> dict[int, str]:
         """By id: the reason for a rejection, or "" for an acknowledgement."""
@@ -129,9 +166,25 @@ class Systemd(AbstractContextManager["Systemd"]):
         self._socket.settimeout(patience)
         return dict(line.split("=", 1) for line in self._socket.recv(4096).decode().splitlines())
 
-    def expect(self, name: str) -> dict[str, str]:
-        """Skips to the next notification that has `name`."""
-        return eventually(lambda: notification if name in (notification := self.next()) else {}, name)
+    def expect(self, name: str, containing: str = "") -> dict[str, str]:
+        """Skips to the next notification that has `name`, with `containing` in its value."""
+        deadline = time.monotonic() + PATIENCE
+        while name not in (notification := self.next()) or containing not in notification[name]:
+            assert time.monotonic() < deadline, f"waited in vain for {name}"
+        return notification
+
+    def reload(self, daemon: Process) -> str:
+        """Returns the status once the reload is over."""
+        daemon.signal(signal.SIGHUP)
+        self.expect("RELOADING")
+        return self.expect("READY")["STATUS"]
+
+    def fill(self) -> None:
+        """Until any sender must wait."""
+        with suppress(BlockingIOError):
+            while True:
+                with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+                    sender.sendto(b"FILL=1", socket.MSG_DONTWAIT, self._socket.getsockname())
 
     def forget(self) -> None:
         with suppress(BlockingIOError):

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from conftest import refusal, run
+from conftest import program, refusal, run
+from harness import in_namespaces
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +47,7 @@ def test_only_allowed_keys_get_anything_in_or_out(rig, kind):
     assert metrics['link_events_total{link="input"}'] == 1024
     assert metrics['link_events_total{link="output"}'] == 0
     assert metrics['link_refused_peers_total{link="input"}'] >= 3
-    assert "not among the --allowed-keys" in daemon.log()
+    daemon.await_log("not among the --allowed-keys")
 
     rig.receive(daemon.output, "kept.hits", "--events", 1024, *as_peer("store"), *link).succeed()
     rig.sample.assert_delivered("kept.hits")
@@ -75,3 +76,14 @@ def test_a_secret_key_is_private_and_never_replaced_or_shown():
 )
 def test_half_a_set_up_is_refused_and_not_left_open(flags, cause):
     assert cause in refusal("--check", *flags, name="mdctrigd")
+
+
+@pytest.mark.parametrize("room", ["none", "for the secret key only"])
+def test_keygen_on_a_full_disk_leaves_no_key(rig, room):
+    Path("disk").mkdir()
+    fill = "echo >disk/other" if room == "none" else ":"
+    script = f'mount -t tmpfs -o size=1 tmpfs disk && {fill} && ! "$0" keygen -o disk/new && ls disk'
+    log = rig.start([*in_namespaces("--mount"), "sh", "-c", script, program("mdctrig")]).succeed()
+    complaint, *files = log.splitlines()
+    assert "No space left on device" in complaint
+    assert set(files) <= {"other"}

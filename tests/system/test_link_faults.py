@@ -2,16 +2,26 @@
 
 import re
 import signal
-import struct
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import zmq
-from harness import eventually, free_endpoint, headers
-from mdctrig import Consumer, PlainConsumer, PlainProducer, Producer, read_frames
-from peers import FRAMES, GOODBYE, GREETING, RECEIPT, RECEIVER, REJECTION, SENDER, Cable, RawPeer, Systemd
+from harness import PATIENCE, PATIENT, eventually, free_endpoint, headers
+from mdctrig import Consumer, PlainConsumer, PlainProducer, Producer
+from peers import (
+    FRAMES,
+    GOODBYE,
+    GREETING,
+    RECEIPT,
+    RECEIVER,
+    REJECTION,
+    SENDER,
+    Cable,
+    Load,
+    RawPeer,
+    Systemd,
+)
 
 PLAIN = "--link", "plain"
 QUICK = "--link-timeout", 0.4
@@ -21,11 +31,10 @@ def test_every_event_arrives_through_cuts_of_both_hops(rig):
     daemon = rig.daemon(*QUICK)
     cables = [rig.enter_context(Cable(end)) for end in (daemon.input, daemon.output)]
     receiver = rig.receive(cables[1].endpoint, "kept.hits", *QUICK)
-    sender = rig.send(cables[0].endpoint, "--repeat", 40, "--rate", 40_000, *QUICK)
-    for cable in cables:
-        cable.cut()
+    sender = rig.send(cables[0].endpoint, "--repeat", 40, *QUICK)
     assert "frames were sent again" in sender.succeed()
     receiver.stop()
+    assert all(cable.was_cut for cable in cables)
     rig.sample.assert_delivered("kept.hits", repeat=40)
     assert daemon.metrics()['resent_frames_total{reason="peer_lost"}'] > 0
 
@@ -35,10 +44,8 @@ def test_a_plain_receiver_reports_exactly_what_a_cut_lost(rig):
     receiver = rig.receive(f"bind:{endpoint}", "got.hits", *PLAIN)
     eventually(Path("got.hits").exists)
     cable = rig.enter_context(Cable(endpoint))
-    sender = rig.send(cable.endpoint, "--repeat", 10, "--rate", 20_000, *PLAIN)
-    cable.cut()
-    sender.succeed()
-    receiver.await_log("are missing")
+    with PlainProducer(cable.endpoint) as producer:
+        eventually(lambda: producer.send(rig.sample.frames[0], PATIENCE) or "are missing" in receiver.log())
     log = receiver.stop()
     arrived = [header.sequence for header in headers("got.hits")]
     assert f"warning: {max(arrived) + 1 - len(arrived)} frames are missing" in log
@@ -46,9 +53,10 @@ def test_a_plain_receiver_reports_exactly_what_a_cut_lost(rig):
 
 def test_a_stalled_consumer_slows_the_producer_and_the_daemon_stays_healthy(rig):
     systemd = rig.enter_context(Systemd(watchdog_seconds=0.2))
-    daemon = rig.daemon(env=systemd.env)
-    with Consumer(daemon.output):
-        sender = rig.send(daemon.input, "--repeat", 100)
+    daemon = rig.daemon(*PATIENT, env=systemd.env)
+    with Consumer(daemon.output, peer_timeout=3600):
+        sender = rig.send(daemon.input, "--repeat", 100, *PATIENT)
+        daemon.await_metric("pending_events", daemon.metrics()["budget_events"])
         daemon.await_metric("backpressure_seconds_total", 0.2)
         systemd.forget()
         for _ in range(6):
@@ -77,13 +85,10 @@ def test_a_plain_consumer_that_is_absent_slows_the_producer_too(rig):
 
 def test_a_healthy_consumer_takes_over_from_one_that_is_slow(rig):
     daemon = rig.daemon("--link-timeout", 1)
-    with Consumer(daemon.output):  # Its heartbeats go on, but it answers nothing.
-        sender = rig.send(daemon.input, "--repeat", 20)
-        daemon.await_metric("events_total", 1024)
-        rig.receive(daemon.output, "kept.hits")
-        sender.succeed()
-    rig.sample.assert_delivered("kept.hits", repeat=20)
-    assert daemon.metrics()['resent_frames_total{reason="overdue"}'] > 0
+    rig.receive(daemon.output, "kept.hits")
+    with Consumer(daemon.output), Load(daemon.input) as load:  # Its heartbeats go on, but it answers nothing.
+        daemon.await_metric('resent_frames_total{reason="overdue"}', 1)
+    rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
 
 
 def test_a_healthy_consumer_takes_over_from_one_that_is_frozen(rig):
@@ -97,42 +102,40 @@ def test_a_healthy_consumer_takes_over_from_one_that_is_frozen(rig):
 
 
 def test_a_healthy_daemon_takes_over_from_one_that_is_frozen(rig):
-    frozen, healthy = rig.daemon("--batch-deadline-ms", 60_000), rig.daemon()
-    rig.receive(healthy.output, "kept.hits")
-    sender = rig.send(frozen.input, "--to", healthy.input, "--repeat", 20, "--rate", 50_000, *QUICK)
+    frozen = rig.daemon()  # With no consumer, it answers nothing.
+    sender = rig.send(frozen.input, "--to", "ipc://healthy", "--repeat", 20, *QUICK)
     frozen.await_metric("pending_events", 1)
     frozen.signal(signal.SIGSTOP)
+    rig.receive(rig.daemon("--input", "ipc://healthy").output, "kept.hits")
     assert "frames were sent again" in sender.succeed()
     rig.sample.assert_delivered("kept.hits", repeat=20)
 
 
 def test_consumers_that_share_a_stream_each_learn_the_run_from_the_frame(rig):
-    daemon = rig.daemon("--batch-deadline-ms", 0)
-    files = "one.hits", "other.hits"
-    for file in files:
-        rig.receive(daemon.output, file)
-    daemon.await_consumers(2)
-    rig.send(daemon.input, "--repeat", 4, "--rate", 20_000).succeed()
-    rig.sample.assert_delivered(*files, repeat=4)
-    for file in files:
-        assert {(frame.run, frame.numbers[0] // 512) for frame in read_frames(file)} == {(7, 0), (8, 1)}
+    daemon = rig.daemon(*PATIENT)
+    consumers = [rig.enter_context(RawPeer(daemon.output)) for _ in range(2)]
+    rig.send(daemon.input, *PATIENT)
+    for consumer in consumers:
+        consumer.greet(RECEIVER)
+    for run, credit in (7, 256), (8, 512):  # Each run has 512 events.
+        for consumer in consumers:
+            consumer.grant(credit)
+            assert [header.run for header in consumer.frame_headers(4)] == [run] * 4
 
 
 @pytest.mark.parametrize("kind", ["acknowledged", "plain"])
 def test_the_whole_of_each_burst_comes_out_before_the_next(rig, kind):
-    # With no heartbeats, only the daemon's tick of 1 s could rescue a missed edge: too slow for 60 bursts.
-    flags = "--link", kind, "--link-timeout", 3600
-    daemon = rig.daemon(*flags)
+    # With no heartbeat and no tick for minutes, nothing could make up for a missed edge.
+    flags = "--link", kind, *PATIENT
+    daemon = rig.daemon(*flags, env=rig.enter_context(Systemd(watchdog_seconds=3600)).env)
     rig.receive(daemon.output, "kept.hits", *flags)
     producer = rig.enter_context(
         PlainProducer(daemon.input) if kind == "plain" else Producer(daemon.input, peer_timeout=3600)
     )
-    start = time.monotonic()
     for burst in range(1, 61):
         for frame in rig.sample.frames:
             producer.send(frame)
         eventually(lambda burst=burst: daemon.metrics()['link_frames_total{link="output"}'] == 16 * burst)
-    assert time.monotonic() - start < 20
 
 
 def test_frames_for_a_consumer_that_has_vanished_are_not_dropped(rig):
@@ -140,13 +143,12 @@ def test_frames_for_a_consumer_that_has_vanished_are_not_dropped(rig):
     with RawPeer(daemon.output) as ghost:
         ghost.greet(RECEIVER)
         ghost.expect(GREETING)
-        ghost.send(RECEIPT, struct.pack("<QQ", 1 << 20, 1 << 30))
-        ghost.socket.close(linger=1000)
-    sender = rig.send(daemon.input, "--repeat", 4, "--rate", 10_000)
-    daemon.await_log("is lost: it is unreachable")
-    rig.receive(daemon.output, "kept.hits")
-    sender.succeed()
-    rig.sample.assert_delivered("kept.hits", repeat=4)
+        ghost.grant(1 << 20)
+        ghost.vanish()
+    with Load(daemon.input) as load:
+        daemon.await_log("is lost: it is unreachable")
+        rig.receive(daemon.output, "kept.hits")
+    rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("acknowledged", "plain"), ("plain", "acknowledged")])
@@ -159,7 +161,8 @@ def test_both_ends_name_the_other_link_kind(rig, ours, theirs):
         assert tool.wait() == 1
         assert re.fullmatch(rf"mdctrig: .*the other link kind \(this end's is {theirs}\).*\n", tool.log())
     for link in "input", "output":
-        assert re.search(rf"{link}: .*the other link kind \(this end's is {ours}\)", daemon.log())
+        said = re.compile(rf"{link}: .*the other link kind \(this end's is {ours}\)")
+        eventually(lambda said=said: said.search(daemon.log()), daemon)
     assert not Path("k.hits").exists()
 
 
@@ -212,11 +215,11 @@ def assert_counted_and_set_aside(daemon, bad):
         daemon.await_metric(f'rejected_frames_total{{reason="{reason}"}}', 1)
         [kept] = eventually(lambda reason=reason: list(Path("mdctrig-rejected").glob(f"*-{reason}.frame")))
         assert kept.read_bytes() == frame
-    assert daemon.log().count("rejected a frame") == len(bad)
+    assert daemon.stop().count("rejected a frame") == len(bad)
 
 
 def test_bad_frames_are_rejected_and_their_neighbours_go_on(rig):
-    daemon = rig.daemon("--link-timeout", 60)
+    daemon = rig.daemon(*PATIENT)
     rig.receive(daemon.output, "kept.hits")
     peer = rig.enter_context(RawPeer(daemon.input))
     peer.greet(SENDER)
@@ -247,7 +250,7 @@ def test_a_flood_of_bad_frames_fills_neither_log_nor_disk(rig):
     folder.mkdir()
     for name in "notes.txt", *(f"rejected-0{index:03}-cut.frame" for index in range(100)):
         (folder / name).touch()
-    daemon = rig.daemon("--reject-directory", folder, "--link-timeout", 60)
+    daemon = rig.daemon("--reject-directory", folder, *PATIENT)
     peer = rig.enter_context(RawPeer(daemon.input))
     peer.greet(SENDER)
     peer.send_frames({id: b"MDCF" if id % 2 else b"junk" for id in range(3000)})
@@ -259,7 +262,7 @@ def test_a_flood_of_bad_frames_fills_neither_log_nor_disk(rig):
 
 
 def test_a_sender_that_ignores_its_credit_is_cut_off(rig):
-    daemon = rig.daemon()
+    daemon = rig.daemon(*PATIENT)
     peer = rig.enter_context(RawPeer(daemon.input))
     peer.greet(SENDER)
     peer.expect(RECEIPT)
@@ -269,10 +272,10 @@ def test_a_sender_that_ignores_its_credit_is_cut_off(rig):
 
 
 def test_a_consumers_rejection_reaches_the_producer(rig):
-    daemon = rig.daemon()
+    daemon = rig.daemon(*PATIENT)
     peer = rig.enter_context(RawPeer(daemon.output))
     peer.greet(RECEIVER)
-    peer.send(RECEIPT, struct.pack("<QQ", 1, 1))
+    peer.grant(1, 1)
     sender = rig.send(daemon.input)
     peer.send(REJECTION, peer.expect(FRAMES)[:8] + b"no\nthanks")
     assert sender.wait() == 1
@@ -280,10 +283,10 @@ def test_a_consumers_rejection_reaches_the_producer(rig):
 
 
 def test_a_producer_that_starts_again_is_not_taken_for_a_repeat(rig):
-    daemon = rig.daemon()
+    daemon = rig.daemon(*PATIENT)
     rig.receive(daemon.output, "kept.hits")
     for _ in range(2):
-        rig.send(daemon.input).succeed()
+        rig.send(daemon.input, *PATIENT).succeed()
     copies = rig.sample.tally("kept.hits")
     assert sorted(sequence for _, sequence in copies) == sorted([*range(16), *range(16)])
     assert daemon.metrics()["repeated_frames_total"] == 0

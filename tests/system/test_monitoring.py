@@ -2,13 +2,16 @@
 
 import json
 import re
+import socket
+import time
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from conftest import ROOT, run
-from harness import eventually, free_endpoint
+from conftest import ROOT, program, run
+from harness import FAULTY_DAEMON, PATIENT, eventually, free_endpoint, in_namespaces
+from peers import SENDER, RawPeer
 
 PROMETHEUS = ROOT / "build" / "prometheus" / "usr" / "bin"  # From tools/setup.
 MONITORING = ROOT / "systemd" / "monitoring"
@@ -30,10 +33,10 @@ HEALTHY = {
     'flagged_events_total{flag="unjudged"}': "7x80",
     'flagged_events_total{flag="passthrough"}': "0+1000x80",
     "backpressure_seconds_total{}": "0+0.5x80",
-    "batch_deadline_seconds{}": "0.003x80",
-    'latency_seconds_bucket{le="0.004"}': "0+999x80",
-    'latency_seconds_bucket{le="0.1"}': "0+1000x80",
-    'latency_seconds_bucket{le="+Inf"}': "0+1000x80",
+    "events_total{}": "0+1e6x80",
+    "late_events_total{}": "0+1e3x80",
+    "dropped_log_lines_total{}": "7x80",
+    "decision_stored{}": "1x80",
     "start_time_seconds{}": "1x60 2x19",
     'link_lost_peers_total{link="input"}': "0x60 1x19",
     'link_refused_peers_total{link="input"}': "0x77 1x2",
@@ -52,12 +55,14 @@ FAULTS = {
     "MdctrigSuperlayerSilent": {'occupancy_hits_total{superlayer="2"}': "5x80"},
     "MdctrigUnjudgedEvents": {'flagged_events_total{flag="unjudged"}': "0x78 1x1"},
     "MdctrigBackPressure": {"backpressure_seconds_total{}": "0+5x80"},
-    "MdctrigLatencyHigh": {'latency_seconds_bucket{le="0.004"}': "0+950x80"},
+    "MdctrigLatencyHigh": {"late_events_total{}": "0+5e4x80"},
     "MdctrigRestarting": {"start_time_seconds{}": "1x50 2x9 3x9 4x9"},
     "MdctrigPeersLost": {'link_lost_peers_total{link="input"}': "0x60 3x19"},
     "MdctrigPeersRefused": {'link_refused_peers_total{link="input"}': "0+7x80"},
     "MdctrigReloadFailed": {"last_reload_successful{}": "1x78 0x1"},
     "MdctrigLibrariesDiffer": {'library_info{hash="b"}': "1x80"},
+    "MdctrigDecisionNotStored": {"decision_stored{}": "1x78 0x1"},
+    "MdctrigLogNotRead": {"dropped_log_lines_total{}": "7x78 8x1"},
 }
 
 
@@ -111,6 +116,54 @@ def test_metrics_follow_the_conventions_and_are_all_in_the_manual(rig):
     served = set(re.findall(r"# TYPE mdctrig_(\w+)", page))
     assert {name for name in served if f"`{name}`" not in MANUAL} == set()
     assert set(re.findall(r"mdctrig_(\w+?)(?:_bucket)?\b", RULES)) <= served
+
+
+def test_an_event_is_late_by_its_deadline_and_not_by_the_histograms_buckets(rig):
+    daemon = rig.daemon("--batch-deadline-ms", 60_000, *PATIENT)
+    producer = rig.enter_context(RawPeer(daemon.input))
+    producer.greet(SENDER)
+    frames = [frame.to_bytes() for frame in rig.sample.frames]
+    producer.send_frames(dict(enumerate(frames[:15])))
+    daemon.await_metric("pending_events", 960)
+    time.sleep(0.03)
+    producer.send_frames({15: frames[15]})
+    daemon.await_metric("latency_seconds_count", 1024)
+    metrics = daemon.metrics()
+    assert metrics['latency_seconds_bucket{le="0.025"}'] <= 64
+    assert metrics["late_events_total"] == 0
+
+
+def test_events_that_wait_past_the_deadline_are_late(rig):
+    daemon = rig.daemon("--threads", 1, binary=FAULTY_DAEMON, env={"FAULT": "slow"})
+    rig.send(daemon.input)
+    daemon.await_metric("late_events_total", 1024)
+
+
+def test_metrics_are_served_on_ipv6(rig):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("needs the IPv6 loopback address")
+    daemon = rig.daemon("--metrics", "[::1]:0")
+    assert daemon.address().startswith("[::1]:")
+    assert daemon.metrics()["events_total"] == 0
+
+
+def test_an_address_of_another_host_is_not_called_a_taken_port(rig):
+    flags = "--check", "--metrics", "192.0.2.1:9555"
+    check = rig.start(
+        [
+            *in_namespaces("--net"),
+            "sh",
+            "-c",
+            'ip link set lo up && exec "$@"',
+            "sh",
+            program("mdctrigd"),
+            *flags,
+        ]
+    )
+    assert check.wait() == 1
+    assert "cannot serve metrics on 192.0.2.1:9555: Cannot assign requested address" in check.log()
 
 
 def test_every_dashboard_query_has_an_answer_under_load(rig):

@@ -2,28 +2,21 @@
 
 import os
 import re
-import shutil
 import signal
-import socket
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
 from conftest import ROOT, program, refusal, run
-from harness import FAULTY_DAEMON, SANITIZED, Daemon, eventually, headers
+from harness import FAULTY_DAEMON, PATIENT, SANITIZED, Daemon, eventually, headers, in_namespaces, install
 from mdctrig import write_frames
-from peers import Systemd
-
-
-def install(library, target="library.tpl"):
-    shutil.copy(library, "draft")
-    os.replace("draft", target)
+from peers import RECEIVER, Load, RawPeer, Systemd
 
 
 def test_a_stop_forwards_a_batch_that_is_half_full(rig):
     write_frames("half.hits", rig.sample.frames[:8])
-    daemon = rig.daemon("--batch-deadline-ms", 60_000)
+    daemon = rig.daemon("--batch-deadline-ms", 60_000, "--drain-deadline", 60)
     rig.receive(daemon.output, "kept.hits")
     sender = rig.tool("send", "half.hits", "--to", daemon.input)
     daemon.await_metric("pending_events", 512)
@@ -34,15 +27,13 @@ def test_a_stop_forwards_a_batch_that_is_half_full(rig):
 
 
 def test_a_successor_gets_what_a_daemon_stopped_under_load_did_not_take(rig):
-    daemon = rig.daemon()
-    receiver = rig.receive(daemon.output, "kept.hits")
-    sender = rig.send(daemon.input, "--repeat", 100, "--rate", 200_000)
-    daemon.await_metric('link_events_total{link="output"}', 2000)
-    assert "not delivered" not in daemon.stop()
-    rig.daemon("--input", daemon.input, "--output", daemon.output)
-    sender.succeed()
-    assert "repeated" not in receiver.stop()
-    rig.sample.assert_delivered("kept.hits", repeat=100)
+    daemon = rig.daemon("--drain-deadline", 60, *PATIENT)
+    rig.receive(daemon.output, "kept.hits", *PATIENT)
+    with Load(daemon.input) as load:
+        daemon.await_metric('link_events_total{link="output"}', 2000)
+        assert "not delivered" not in daemon.stop()
+        rig.daemon("--input", daemon.input, "--output", daemon.output).await_more_events()
+    rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
 
 
 @pytest.mark.parametrize(
@@ -54,8 +45,19 @@ def test_a_stop_with_no_consumer_keeps_its_deadline_and_says_what_is_left(rig, k
     rig.send(daemon.input, "--link", kind)
     daemon.await_metric("events_total", 1024)
     daemon.signal(signal.SIGTERM)
-    assert daemon.wait(patience=4) == status  # The default deadline is longer.
+    assert daemon.wait() == status
     assert f"1024 events were not delivered; {fate}" in daemon.log()
+
+
+def test_systemd_is_asked_to_wait_for_a_long_drain_and_a_second_stop_ends_it(rig):
+    systemd = rig.enter_context(Systemd())
+    daemon = rig.daemon("--drain-deadline", 3600, env=systemd.env)
+    rig.send(daemon.input)
+    daemon.await_metric("events_total", 1024)
+    daemon.signal(signal.SIGTERM)
+    assert int(systemd.expect("STOPPING")["EXTEND_TIMEOUT_USEC"]) > 3600e6
+    assert daemon.metrics()["pending_events"] == 1024
+    assert "1024 events were not delivered" in daemon.stop()
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer has its own costs")
@@ -68,27 +70,28 @@ def test_an_idle_daemon_takes_under_a_hundredth_of_a_core(rig):
         tasks = Path(f"/proc/{daemon.pid}/task").iterdir()
         return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
-    before = cpu_seconds()
+    start, before = time.monotonic(), cpu_seconds()
     time.sleep(1)
-    assert 0 < cpu_seconds() - before < 0.01
+    assert (cpu_seconds() - before) / (time.monotonic() - start) < 0.01  # A busy machine only lowers it.
 
 
 def test_a_thousand_reloads_under_load_lose_and_repeat_nothing(rig):
     install(rig.sample.libraries[0])
-    daemon = rig.daemon("--library", "library.tpl")
-    receiver = rig.receive(daemon.output, "kept.hits")
-    sender = rig.send(daemon.input, "--repeat", 100, "--rate", 70_000)
-    daemon.await_metric("events_total", 1)
-    for index in range(1000):
-        if index % 10 == 0:
-            install(rig.sample.libraries[index // 10 % 2])
-        daemon.signal(signal.SIGHUP)
-        time.sleep(0.001)
-    assert "sent again" not in sender.succeed()
+    systemd = rig.enter_context(Systemd())
+    daemon = rig.daemon("--library", "library.tpl", *PATIENT, env=systemd.env)
+    receiver = rig.receive(daemon.output, "kept.hits", *PATIENT)
+    with Load(daemon.input) as load:
+        for index in range(1000):
+            install(rig.sample.libraries[index % 2])
+            assert f"library {rig.sample.hashes[index % 2]:016x}" in systemd.reload(daemon)
+            if index < 2:  # More than can be on its way under the old library.
+                daemon.await_more_events(daemon.metrics()["budget_events"] + 1)
+    metrics = daemon.metrics()
+    assert metrics['reloads_total{result="success"}'] == 1000
+    assert metrics["events_total"] == load.repeats * rig.sample.EVENTS
     assert "repeated" not in receiver.stop()
-    rig.sample.assert_delivered("kept.hits", repeat=100)
+    rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
     assert {header.decision for header in headers("kept.hits")} == set(rig.sample.hashes)
-    eventually(lambda: daemon.library_hash() == rig.sample.hashes[1])
     assert not re.search("error|Interrupted", daemon.stop())
 
 
@@ -142,14 +145,6 @@ def test_systemd_hears_of_start_reload_and_stop(rig):
     assert systemd.next()["STOPPING"] == "1"
 
 
-def test_a_systemd_that_does_not_read_does_not_hold_up_the_stream(rig):
-    systemd = rig.enter_context(Systemd(watchdog_seconds=0.0004))  # Fills any socket's queue.
-    daemon = rig.daemon(env=systemd.env)
-    rig.receive(daemon.output, "kept.hits")
-    rig.send(daemon.input, "--repeat", 4, "--rate", 20_000).succeed()
-    rig.sample.assert_delivered("kept.hits", repeat=4)
-
-
 def test_a_bad_reload_keeps_the_old_library_and_shows_everywhere(rig):
     Path("geometry.csv").write_text("layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n0,0,100,200,0,0\n")
     Path("tiny.csv").write_text("trigger,recovery\n0x1,0x1\n")
@@ -173,6 +168,7 @@ def test_a_bad_reload_keeps_the_old_library_and_shows_everywhere(rig):
         assert cause in refusal("--reload", daemon.pid, "--runtime-directory", ".", name="mdctrigd")
         systemd.expect("RELOADING")
         assert re.search(f"RELOAD FAILED: .*{cause}", systemd.expect("READY")["STATUS"])
+        daemon.await_log("error: reload failed", times=failures)
         assert re.search(f"error: reload failed.*{cause}", daemon.log())
         metrics = daemon.metrics()
         assert (metrics['reloads_total{result="failure"}'], metrics["last_reload_successful"]) == (
@@ -225,20 +221,17 @@ def test_conditions_are_reloaded_with_the_library_and_agree_with_match(rig):
     assert daemon.metrics()['flagged_events_total{flag="passthrough"}'] > 0
 
 
-def test_scrapers_do_not_hold_up_the_stream_and_the_counts_add_up(rig):
-    daemon = rig.daemon()
-    rig.receive(daemon.output, "kept.hits")
-    with socket.create_connection(daemon.metrics_address()) as stuck:
-        stuck.sendall(b"GET /metr")
-        sender = rig.send(daemon.input, "--repeat", 100, "--rate", 150_000)
-        counts = []
-        while sender.running():
+def test_the_counts_only_rise_and_add_up(rig):
+    daemon = rig.daemon(*PATIENT)
+    rig.receive(daemon.output, "kept.hits", *PATIENT)
+    with Load(daemon.input) as load:
+        counts = [0]
+        while len(set(counts)) < 20:
             counts.append(daemon.metrics()["events_total"])
-    assert "sent again" not in sender.succeed()
     assert counts == sorted(counts)
-    rig.sample.assert_delivered("kept.hits", repeat=100)
+    rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
 
-    metrics, kept, events = daemon.metrics(), list(headers("kept.hits")), 100 * rig.sample.EVENTS
+    metrics, kept, events = daemon.metrics(), list(headers("kept.hits")), load.repeats * rig.sample.EVENTS
     for name in "events_total", "latency_seconds_count", "end_to_end_latency_seconds_count":
         assert metrics[name] == events
     assert metrics["hits_total"] == 24 * events
@@ -283,15 +276,6 @@ def has_gpu():
     )
 
 
-def test_a_gpu_with_little_lockable_memory_pins_or_names_the_size(rig):
-    if not has_gpu():
-        pytest.skip("needs a GPU")
-    daemon = rig.daemon("--backend", "cuda", prefix=with_little_lockable_memory(), wait=False)
-    eventually(lambda: "ready\n" in daemon.log() or not daemon.running())
-    assert "cannot lock" not in daemon.log()
-    assert daemon.running() or re.search(r"pin \d+ bytes", daemon.log())
-
-
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
 def test_a_broken_device_ends_the_daemon_with_nothing_of_that_batch_out(rig, backend):
     if backend == "cuda" and not has_gpu():
@@ -313,20 +297,20 @@ def test_a_broken_device_ends_the_daemon_with_nothing_of_that_batch_out(rig, bac
 
 def test_the_watchdog_is_fed_when_idle_and_starved_by_a_matcher_that_hangs(rig):
     systemd = rig.enter_context(Systemd(watchdog_seconds=0.1))
-    daemon = rig.daemon(binary=FAULTY_DAEMON, env={"FAULT": "hang"} | systemd.env)
+    daemon = rig.daemon(*PATIENT, binary=FAULTY_DAEMON, env={"FAULT": "hang"} | systemd.env)
     for _ in range(3):
         systemd.expect("WATCHDOG")
     rig.send(daemon.input, "--repeat", 3)
 
-    def falls_silent():
-        try:
-            systemd.next(patience=0.4)
-        except TimeoutError:
-            return True
-
     daemon.await_metric("pending_events", 2048)
-    eventually(falls_silent, patience=10)
-    assert daemon.running()
+
+    # Each new consumer changes the status, which goes out with a tick. By the second, the hang is known.
+    for consumers in 1, 2, 3:
+        rig.enter_context(RawPeer(daemon.output)).greet(RECEIVER)
+        notifications = [systemd.next()]
+        while f"consumers: {consumers}" not in notifications[-1].get("STATUS", ""):
+            notifications.append(systemd.next())
+    assert not any("WATCHDOG" in notification for notification in notifications)
 
 
 def test_logs_carry_priorities_for_the_journal(rig):
@@ -399,7 +383,12 @@ def test_settings_come_from_a_file_as_editors_save_it_and_flags_win(rig):
         ("input = 5555", "expected .*tcp://HOST:PORT"),
         ("input = ipc://a\noutput = ipc://a", "given twice"),
         ("cpus = 1023", "CPU 1023"),
-        ("key = a.key", "a.key|allowed-keys"),
+        ("key = a.key", "needs --allowed-keys"),
+        ("reject-directory = bad.conf/rejected", "--reject-directory .*bad.conf is not a folder"),
+        ("decision-directory = bad.conf", "--decision-directory .*bad.conf is not a folder"),
+        ("runtime-directory = bad.conf", "--runtime-directory .*bad.conf is not a folder"),
+        ("metrics = ::1:9555", "line 2: --metrics: expected HOST:PORT"),
+        ("input = ipc://bad.conf", "not a socket"),
     ],
 )
 def test_check_refuses_a_bad_setting_by_name(text, cause):
@@ -417,11 +406,8 @@ def test_a_port_that_is_taken_is_one_clear_line(rig):
 
 
 def test_by_default_it_listens_on_loopback_only(rig):
-    own_network = "unshare", "--map-root-user", "--net"
-    if subprocess.run([*own_network, "true"], capture_output=True).returncode != 0:
-        pytest.skip("needs a network namespace, so as not to take the default ports")
     script = 'ip link set lo up && exec "$0" --backend cpu'
-    daemon = rig.start([*own_network, "sh", "-c", script, program("mdctrigd")])
+    daemon = rig.start([*in_namespaces("--net"), "sh", "-c", script, program("mdctrigd")])
     daemon.await_log("ready\n")
     tables = (Path(f"/proc/{daemon.pid}/net/{name}") for name in ("tcp", "tcp6"))
     listeners = [

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/link/tap_sender.hpp"
 #include "tests/support/fake_link.hpp"
 
 namespace mdctrig::link {
@@ -17,7 +18,10 @@ using Sequences = std::vector<std::uint64_t>;
 
 struct Consumer {
   explicit Consumer(Load budget, std::uint64_t chamber = 0, Kind kind = Kind::acknowledged) {
-    const auto accept = [this](const Ticket& ticket, const FrameHeader& header, ByteView, Time) {
+    const auto accept = [this](const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame,
+                               Time) {
+      EXPECT_EQ(check_frame(frame.bytes, 1 << 16), FrameFault::none);
+      last_frame = frame;
       tickets.push_back(ticket);
       accepted.push_back(header.sequence);
     };
@@ -32,6 +36,7 @@ struct Consumer {
   std::unique_ptr<Inbox> inbox;
   std::vector<Ticket> tickets;
   Sequences accepted;
+  SharedBytes last_frame;
   bool frozen = false;
 };
 
@@ -45,10 +50,10 @@ struct Producer {
     outbox = make_outbox({.chamber = chamber, .log = {}}, {.settled = settled}, transport);
   }
   void add(std::size_t frames, std::size_t events = 1, std::size_t hits = 1) {
-    Bytes bytes;
+    SendBuffer buffer;
     for (std::size_t i = 0; i < frames; ++i)
-      append(bytes, make_frame(source, outbox->next_id() + i, events, hits));
-    outbox->add(bytes, {}, {});
+      buffer.copy_frame(make_frame(source, outbox->next_id() + i, events, hits));
+    outbox->add(std::move(buffer), {}, {});
   }
 
   FakeTransport transport;
@@ -114,6 +119,61 @@ TEST_F(Link, ReadyFramesShareAMessageAndSoDoTheirAcknowledgements) {
   to.acknowledge_all();
   to.inbox->act(now);
   EXPECT_EQ(from.transport.mail.size(), 1U);
+}
+
+TEST_F(Link, FramesAreCopiedOnlyWhenTheyAreSentAgain) {
+  Consumer& to = consumer(1000, 8 << 20);
+  Producer& from = producer();
+  run();
+  from.add(40, 1, 16'000);
+  from.outbox->act(now);
+  EXPECT_EQ(to.transport.mail.size(), 5U);
+  EXPECT_EQ(from.transport.sent_without_copy, 5U);
+  from.transport.reopen(0);
+  run(1s);
+  EXPECT_EQ(to.accepted.size(), 40U);
+  EXPECT_EQ(from.transport.sent_without_copy, 5U) << "ZeroMQ may still be reading the first headers";
+}
+
+TEST_F(Link, AFrameKeepsItsMessageInMemoryUnlessMostOfThatIsUseless) {
+  Consumer& to = consumer();
+  Producer& from = producer();
+  run();
+  const auto frame_is_in_message = [&](std::size_t useless_bytes) {
+    from.add(1);
+    from.outbox->act(now);
+    auto [address, bytes] = to.transport.mail.front();
+    to.transport.mail.clear();
+    append(bytes, bytes_of(Entry{99, useless_bytes}));
+    append(bytes, std::vector<std::byte>(useless_bytes));
+    const SharedBytes message = SharedBytes::copy_of(bytes);
+    to.inbox->take_message(address, message, now);
+    return to.last_frame.owner == message.owner;
+  };
+  EXPECT_TRUE(frame_is_in_message(8));
+  EXPECT_FALSE(frame_is_in_message(8000));
+  EXPECT_EQ(to.accepted, (Sequences{0, 1}));
+}
+
+TEST_F(Link, ATapLeavesOutWhatAReaderHasNoRoomForAndTheOthersStillGetIt) {
+  Consumer& stuck = consumers.emplace_back(Load{2, 1 << 20}, 0, Kind::tap);
+  Consumer& reading = consumers.emplace_back(Load{2, 1 << 20}, 0, Kind::tap);
+  FakeTransport transport({&stuck.transport, &reading.transport});
+  TapSender tap({.log = {}}, transport);
+  const auto exchange = [&] {
+    for (int i = 0; i < 3; ++i, step()) transport.pump(tap, now);
+  };
+  EXPECT_FALSE(tap.wanted());
+  exchange();
+  for (int sequence = 0; sequence < 5; ++sequence) {
+    ASSERT_TRUE(tap.wanted());
+    tap.offer(make_frame(1, sequence), 1, now);
+    exchange();
+    reading.acknowledge_all();
+    exchange();
+  }
+  EXPECT_EQ(stuck.accepted, (Sequences{0, 1}));
+  EXPECT_EQ(reading.accepted, (Sequences{0, 1, 2, 3, 4}));
 }
 
 TEST_F(Link, CreditLimitsEventsAndBytes) {
@@ -285,7 +345,7 @@ TEST_F(Link, AnAnswerFromAnEarlierConnectionIsIgnored) {
   run();
   to.acknowledge_all();
   to.inbox->act(now);
-  const FakeTransport::Letter stale = from.transport.mail.front();
+  const FakeTransport::Message stale = from.transport.mail.front();
   to.frozen = true;
   from.transport.reopen(0);
   run(3s);
@@ -298,7 +358,7 @@ TEST_F(Link, APlainReceiverStopsAtItsBudgetAndCountsGaps) {
   Consumer to({3, 1 << 20}, 0, Kind::plain);
   for (const int sequence : {0, 4, 2}) {
     EXPECT_TRUE(to.inbox->wants_messages());
-    to.inbox->take_message({}, make_frame(1, sequence), now);
+    to.inbox->take_message({}, SharedBytes::copy_of(make_frame(1, sequence)), now);
   }
   EXPECT_FALSE(to.inbox->wants_messages());
   EXPECT_EQ(to.transport.statistics().skipped_frames.get(), 3U);
@@ -369,20 +429,21 @@ TEST(SequenceSet, StaysBounded) {
   EXPECT_EQ(set.runs(), SequenceSet::max_runs);
 }
 
-TEST(Sources, TrustsLowestPendingOnlyBelowTheFrameItself) {
-  Sources sources;
-  EXPECT_EQ(sources.admit({.source = 1, .sequence = 5, .lowest_pending = 99}, {}), Sources::Verdict::fresh);
-  EXPECT_EQ(sources.admit({.source = 1, .sequence = 6}, {}), Sources::Verdict::fresh);
-  EXPECT_EQ(sources.admit({.source = 1, .sequence = 4}, {}), Sources::Verdict::done);
-  EXPECT_EQ(sources.admit({.source = 2, .sequence = 4}, {}), Sources::Verdict::fresh);
+TEST(SequenceTracker, TrustsLowestPendingOnlyBelowTheFrameItself) {
+  SequenceTracker sources;
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 5, .lowest_pending = 99}, {}),
+            SequenceTracker::Verdict::fresh);
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 6}, {}), SequenceTracker::Verdict::fresh);
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 4}, {}), SequenceTracker::Verdict::done);
+  EXPECT_EQ(sources.admit({.source = 2, .sequence = 4}, {}), SequenceTracker::Verdict::fresh);
 }
 
-TEST(Sources, AreBoundedAndExpire) {
-  Sources sources;
-  for (std::uint64_t source = 1; source < Sources::max_sources + 10; ++source)
+TEST(SequenceTracker, AreBoundedAndExpire) {
+  SequenceTracker sources;
+  for (std::uint64_t source = 1; source < SequenceTracker::max_sources + 10; ++source)
     sources.admit({.source = source}, {});
-  EXPECT_EQ(sources.size(), Sources::max_sources);
-  sources.admit({.source = 1 << 20}, Time() + Sources::expiry);
+  EXPECT_EQ(sources.size(), SequenceTracker::max_sources);
+  sources.admit({.source = 1 << 20}, Time() + SequenceTracker::expiry);
   EXPECT_EQ(sources.size(), 1U);
 }
 

@@ -1,4 +1,4 @@
-#include "mdctrig/link/sources.hpp"
+#include "mdctrig/link/sequence_tracker.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -53,7 +53,7 @@ void SequenceSet::forget_below(std::uint64_t number) {
   runs_.erase(runs_.begin(), runs_.begin() + find(number));
 }
 
-Sources::Source& Sources::hear(std::uint64_t source, Time now) {
+SequenceTracker::Source& SequenceTracker::hear(std::uint64_t source, Time now) {
   auto entry = sources_.find(source);
   if (entry == sources_.end()) {
     // The table grows only here, so only here need it shrink.
@@ -68,7 +68,7 @@ Sources::Source& Sources::hear(std::uint64_t source, Time now) {
   return entry->second;
 }
 
-Sources::Verdict Sources::admit(const FrameHeader& header, Time now) {
+SequenceTracker::Verdict SequenceTracker::admit(const FrameHeader& header, Time now) {
   if (header.source == 0) return Verdict::fresh;
   Source& source = hear(header.source, now);
   // A frame cannot have been answered before it was sent, whatever it claims.
@@ -83,14 +83,14 @@ Sources::Verdict Sources::admit(const FrameHeader& header, Time now) {
   return Verdict::fresh;
 }
 
-void Sources::finish(std::uint64_t source, std::uint64_t sequence, bool done) {
+void SequenceTracker::finish(std::uint64_t source, std::uint64_t sequence, bool done) {
   const auto entry = sources_.find(source);
   if (entry == sources_.end()) return;
   entry->second.in_progress.erase(sequence);
   if (done) entry->second.done.insert(sequence);
 }
 
-std::uint64_t Sources::expected(const FrameHeader& header, Time now) {
+std::uint64_t SequenceTracker::expected(const FrameHeader& header, Time now) {
   if (header.source == 0) return header.sequence;
   Source& source = hear(header.source, now);
   return std::exchange(source.next, std::max(source.next, header.sequence + 1));

@@ -1,16 +1,15 @@
-#include "service.hpp"
+#include "process.hpp"
 
+#include <pthread.h>
 #include <sched.h>
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
+
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
+#include <ctime>
 #include <system_error>
 
 #include "mdctrig/io/error.hpp"
@@ -18,14 +17,6 @@
 
 namespace mdctrig::daemon {
 namespace {
-
-/// The variable is inherited by programs whose output goes elsewhere, so it must match: see systemd.exec(5).
-bool logs_to_journal() {
-  const char* stream = std::getenv("JOURNAL_STREAM");
-  struct stat status{};
-  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
-         stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
-}
 
 sigset_t signal_set(std::initializer_list<int> signals) {
   sigset_t set;
@@ -36,26 +27,9 @@ sigset_t signal_set(std::initializer_list<int> signals) {
 
 }  // namespace
 
-void log(Level level, std::string_view line) {
-  static const bool journal = logs_to_journal();
-  static spdlog::logger logger = [] {
-    spdlog::logger made("mdctrigd", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern(journal ? "%v" : "%Y-%m-%d %T.%e mdctrigd %l: %v");
-    return made;
-  }();
-  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-  constexpr std::array priorities{SD_INFO, SD_WARNING, SD_ERR};
-  const auto index = static_cast<std::size_t>(level);
-  logger.log(levels[index], std::string_view((journal ? priorities[index] : "") + printable(line)));
-}
-
-link::LogSink link_log(std::string_view name) {
-  return [name](link::Severity severity, std::string_view line) {
-    log(severity == link::Severity::info ? Level::info : Level::warning, fmt::format("{}: {}", name, line));
-  };
-}
-
 void notify(const std::string& state) { sd_notify(0, state.c_str()); }
+
+std::string failure_status(const std::exception& error) { return "STATUS=" + printable(error.what()); }
 
 std::optional<link::Duration> watchdog_period() {
   std::uint64_t microseconds = 0;
@@ -96,5 +70,13 @@ void restrict_to_cpus(std::span<const int> cpus) {
 
 // On Linux, niceness belongs to the thread.
 void lower_thread_priority() { setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10); }
+
+void name_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
+link::Duration thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 }  // namespace mdctrig::daemon

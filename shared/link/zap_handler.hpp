@@ -11,17 +11,17 @@
 namespace mdctrig::link {
 
 /// Answers ZeroMQ's question whether a CURVE client may connect (ZAP, RFC 27).
-class Doorkeeper {
+class ZapHandler {
  public:
-  Doorkeeper(zmq::context_t& context, const Epoll& epoll, std::vector<std::string> allowed_keys)
+  ZapHandler(zmq::context_t& context, const Epoll& epoll, std::vector<std::string> allowed_keys)
       : socket_(context, zmq::socket_type::rep), allowed_keys_(std::move(allowed_keys)) {
     socket_.set(zmq::sockopt::linger, 0);
     socket_.bind("inproc://zeromq.zap.01");
-    epoll.watch(socket_, has_news_);
+    epoll.watch(socket_, readable_);
   }
 
   void answer() {
-    if (!std::exchange(has_news_, false)) return;
+    if (!std::exchange(readable_, false)) return;
     for (zmq::message_t part; receive(socket_, part);) {
       std::vector<std::string> request{part.to_string()};
       while (part.more() && receive(socket_, part)) request.push_back(part.to_string());
@@ -45,7 +45,7 @@ class Doorkeeper {
 
   zmq::socket_t socket_;
   std::vector<std::string> allowed_keys_;
-  bool has_news_ = false;
+  bool readable_ = false;
 };
 
 }  // namespace mdctrig::link

@@ -1,16 +1,12 @@
-#include "metrics_server.hpp"
+#include "metrics_page.hpp"
 
-#include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
-#include <prometheus/metric_family.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <fstream>
-#include <future>
-#include <mutex>
 
-#include "mdctrig/io/error.hpp"
-#include "service.hpp"
+#include "log.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -30,8 +26,8 @@ class Page {
     metric.counter.value = metric.gauge.value = value;
     return *this;
   }
-  Page& add(const Tally& tally, Labels labels = {}) {
-    return add(static_cast<double>(tally.get()), std::move(labels));
+  Page& add(const Counter& counter, Labels labels = {}) {
+    return add(static_cast<double>(counter.get()), std::move(labels));
   }
   template <const auto& Bounds>
   Page& add(const Histogram<Bounds>& from, Labels labels = {}) {
@@ -54,13 +50,12 @@ class Page {
   }
   prometheus::ClientMetric& sample(Labels labels) {
     prometheus::ClientMetric& metric = families.back().metric.emplace_back();
+    for (auto& label : labels)
+      label.value = printable(label.value);  // Prometheus drops a page that is not UTF-8.
     metric.label = std::move(labels);
     return metric;
   }
 };
-
-double seconds(link::Duration duration) { return std::chrono::duration<double>(duration).count(); }
-double unix_time() { return seconds(std::chrono::system_clock::now().time_since_epoch()); }
 
 double resident_bytes() {
   double pages = 0;
@@ -75,6 +70,8 @@ void add_events(Page& page, const Metrics& metrics) {
                "Hits that were kept. Over mdctrig_hits_total, this is the output fraction.")
       .add(metrics.kept_hits);
   page.counter("segments_total", "Segments that were found.").add(metrics.segments);
+  page.counter("filter_cpu_seconds_total", "CPU time that deciding took, summed over threads.")
+      .add(static_cast<double>(metrics.filter_cpu_ns.get()) / 1e9);
   page.counter("flagged_events_total", "Events that went on whole, by flag.")
       .add(metrics.unjudged, {{"flag", "unjudged"}})
       .add(metrics.passthrough, {{"flag", "passthrough"}});
@@ -115,8 +112,9 @@ void add_timing(Page& page, const Metrics& metrics, const Settings& settings) {
   page.histogram("latency_seconds",
                  "Time of an event from its arrival until its result is given to the output link.")
       .add(metrics.latency);
-  page.histogram("end_to_end_latency_seconds",
-                 "The same, but from the producer's stamp, so by two hosts' clocks.")
+  page.counter("late_events_total", "Events for which that was over 5 ms more than the batch deadline.")
+      .add(metrics.late_events);
+  page.histogram("end_to_end_latency_seconds", "Latency from the producer's stamp, so by two hosts' clocks.")
       .add(metrics.end_to_end_latency);
   page.gauge("pending_events", "Events taken in and not yet delivered.").add(metrics.pending_events);
   page.gauge("budget_events", "The credit that all producers share.").add(metrics.budget_events);
@@ -127,12 +125,12 @@ void add_timing(Page& page, const Metrics& metrics, const Settings& settings) {
 
 void add_links(Page& page, const link::Statistics& input, const link::Statistics& output) {
   using link::Statistics;
-  const auto add_both = [&](Tally Statistics::* tally) {
-    page.add(input.*tally, {{"link", "input"}}).add(output.*tally, {{"link", "output"}});
+  const auto add_both = [&](Counter Statistics::* counter) {
+    page.add(input.*counter, {{"link", "input"}}).add(output.*counter, {{"link", "output"}});
   };
   page.gauge("link_peers", "Producers or consumers that are connected.");
   add_both(&Statistics::peers);
-  for (const auto& [name, help, tally] : {
+  for (const auto& [name, help, counter] : {
            std::tuple("link_frames_total", "Frames taken in without repeats, or delivered.",
                       &Statistics::frames),
            {"link_events_total", "Events of those frames.", &Statistics::events},
@@ -142,7 +140,7 @@ void add_links(Page& page, const link::Statistics& input, const link::Statistics
            {"link_refused_peers_total", "Failed handshakes and greetings.", &Statistics::refused_peers},
        }) {
     page.counter(name, help);
-    add_both(tally);
+    add_both(counter);
   }
 
   page.counter("rejected_frames_total", "Frames that were rejected to their producer, by reason.");
@@ -160,89 +158,52 @@ void add_links(Page& page, const link::Statistics& input, const link::Statistics
       .add(input.skipped_frames);
 }
 
-}  // namespace
-
-class MetricsServer::State : public prometheus::Collectable {
- public:
-  State(const Subjects& subjects, const Chamber& chamber)
-      : subjects_(subjects),
-        layers_(chamber.layers().begin(), chamber.layers().end()),
-        backend_{{"backend", subjects.backend.name()}, {"hardware", subjects.backend.hardware()}} {}
-
-  void show(const Rule& rule) {
-    Labels labels{{"chamber", rule.chamber().name()},
-                  {"hash", fmt::format("{:016x}", rule.hash())},
-                  {"library_hash", fmt::format("{:016x}", rule.library().hash())},
-                  {"templates", std::to_string(rule.library().templates().size())}};
-    const std::lock_guard lock(mutex_);
-    library_.swap(labels);
-    loaded_ = unix_time();
-  }
-
-  std::vector<prometheus::MetricFamily> Collect() const override {
-    const Metrics& metrics = subjects_.metrics;
-    Page page;
-    page.gauge("build_info", "The release.").add(1, {{"version", MDCTRIG_VERSION}});
-    page.gauge("backend_info", "The matcher in use.").add(1, backend_);
-    add_library(page);
-    page.counter("reloads_total", "Reloads, by result.")
-        .add(metrics.good_reloads, {{"result", "success"}})
-        .add(metrics.failed_reloads, {{"result", "failure"}});
-    page.gauge("last_reload_successful", "0 while the files on disk are not the ones in use.")
-        .add(metrics.last_reload_failed.get() == 0 ? 1 : 0);
-    page.gauge("start_time_seconds", "When the daemon started, since the Unix epoch.").add(started_);
-    page.gauge("resident_memory_bytes", "The daemon's memory.").add(resident_bytes());
-    add_events(page, metrics);
-    add_occupancy(page, metrics, layers_);
-    add_timing(page, metrics, subjects_.settings);
-    add_links(page, subjects_.input, subjects_.output);
-    return std::move(page.families);
-  }
-
-  std::string host;
-  std::unique_ptr<prometheus::Exposer> exposer;
-
- private:
-  void add_library(Page& page) const {
-    const std::lock_guard lock(mutex_);
-    page.gauge("library_info",
-               "The library in use. Output frames carry its hash, which covers the conditions.")
-        .add(1, library_);
-    page.gauge("library_loaded_timestamp_seconds", "When it was loaded, since the Unix epoch.").add(loaded_);
-  }
-
-  const Subjects subjects_;
-  const std::vector<Layer> layers_;
-  const Labels backend_;
-  const double started_ = unix_time();
-  mutable std::mutex mutex_;  ///< Guards what follows, which only reloads change.
-  Labels library_;
-  double loaded_ = 0;
-};
-
-MetricsServer::MetricsServer(const std::string& address, const Subjects& subjects, const Rule& rule)
-    : state_(std::make_shared<State>(subjects, rule.chamber())) {
-  state_->show(rule);
-  state_->host = address.substr(0, address.rfind(':'));
-  const auto listen = [&] {
-    lower_thread_priority();
-    return std::make_unique<prometheus::Exposer>(address);
-  };
-  try {
-    state_->exposer = std::async(std::launch::async, listen).get();
-  } catch (const std::runtime_error&) {
-    throw Error("cannot serve metrics on {}: the port is taken, or the address is not this host's", address);
-  }
-  state_->exposer->RegisterCollectable(state_);
+void add_tap(Page& page, const link::Statistics* tap) {
+  page.gauge("tap_readers", "Readers that are connected to the tap.").add(tap ? tap->peers.get() : 0);
+  page.counter("tap_events_total", "Copies of events that were sent to them.")
+      .add(tap ? tap->events.get() : 0);
 }
 
-// The server's threads must end before what they read does, whoever holds the state last.
-MetricsServer::~MetricsServer() { state_->exposer.reset(); }
+void add_process(Page& page, const Monitored& daemon) {
+  page.gauge("build_info", "The release.").add(1, {{"version", MDCTRIG_VERSION}});
+  page.gauge("backend_info", "The matcher in use.")
+      .add(1, {{"backend", daemon.backend}, {"hardware", daemon.hardware}});
+  page.gauge("start_time_seconds", "When the daemon started, since the Unix epoch.")
+      .add(seconds(daemon.start_date.time_since_epoch()));
+  page.gauge("resident_memory_bytes", "The daemon's memory.").add(resident_bytes());
+  page.counter("dropped_log_lines_total", "Lines that were dropped because the log was not being read.")
+      .add(dropped_log_lines());
+}
 
-void MetricsServer::show(const Rule& rule) { state_->show(rule); }
+void add_library(Page& page, const Monitored& daemon, const DaemonState& state) {
+  page.gauge("library_info", "The library in use. Output frames carry its hash, which covers the conditions.")
+      .add(1, {{"chamber", daemon.chamber.name()},
+               {"hash", fmt::format("{:016x}", state.decision)},
+               {"library_hash", fmt::format("{:016x}", state.library_hash)},
+               {"templates", std::to_string(state.templates)}});
+  page.gauge("library_loaded_timestamp_seconds", "When it was loaded, since the Unix epoch.")
+      .add(seconds(state.loaded.time_since_epoch()));
+  page.gauge("decision_stored", "0 if the files in use could not be kept in the decision folder.")
+      .add(state.store_failure.empty() ? 1 : 0);
+  page.counter("reloads_total", "Reloads, by result.")
+      .add(daemon.metrics.good_reloads, {{"result", "success"}})
+      .add(daemon.metrics.failed_reloads, {{"result", "failure"}});
+  page.gauge("last_reload_successful", "0 while the files on disk are not the ones in use.")
+      .add(state.reload_failure.empty() ? 1 : 0);
+}
 
-std::string MetricsServer::url() const {
-  return fmt::format("http://{}:{}/metrics", state_->host, state_->exposer->GetListeningPorts().front());
+}  // namespace
+
+std::vector<prometheus::MetricFamily> collect_metrics(const Monitored& daemon, const DaemonState& state) {
+  Page page;
+  add_process(page, daemon);
+  add_library(page, daemon, state);
+  add_events(page, daemon.metrics);
+  add_occupancy(page, daemon.metrics, daemon.chamber.layers());
+  add_timing(page, daemon.metrics, daemon.settings);
+  add_links(page, daemon.input, daemon.output);
+  add_tap(page, daemon.tap);
+  return std::move(page.families);
 }
 
 }  // namespace mdctrig::daemon

@@ -34,7 +34,7 @@ class SequenceSet {
 };
 
 /// What a receiver remembers of each producer, in bounded memory. Forgetting can only let a repeat through.
-class Sources {
+class SequenceTracker {
  public:
   static constexpr std::size_t max_sources = 1024;
   static constexpr Duration expiry = std::chrono::minutes(10);

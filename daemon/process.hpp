@@ -1,22 +1,18 @@
-// What the daemon owes the system that runs it: logs, notifications and good manners with signals and CPUs.
+// The daemon's dealings with systemd and the kernel: notifications, signals, CPUs and threads.
 #pragma once
 
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 
 #include "mdctrig/link/options.hpp"
 
 namespace mdctrig::daemon {
 
-enum class Level { info, warning, error };
-/// Writes a line to standard error: with its priority if that is the journal, else with the time.
-void log(Level level, std::string_view line);
-/// A link's log, with the link's name in front.
-link::LogSink link_log(std::string_view name);
-
-/// sd_notify. Does nothing unless systemd has asked for it.
+/// sd_notify, which waits while systemd is too busy to read. Does nothing unless systemd has asked for it.
 void notify(const std::string& state);
+/// The notification that shows `error` in `systemctl status`.
+std::string failure_status(const std::exception& error);
 /// How often systemd wants a sign of life, if it does.
 std::optional<link::Duration> watchdog_period();
 
@@ -32,5 +28,8 @@ int read_signal(int descriptor);
 void restrict_to_cpus(std::span<const int> cpus);
 /// Lets the event path go first, for this thread and all that it starts.
 void lower_thread_priority();
+/// As `top -H` shows it. At most 15 characters.
+void name_thread(const char* name);
+link::Duration thread_cpu_time();
 
 }  // namespace mdctrig::daemon

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "mdctrig/link/options.hpp"
+
+namespace boost::asio {
+class thread_pool;
+}
+
+namespace mdctrig::daemon {
+
+enum class Priority { normal, low };
+
+/// Runs tasks in order on a thread of its own. Whatever can block on something outside the daemon, such as a
+/// disk, the reader of the log or systemd, is done on one of these, and its queue is bounded.
+class BackgroundThread {
+ public:
+  BackgroundThread(const char* name, Priority priority, std::size_t max_tasks = SIZE_MAX);
+  /// Waits for the task in hand, and drops the rest.
+  ~BackgroundThread();
+
+  /// Never waits. False, with the task dropped, if `max_tasks` are unfinished.
+  bool post(std::function<void()> task);
+  /// Waits until the tasks so far have run. False if `deadline` came first.
+  bool flush(link::Time deadline);
+
+ private:
+  std::size_t max_tasks_;
+  std::atomic<std::size_t> unfinished_ = 0;
+  std::unique_ptr<boost::asio::thread_pool> thread_;
+};
+
+}  // namespace mdctrig::daemon

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include "mdctrig/io/bytes.hpp"
+
+namespace mdctrig::daemon {
+
+/// Keeps the files behind each decision hash, as HASH/library.tpl and HASH/conditions.csv. Past its bounds it
+/// removes those that were loaded longest ago, and it touches nothing else in its folder.
+class DecisionStore {
+ public:
+  struct Bounds {
+    std::size_t decisions = 1000;
+    std::uintmax_t bytes = 256 << 20;
+  };
+
+  DecisionStore(std::filesystem::path path, Bounds bounds) : path_(std::move(path)), bounds_(bounds) {}
+
+  /// Empty `conditions` are stored as a table without rows. Throws if the files cannot be written.
+  void keep(std::uint64_t decision, ByteView library, ByteView conditions) const;
+
+ private:
+  void trim(const std::filesystem::path& newest) const;
+
+  std::filesystem::path path_;
+  Bounds bounds_;
+};
+
+}  // namespace mdctrig::daemon

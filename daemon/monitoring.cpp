@@ -1,0 +1,92 @@
+#include "monitoring.hpp"
+
+#include <fmt/core.h>
+#include <prometheus/text_serializer.h>
+
+#include <nlohmann/json.hpp>
+
+#include "log.hpp"
+#include "mdctrig/io/text.hpp"
+#include "metrics_page.hpp"
+
+namespace mdctrig::daemon {
+namespace {
+
+using nlohmann::json;
+
+/// By name without its prefix, and then /VALUE for each label. A histogram is a list of [bound, count].
+json samples(const std::vector<prometheus::MetricFamily>& families) {
+  json all;
+  for (const prometheus::MetricFamily& family : families) {
+    for (const prometheus::ClientMetric& metric : family.metric) {
+      std::string name = family.name.substr(family.name.find('_') + 1);
+      for (const auto& label : metric.label) name += "/" + label.value;
+      if (family.type != prometheus::MetricType::Histogram) all[name] = metric.gauge.value;
+      for (const auto& bucket : metric.histogram.bucket)
+        all[name].push_back({bucket.upper_bound, bucket.cumulative_count});
+    }
+  }
+  return all;
+}
+
+json status(const Monitored& daemon, const DaemonState& state) {
+  const auto age = [now = std::chrono::system_clock::now()](auto time) { return seconds(now - time); };
+  json warnings = json::array();
+  for (const LogLine& line : recent_warnings())
+    warnings.push_back({{"age", age(line.time)}, {"text", line.text}});
+  return {{"version", MDCTRIG_VERSION},
+          {"uptime", seconds(link::Clock::now() - daemon.started)},
+          {"draining", state.draining},
+          {"backend", daemon.backend},
+          {"hardware", printable(daemon.hardware)},
+          {"threads", daemon.settings.threads},
+          {"chamber", printable(daemon.chamber.name())},
+          {"decision", fmt::format("{:016x}", state.decision)},
+          {"decision_age", age(state.loaded)},
+          {"library", state.library},
+          {"conditions", state.conditions},
+          {"reload_failure", state.reload_failure},
+          {"store_failure", state.store_failure},
+          {"warnings", warnings},
+          {"metrics", samples(collect_metrics(daemon, state))}};
+}
+
+}  // namespace
+
+void DaemonState::apply(const LoadResult& result) {
+  reload_failure = result.rule ? "" : result.verdict;
+  if (!result.rule) return;
+  const Rule& rule = *result.rule;
+  decision = rule.hash();
+  library_hash = rule.library().hash();
+  templates = rule.library().templates().size();
+  library = printable(rule.library().describe());
+  conditions = rule.conditions() == Conditions() ? "none" : rule.conditions().describe();
+  loaded = std::chrono::system_clock::now();
+  store_failure = result.store_failure;
+}
+
+Monitoring::Monitoring(const link::HostAndPort& address, Monitored daemon, DaemonState state)
+    : daemon_(std::move(daemon)),
+      state_(std::make_shared<DaemonState>(std::move(state))),
+      server_(address, std::bind_front(&Monitoring::page, this)) {}
+
+void Monitoring::show(DaemonState state) {
+  std::shared_ptr<const DaemonState> next = std::make_shared<DaemonState>(std::move(state));
+  const std::lock_guard lock(mutex_);
+  state_.swap(next);
+}
+
+std::string Monitoring::url() const { return fmt::format("http://{}/metrics", server_.address().text()); }
+
+std::optional<HttpServer::Page> Monitoring::page(std::string_view path) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const DaemonState> state = state_;
+  lock.unlock();
+  if (path == "/status") return {{"application/json", status(daemon_, *state).dump()}};
+  if (path != "/metrics") return std::nullopt;
+  return {{"text/plain; version=0.0.4; charset=utf-8",
+           prometheus::TextSerializer().Serialize(collect_metrics(daemon_, *state))}};
+}
+
+}  // namespace mdctrig::daemon

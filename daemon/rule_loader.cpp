@@ -1,0 +1,63 @@
+#include "rule_loader.hpp"
+
+#include "log.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/file.hpp"
+#include "mdctrig/io/text.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "reload.hpp"
+
+namespace mdctrig::daemon {
+
+RuleFiles::RuleFiles(const Settings& settings) : library(load_library(settings.library)) {
+  if (settings.conditions.empty()) return;
+  conditions_text = read_file(settings.conditions, 16 << 20);
+  conditions = load_conditions(settings.conditions, library.chamber());
+}
+
+RuleLoader::RuleLoader(const Settings& settings, const Backend& backend)
+    : settings_(settings), backend_(backend), store_(settings.decision_directory.path, {}) {}
+
+LoadResult RuleLoader::load(RuleFiles files) {
+  const std::shared_ptr<const Rule> rule(
+      new Rule(backend_, std::move(files.library), std::move(files.conditions)),
+      [this](const Rule* old) { thread_.post([old] { delete old; }); });
+  LoadResult result{files.started, rule, printable(rule->describe())};
+  try {
+    store_.keep(rule->hash(), encode_library(rule->library()), files.conditions_text);
+  } catch (const std::exception& error) {
+    result.store_failure = printable(error.what());
+  }
+  return result;
+}
+
+void RuleLoader::reload(const Chamber& chamber, std::function<void(LoadResult)> done) {
+  thread_.post([this, &chamber, done = std::move(done)] {
+    LoadResult result{.started = link::Clock::now()};
+    try {
+      RuleFiles files(settings_);
+      const Chamber& found = files.library.chamber();
+      if (found.id() != chamber.id() || found.grid_hash() != chamber.grid_hash()) {
+        throw Error("{} is for another chamber, {}, and a change of chamber needs a restart",
+                    settings_.library, found.describe());
+      }
+      result = load(std::move(files));
+    } catch (const std::exception& error) {
+      result.verdict = printable(error.what());
+    }
+    done(std::move(result));
+  });
+}
+
+void RuleLoader::publish(LoadResult result) {
+  if (settings_.runtime_directory.empty()) return;
+  thread_.post([this, result = std::move(result)] {
+    try {
+      publish_verdict(settings_.runtime_directory, result);
+    } catch (const Error& error) {
+      log(Level::error, error.what());
+    }
+  });
+}
+
+}  // namespace mdctrig::daemon

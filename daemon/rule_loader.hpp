@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "background_thread.hpp"
+#include "decision_store.hpp"
+#include "mdctrig/filter/rule.hpp"
+#include "settings.hpp"
+
+namespace mdctrig::daemon {
+
+/// The library and conditions that the settings name, read once, so that what is stored is what decides.
+struct RuleFiles {
+  explicit RuleFiles(const Settings& settings);
+
+  link::Time started = link::Clock::now();  ///< Before any file was opened.
+  Library library;
+  Bytes conditions_text;
+  Conditions conditions;
+};
+
+struct LoadResult {
+  link::Time started;
+  std::shared_ptr<const Rule> rule;  ///< None if it failed.
+  std::string verdict;               ///< The rule's description, or what was wrong.
+  std::string store_failure;         ///< Why the rule's files could not be kept. It is used all the same.
+};
+
+/// Makes rules and keeps their files. It also destroys them, on its own thread, since freeing a device's
+/// memory waits for the device. So it must outlive them.
+class RuleLoader {
+ public:
+  RuleLoader(const Settings& settings, const Backend& backend);
+  ~RuleLoader() { thread_.flush(link::Clock::now() + std::chrono::seconds(5)); }
+
+  /// On the caller's thread. Throws if the backend cannot take the library.
+  LoadResult load(RuleFiles files);
+  /// Reads the files again, which must be for `chamber`. That and `done` run on the loader's thread.
+  void reload(const Chamber& chamber, std::function<void(LoadResult)> done);
+  /// Tells `mdctrigd --reload` of a result, from the loader's thread.
+  void publish(LoadResult result);
+
+ private:
+  const Settings& settings_;
+  const Backend& backend_;
+  DecisionStore store_;
+  BackgroundThread thread_{"mdctrigd-load", Priority::low};
+};
+
+}  // namespace mdctrig::daemon

@@ -14,6 +14,10 @@ add_executable(mdctrig
   receive.cpp
   send.cpp
   simulate.cpp
+  status.cpp
+  status_client.cpp
+  status_view.cpp
+  tap.cpp
 )
 target_link_libraries(mdctrig PRIVATE
   mdctrig::calibration

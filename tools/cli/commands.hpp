@@ -17,5 +17,7 @@ void add_match(CLI::App& app);
 void add_receive(CLI::App& app);
 void add_send(CLI::App& app);
 void add_simulate(CLI::App& app);
+void add_status(CLI::App& app);
+void add_tap(CLI::App& app);
 
 }  // namespace mdctrig::cli

@@ -26,6 +26,8 @@ int main(int argc, char** argv) try {
   add_receive(app);
   add_send(app);
   add_simulate(app);
+  add_status(app);
+  add_tap(app);
   if (!mdctrig::parse_flags(app, argc, argv)) return 0;
   if (app.get_subcommands().empty()) throw CLI::RequiredError("a subcommand (see --help)");
   // For `library export` and `evaluate` it is the result, and `exit` would hide a failure to write it.

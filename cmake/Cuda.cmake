@@ -1,10 +1,21 @@
-# Turns MDCTRIG_CUDA off where there is no toolkit.
+# Turns MDCTRIG_CUDA off where there is no toolkit, or one too old for C++20.
+if(MDCTRIG_CUDA)
+  find_program(MDCTRIG_NVCC NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc NO_CACHE)
+  if(MDCTRIG_NVCC)
+    execute_process(COMMAND ${MDCTRIG_NVCC} --version OUTPUT_VARIABLE nvcc_says)
+    if(nvcc_says MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.0)
+      message(STATUS "Building without CUDA: ${MDCTRIG_NVCC} is of CUDA ${CMAKE_MATCH_1}, and mdctrig needs 12.0 or later")
+      set(MDCTRIG_CUDA OFF)
+    endif()
+  endif()
+endif()
 if(MDCTRIG_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-      set(CMAKE_CUDA_ARCHITECTURES 86 90) # A16 and H100, each with PTX for later GPUs
+      # T4; A100 and A30; A16 and L4; H100. Each comes with PTX, for later GPUs.
+      set(CMAKE_CUDA_ARCHITECTURES 75 80 86 90)
     endif()
     set(CMAKE_CUDA_STANDARD 20)
     set(CMAKE_CUDA_RUNTIME_LIBRARY None)
@@ -12,11 +23,11 @@ if(MDCTRIG_CUDA)
     # Debian 12's CMake is one patch release older than the one that learnt this flag.
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
     set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-    # The steps use std::span and other constexpr functions on the device.
+    # The stages use std::span and other constexpr functions on the device.
     add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
     find_package(CUDAToolkit REQUIRED)
   else()
     set(MDCTRIG_CUDA OFF)
   endif()
 endif()
-message(STATUS "CUDA matcher: ${MDCTRIG_CUDA}")
+message(STATUS "CUDA backend: ${MDCTRIG_CUDA}")

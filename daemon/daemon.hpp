@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "mdctrig/match/backend.hpp"
+#include "mdctrig/filter/choose_backend.hpp"
 
 namespace mdctrig::daemon {
 

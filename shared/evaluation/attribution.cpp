@@ -44,11 +44,10 @@ void Attribution::examine(const Frame& in, const Frame& out, std::size_t event) 
   std::ranges::fill(keepers_, nobody);
   if ((out.flags[event] & flag::unjudged) != 0) return;
 
-  std::span<const Wire> wires = in.wires_of(event);
-  if (rule_.conditions().changes_hits()) {
-    rule_.conditioner().apply(in, event, conditioned_);
-    wires = conditioned_.wires;
-  }
+  conditioned_.hits.wires = in.wires_of(event);
+  conditioned_.hits.tdc = in.has(content::tdc) ? in.tdc.data() + in.hit_begin[event] : nullptr;
+  reference::condition(rule_.chamber(), rule_.conditions(), conditioned_);
+  const std::vector wires = conditioned_.grid.wires(rule_.chamber());
   std::ranges::fill(lit_, 0);
   for (const Wire wire : wires) lit_[place_of_[wire]] = 1;
   for (const Superlayer& grid : rule_.chamber().superlayers()) {

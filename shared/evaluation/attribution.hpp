@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "mdctrig/chain/reference/stages.hpp"
 #include "mdctrig/filter/rule.hpp"
 
 namespace mdctrig {
@@ -42,7 +43,7 @@ class Attribution {
   std::vector<std::uint8_t> lit_;        ///< By place, a row's first columns repeated after its last.
   std::vector<std::uint16_t> keepers_;   ///< By place.
   std::vector<std::uint16_t> firings_;
-  ConditionedEvent conditioned_;
+  reference::Event conditioned_{rule_.chamber()};
 };
 
 }  // namespace mdctrig

@@ -139,39 +139,4 @@ void restamp(std::span<std::byte> frame, FrameHeader header) {
   std::memcpy(frame.data(), &header, sizeof header);
 }
 
-void join_frames(ByteView parts, Bytes& out) {
-  FrameHeader header = view_frame(parts).header;
-  header.events = header.hits = header.segments = 0;
-  for_each_frame(parts, [&](const Frame& part) {
-    header.events += part.header.events;
-    header.hits += part.header.hits;
-    header.segments += part.header.segments;
-  });
-
-  FrameDraft joined(header, out);
-  auto rest = static_cast<FrameColumns<WriteColumn>&>(joined);  // What is still to be filled.
-  std::uint32_t hits = 0;
-  std::uint32_t segments = 0;
-  for_each_frame(parts, [&](const Frame& part) {
-    const FrameColumns<WriteColumn> place = rest;
-    for_each_column(
-        part.header,
-        [](std::size_t length, auto from, auto& to) {
-          copy_all(from, to.begin());
-          to = to.subspan(length);
-        },
-        part, rest);
-    // Offsets go on from the part before, and their last entry is the next part's first.
-    const auto continue_offsets = [&](std::span<std::uint32_t> begin, std::uint32_t base) {
-      for (std::uint32_t& offset : begin.first(part.header.events + 1)) offset += base;
-      return begin.subspan(part.header.events);
-    };
-    rest.hit_begin = continue_offsets(place.hit_begin, hits);
-    if (part.has(content::segments)) rest.segment_begin = continue_offsets(place.segment_begin, segments);
-    hits += part.header.hits;
-    segments += part.header.segments;
-  });
-  joined.seal();
-}
-
 }  // namespace mdctrig

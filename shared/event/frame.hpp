@@ -138,8 +138,4 @@ struct FrameDraft : FrameColumns<WriteColumn> {
 /// Replaces the header of a sealed frame with one that differs only in identity, without reading the body.
 void restamp(std::span<std::byte> frame, FrameHeader header);
 
-/// Appends to `out` one frame with all the events of `parts`: trusted frames, back to back, that differ
-/// only in their counts.
-void join_frames(ByteView parts, Bytes& out);
-
 }  // namespace mdctrig

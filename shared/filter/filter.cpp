@@ -2,63 +2,75 @@
 
 #include <utility>
 
-#include "mdctrig/filter/unpacker.hpp"
+#include "mdctrig/io/error.hpp"
 
 namespace mdctrig {
 
-FilterStatistics& FilterStatistics::operator+=(const FilterStatistics& other) {
-  events += other.events;
-  hits += other.hits;
-  kept_hits += other.kept_hits;
-  segments += other.segments;
-  unjudged += other.unjudged;
-  passthrough += other.passthrough;
-  packing += other.packing;
-  matching += other.matching;
-  unpacking += other.unpacking;
-  return *this;
-}
-
-struct Filter::Stages {
-  Stages(std::unique_ptr<Batch> batch, Forward forward)
-      : batch(std::move(batch)), unpacker(packer, forward) {}
-
-  std::unique_ptr<Batch> batch;
-  Packer packer{*batch};
-  Unpacker unpacker;
-};
-
-Filter::Filter(const Backend& backend, const Chamber& chamber, Forward forward)
-    : stages_(std::make_unique<Stages>(backend.make_batch(chamber), forward)) {}
-Filter::Filter(Filter&&) noexcept = default;
-Filter::~Filter() = default;
-
-bool Filter::pin() { return stages_->batch->pin(); }
-
 FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
                              const std::function<void()>& before_frame) {
-  auto& [batch, packer, unpacker] = *stages_;
   FilterStatistics statistics;
   auto lap = [last = std::chrono::steady_clock::now()]() mutable {
     const auto start = std::exchange(last, std::chrono::steady_clock::now());
     return last - start;
   };
-  for (std::size_t next_event = 0; !frames.empty();) {
-    packer.pack(rule, frames, next_event);
+  while (!frames.empty()) {
+    const std::span taken = fill_batch(rule, frames, statistics);
+    frames = frames.subspan(taken.size());
     statistics.packing += lap();
-    for (std::size_t begin = 0, end = 0; begin < batch->events(); begin = end) {
-      end = rule.matcher().match(*batch, begin);
-      statistics.matching += lap();
-      for (const Piece& piece : packer.pieces()) {
-        const Piece part = piece.within(begin, end);
-        if (before_frame && part.events != 0 && part.first_event + part.events == part.frame->header.events)
-          before_frame();
-        unpacker.unpack(rule, part, out, statistics);
-      }
-      statistics.unpacking += lap();
+
+    decisions_.make(rule.chain(), *batch_);
+    statistics.matching += lap();
+
+    for (std::size_t slot = 0; const Frame& frame : taken) {
+      if (before_frame) before_frame();
+      const bool in_batch = rule.can_judge(frame);
+      writer_.write(rule, frame, in_batch ? &decisions_ : nullptr, slot, out, statistics);
+      slot += in_batch ? frame.header.events : 0;
     }
+    statistics.unpacking += lap();
   }
   return statistics;
+}
+
+/// Returns the first of `frames`, as many as fit. Those that cannot be judged take no room.
+std::span<const Frame> Filter::fill_batch(const Rule& rule, std::span<const Frame> frames,
+                                          FilterStatistics& statistics) {
+  batch_->clear();
+  std::size_t count = 0;
+  for (; count < frames.size(); ++count) {
+    const Frame& frame = frames[count];
+    if (rule.can_judge(frame)) {
+      if (!batch_->add(frame, rule.columns_read())) break;
+      if (const Network* network = rule.library().network()) range_check_.sample(*network, frame, statistics);
+    } else {
+      statistics.lacking_columns += frame.header.events;
+    }
+    if (rule.conditions().has_time_window() && !frame.has(content::tdc))
+      statistics.untimed += frame.header.events;
+  }
+  if (count == 0)
+    throw Error("the frame of event {} has {} hits, too many for an input frame of 4 MiB",
+                frames[0].numbers[0], frames[0].header.hits);
+  return frames.first(count);
+}
+
+void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::string_view source) {
+  if (statistics.untimed > 0)
+    throw Error(
+        "{} has events without tdc, to which the conditions' time window cannot apply; leave out tdc_min and "
+        "tdc_max",
+        source);
+  if (2 * statistics.out_of_range <= statistics.range_checked) return;
+  const Network& network = *rule.library().network();
+  std::string ranges;
+  for (const auto& [name, trained] : {std::pair("tdc", network.tdc), std::pair("adc", network.adc)})
+    if (trained)
+      ranges +=
+          fmt::format("{}{} from {} to {}", ranges.empty() ? "" : " and ", name, trained->low, trained->high);
+  throw Error(
+      "{} is far from the range that the library was trained on, which is {}; check the unit and the zero, "
+      "or take a library for wires alone",
+      source, ranges);
 }
 
 }  // namespace mdctrig

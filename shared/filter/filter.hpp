@@ -1,51 +1,44 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 
-#include "mdctrig/event/frame.hpp"
-#include "mdctrig/filter/rule.hpp"
+#include "mdctrig/filter/choose_backend.hpp"
+#include "mdctrig/filter/frame_writer.hpp"
+#include "mdctrig/filter/range_check.hpp"
 
 namespace mdctrig {
 
-/// What output frames carry.
-enum class Forward { both, hits, segments };
-
-struct FilterStatistics {
-  std::uint64_t events = 0;
-  std::uint64_t hits = 0;
-  std::uint64_t kept_hits = 0;
-  std::uint64_t segments = 0;
-  std::uint64_t unjudged = 0;
-  std::uint64_t passthrough = 0;
-  std::chrono::nanoseconds packing{};
-  std::chrono::nanoseconds matching{};
-  std::chrono::nanoseconds unpacking{};
-
-  FilterStatistics& operator+=(const FilterStatistics& other);
-};
-
-/// Turns input frames into output frames through one batch: pack, match, unpack. The daemon and the offline
+/// Turns input frames into output frames, through one batch and a rule's chain. The daemon and the offline
 /// tools all decide here. One thread uses a filter at a time; on a GPU, each filter has a stream of its own.
 /// It allocates only while its buffers grow to the size of the traffic.
 class Filter {
  public:
-  Filter(const Backend& backend, const Chamber& chamber, Forward forward = Forward::both);
-  Filter(Filter&&) noexcept;
-  ~Filter();
+  Filter(const Backend& backend, const Chamber& chamber, Forward forward = Forward::both)
+      : batch_(backend.make_batch(chamber)), writer_(backend.compactor(), forward) {}
 
   /// See Batch::pin. It takes sizeof(BatchMemory) bytes.
-  bool pin();
+  bool pin() { return batch_->pin(); }
 
   /// Appends to `out` one frame for each of `frames`, which are checked and of the rule's chamber.
-  /// Throws only if the device fails.
+  /// `before_frame` may first append something else, such as a link's header. Throws only if the device
+  /// fails, or on a frame with more hits than any input may have.
   FilterStatistics run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
                        const std::function<void()>& before_frame = {});
 
  private:
-  struct Stages;
-  std::unique_ptr<Stages> stages_;
+  std::span<const Frame> fill_batch(const Rule& rule, std::span<const Frame> frames,
+                                    FilterStatistics& statistics);
+
+  std::unique_ptr<Batch> batch_;
+  RangeCheck range_check_;
+  Decisions decisions_;
+  FrameWriter writer_;
 };
+
+/// Throws an Error that names `source` if its events, which gave `statistics`, do not suit the rule: they
+/// have no tdc for its time window, or most have tdc or adc far from what its network was trained on. The
+/// daemon cannot refuse its input, and counts these instead.
+void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::string_view source);
 
 }  // namespace mdctrig

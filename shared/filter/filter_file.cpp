@@ -26,11 +26,14 @@ struct Job {
 
 /// Enough to amortise taking turns, and little enough to stay in a core's cache.
 constexpr std::size_t job_bytes = 256 << 10;
+/// Events after which a long file need not be read to its end to be refused.
+constexpr std::uint64_t enough_to_refuse = 1000;
 
 }  // namespace
 
 FilterStatistics filter_file(const std::string& path, const Backend& backend, const Rule& rule,
-                             unsigned threads, const FrameVisitors& visitors, const ReadOptions& reading) {
+                             unsigned threads, const FrameVisitors& visitors, const ReadOptions& reading,
+                             Forward forward) {
   EventReader reader(path, rule.chamber(), reading);
   std::vector<Job> jobs(threads);
   FilterStatistics total;
@@ -46,7 +49,7 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
   };
   const auto work = [&](unsigned slot) {
     Job& job = jobs[slot];
-    if (!job.filter) job.filter.emplace(backend, rule.chamber());
+    if (!job.filter) job.filter.emplace(backend, rule.chamber(), forward);
     job.frames.clear();
     job.output.clear();
     for_each_frame(job.input, [&](const Frame& frame) { job.frames.push_back(frame); });
@@ -57,6 +60,7 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
   };
   const auto deliver = [&](unsigned slot) {
     total += jobs[slot].statistics;
+    if (total.events >= enough_to_refuse) refuse_unsuited(rule, total, path);
     if (visitors.in_order) jobs[slot].for_each_pair(visitors.in_order);
   };
   tbb::task_arena(std::min<int>(threads, tbb::this_task_arena::max_concurrency())).execute([&] {
@@ -65,6 +69,7 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
                                         tbb::make_filter<unsigned, unsigned>(parallel, work) &
                                         tbb::make_filter<unsigned, void>(serial_in_order, deliver));
   });
+  refuse_unsuited(rule, total, path);
   return total;
 }
 

@@ -15,9 +15,9 @@ struct FrameVisitors {
   std::function<void(const Frame& in, const Frame& out)> in_order;
 };
 
-/// Streams an event file through `rule`, a batch a thread.
+/// Streams an event file through `rule`, a batch a thread. Throws as `refuse_unsuited` does.
 FilterStatistics filter_file(const std::string& path, const Backend& backend, const Rule& rule,
-                             unsigned threads, const FrameVisitors& visitors,
-                             const ReadOptions& reading = {});
+                             unsigned threads, const FrameVisitors& visitors, const ReadOptions& reading = {},
+                             Forward forward = Forward::both);
 
 }  // namespace mdctrig

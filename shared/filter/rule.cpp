@@ -7,8 +7,7 @@ namespace mdctrig {
 Rule::Rule(const Backend& backend, Library library, Conditions conditions)
     : library_(std::move(library)),
       conditions_(std::move(conditions)),
-      conditioner_(conditions_, library_.chamber()),
-      matcher_(backend.make_matcher(library_)) {
+      chain_(backend.make_chain(library_, conditions_)) {
   const std::array both{library_.hash(), conditions_.hash()};
   hash_ = conditions_ == Conditions() ? library_.hash() : mdctrig::hash(std::as_bytes(std::span(both)));
 }

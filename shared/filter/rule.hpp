@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "mdctrig/filter/conditioner.hpp"
-#include "mdctrig/match/backend.hpp"
+#include "mdctrig/chain/backend.hpp"
 
 namespace mdctrig {
 
@@ -16,8 +15,13 @@ class Rule {
   const Library& library() const { return library_; }
   const Chamber& chamber() const { return library_.chamber(); }
   const Conditions& conditions() const { return conditions_; }
-  const Conditioner& conditioner() const { return conditioner_; }
-  const Matcher& matcher() const { return *matcher_; }
+  const Chain& chain() const { return *chain_; }
+  /// The content bits of the hit columns that some stage reads.
+  std::uint16_t columns_read() const {
+    return library_.columns() | (conditions_.has_time_window() ? content::tdc : 0);
+  }
+  /// Whether a frame has the columns that the library needs.
+  bool can_judge(const Frame& frame) const { return frame.has(library_.columns()); }
   /// What output frames carry as `decision`. Without conditions it is the library's hash.
   std::uint64_t hash() const { return hash_; }
   /// For summaries: names the chamber, the library and any conditions.
@@ -26,8 +30,7 @@ class Rule {
  private:
   Library library_;
   Conditions conditions_;
-  Conditioner conditioner_;
-  std::unique_ptr<const Matcher> matcher_;
+  std::unique_ptr<const Chain> chain_;
   std::uint64_t hash_;
 };
 

@@ -11,4 +11,4 @@ configure_file(shipped.cpp.in shipped.cpp @ONLY)
 
 mdctrig_library(library SOURCES library.cpp library_blob.cpp library_csv.cpp library_file.cpp redundancy.cpp
                                 ${CMAKE_CURRENT_BINARY_DIR}/shipped.cpp
-                PUBLIC mdctrig::chamber)
+                PUBLIC mdctrig::network)

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cassert>
 
+#include "mdctrig/event/hit_columns.hpp"
 #include "mdctrig/io/bytes.hpp"
 #include "mdctrig/io/error.hpp"
 
@@ -26,9 +28,36 @@ Library::Library(Chamber chamber, std::vector<Template> templates, Provenance pr
   hash_ = mdctrig::hash(std::as_bytes(std::span(parts)));
 }
 
+std::uint16_t Library::columns() const {
+  return network_ ? (network_->tdc ? content::tdc : 0) | (network_->adc ? content::adc : 0) : 0;
+}
+
 std::string Library::describe() const {
-  return fmt::format("{} templates{}, hash {:016x}", templates_.size(),
+  return fmt::format("{} templates{}{}, hash {:016x}", templates_.size(),
+                     network_ ? " and " + network_->describe() : "",
                      segmenting_ == Segmenting::merged ? ", merged segments" : "", hash_);
+}
+
+Library Library::with_network(Network network) const {
+  network.validate(chamber_);
+  Library both(chamber_, templates_, provenance_, Segmenting::merged);
+  const std::array parts{both.hash_, mdctrig::hash(encode_network(network))};
+  both.hash_ = mdctrig::hash(std::as_bytes(std::span(parts)));
+  both.network_ = std::make_shared<Network>(std::move(network));
+  return both;
+}
+
+Library Library::with_threshold(std::int32_t threshold) const {
+  assert(network_);
+  Network moved = *network_;
+  moved.threshold = threshold;
+  return with_network(std::move(moved));
+}
+
+Library Library::with_provenance(Provenance provenance) const {
+  Library noted = *this;
+  noted.provenance_ = std::move(provenance);
+  return noted;
 }
 
 std::vector<int> Library::blind_layers() const {

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/network/network.hpp"
 
 namespace mdctrig {
 
@@ -45,10 +47,22 @@ class Library {
   std::span<const Template> templates() const { return templates_; }
   const Provenance& provenance() const { return provenance_; }
   Segmenting segmenting() const { return segmenting_; }
+  /// The confirm stage's, or null if the templates decide alone.
+  const Network* network() const { return network_.get(); }
+  /// The content bits of the hit columns without which it cannot judge an event.
+  std::uint16_t columns() const;
   /// Covers all that decides the output, and not the notes.
   std::uint64_t hash() const { return hash_; }
   /// For summaries: "104 templates, merged segments, hash 0123456789abcdef".
   std::string describe() const;
+
+  /// With merged segments, since a window's template says nothing of what the network leaves in it. Throws
+  /// unless the network is valid for the chamber.
+  Library with_network(Network network) const;
+  /// Of a library that has a network.
+  Library with_threshold(std::int32_t threshold) const;
+  Library without_network() const { return {chamber_, templates_, provenance_, segmenting_}; }
+  Library with_provenance(Provenance provenance) const;
 
   /// The layers in which no hit can ever be kept.
   std::vector<int> blind_layers() const;
@@ -60,6 +74,7 @@ class Library {
   std::vector<Template> templates_;
   Provenance provenance_;
   Segmenting segmenting_;
+  std::shared_ptr<const Network> network_;
   std::uint64_t hash_;
 };
 

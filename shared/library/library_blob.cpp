@@ -111,6 +111,7 @@ Bytes encode_library(const Library& library) {
   put_section("layers", std::as_bytes(library.chamber().layers()));
   put_section("templates", std::as_bytes(library.templates()));
   if (library.segmenting() == Segmenting::merged) put_section("merged-segments", {});
+  if (library.network() != nullptr) put_section("network", encode_network(*library.network()));
   Bytes notes;
   for (const auto& [key, value] : library.provenance()) {
     put_text(notes, key);
@@ -142,12 +143,15 @@ Library decode_library(ByteView blob) {
   }
   const Segmenting segmenting =
       sections.erase("merged-segments") != 0 ? Segmenting::merged : Segmenting::by_window;
+  Library library(std::move(chamber), std::move(templates), std::move(provenance), segmenting);
+  if (const auto section = sections.extract("network"))
+    library = library.with_network(network::decode_network(section.mapped(), library.chamber()));
 
   // Deciding without a section would give another result than the library's maker measured.
   if (!sections.empty())
     throw Error("the library has a section \"{}\", which needs a newer release",
                 printable(sections.begin()->first));
-  return {std::move(chamber), std::move(templates), std::move(provenance), segmenting};
+  return library;
 }
 
 }  // namespace mdctrig

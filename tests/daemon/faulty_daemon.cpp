@@ -25,25 +25,25 @@ bool fault_is(std::string_view name) {
 
 void hang() { std::this_thread::sleep_for(std::chrono::hours(1)); }
 
-class FaultyMatcher final : public Matcher {
+class FaultyChain final : public Chain {
  public:
-  FaultyMatcher(std::unique_ptr<const Matcher> real, std::function<void()> fail)
+  FaultyChain(std::unique_ptr<const Chain> real, std::function<void()> fail)
       : real_(std::move(real)), fail_(std::move(fail)) {}
-  ~FaultyMatcher() override {
+  ~FaultyChain() override {
     if (!fault_is("free")) return;
     std::puts("freeing a library");
     std::fflush(stdout);
     hang();
   }
 
-  std::size_t match(Batch& batch, std::size_t first) const override {
+  std::size_t run(Batch& batch, std::size_t first) const override {
     if (fault_is("slow")) std::this_thread::sleep_for(std::chrono::milliseconds(10));
     if (batches_++ > 0) fail_();
-    return real_->match(batch, first);
+    return real_->run(batch, first);
   }
 
  private:
-  std::unique_ptr<const Matcher> real_;
+  std::unique_ptr<const Chain> real_;
   std::function<void()> fail_;
   mutable std::atomic<int> batches_ = 0;
 };
@@ -54,14 +54,16 @@ class FaultyBackend final : public Backend {
 
   std::string name() const override { return real_->name(); }
   std::string hardware() const override { return real_->hardware(); }
+  Compactor compactor() const override { return real_->compactor(); }
 
   std::unique_ptr<Batch> make_batch(const Chamber& chamber) const override {
     if (fault_is("pin")) throw Error("cannot pin {} bytes of host memory", sizeof(BatchMemory));
     return real_->make_batch(chamber);
   }
 
-  std::unique_ptr<const Matcher> make_matcher(const Library& library) const override {
-    return std::make_unique<FaultyMatcher>(real_->make_matcher(library), [this] { fail(); });
+  std::unique_ptr<const Chain> make_chain(const Library& library,
+                                          const Conditions& conditions) const override {
+    return std::make_unique<FaultyChain>(real_->make_chain(library, conditions), [this] { fail(); });
   }
 
  private:

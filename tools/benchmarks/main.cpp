@@ -1,4 +1,4 @@
-// Times the matchers in memory. tools/bench runs this and sets the figures beside their baselines.
+// Times the chain in memory. tools/bench runs this and sets the figures beside their baselines.
 #include <algorithm>
 
 #include "mdctrig/event/event_file.hpp"
@@ -12,7 +12,8 @@ namespace mdctrig::bench {
 
 constexpr std::size_t more_than_caches = 96 << 20;
 
-Workload::Workload(const std::string& events_path, Library library) : library(std::move(library)) {
+Workload::Workload(const std::string& events_path, Library library, Conditions conditions)
+    : library(std::move(library)), conditions(std::move(conditions)) {
   EventReader reader(events_path, this->library.chamber());
   while (sample_.size() < more_than_caches && reader.read(sample_)) continue;
   if (sample_.empty()) throw Error("{} has no events", events_path);
@@ -36,29 +37,33 @@ std::span<const std::unique_ptr<Batch>> Workload::batches(const Backend& backend
   const std::lock_guard lock(mutex_);
   if (std::exchange(backend_, &backend) == &backend) return batches_;
   batches_.clear();
+  const std::uint16_t columns = Rule(backend, library, conditions).columns_read();
   for_each_frame(frames(batch_events), [&](const Frame& frame) {
-    batches_.emplace_back(backend.make_batch(library.chamber()))->add(frame.hit_begin, frame.wires);
+    if (!frame.has(columns))
+      throw Error("the events lack {}", hit_column_names(columns & ~frame.header.content));
+    if (!batches_.empty() && batches_.back()->add(frame, columns)) return;
+    if (!batches_.emplace_back(backend.make_batch(library.chamber()))->add(frame, columns))
+      throw Error("a frame does not fit a batch");
   });
   return batches_;
 }
 
 namespace {
 
-/// From hits in a batch to kept hits and segments in that batch.
-void time_matcher(benchmark::State& state, const Workload& workload, const Backend& backend) {
-  const auto matcher = backend.make_matcher(workload.library);
+/// From hits in a batch to keep bits and segments in that batch.
+void time_chain(benchmark::State& state, const Workload& workload, const Backend& backend) {
+  const auto chain = backend.make_chain(workload.library, workload.conditions);
   auto batches = workload.batches(backend);
   if (backend.name() == "reference") batches = batches.first(1);  // No cache makes that one faster.
   rotate(state, batches.size(), [&](std::size_t i) {
-    for (std::size_t event = 0; event < batches[i]->events();) event = matcher->match(*batches[i], event);
+    for (std::size_t event = 0; event < batches[i]->events();) event = chain->run(*batches[i], event);
     return batches[i]->events();
   });
 }
 
 /// From input frames to output frames, a frame to a batch, as a worker of the daemon does.
-void time_filter(benchmark::State& state, const Workload& workload, const Backend& backend,
-                 const Conditions& conditions) {
-  const Rule rule(backend, workload.library, conditions);
+void time_filter(benchmark::State& state, const Workload& workload, const Backend& backend) {
+  const Rule rule(backend, workload.library, workload.conditions);
   Filter filter(backend, rule.chamber());
   const ByteView input = workload.frames(state.range(0));
   std::vector<Frame> frames;
@@ -84,14 +89,14 @@ void time_preparation(benchmark::State& state, const Workload& workload, const B
   rotate(state, 1, [&](std::size_t) { return Rule(backend, workload.library).hash() != 0 ? 1 : 0; });
 }
 
-void add_benchmarks(const Workload& workload, const Backend& backend, const Conditions& conditions) {
-  const auto add = [&](const char* kind, auto time, const auto&... more) {
+void add_benchmarks(const Workload& workload, const Backend& backend) {
+  const auto add = [&](const char* kind, auto time) {
     const std::string name = fmt::format("{}/{}/{}", kind, backend.name(), backend.hardware());
-    return benchmark::RegisterBenchmark(name.c_str(), time, std::cref(workload), std::cref(backend), more...)
+    return benchmark::RegisterBenchmark(name.c_str(), time, std::cref(workload), std::cref(backend))
         ->UseRealTime();
   };
-  add("match", time_matcher)->ThreadRange(1, 8);
-  add("filter", time_filter, conditions)->RangeMultiplier(4)->Range(1, batch_events)->ThreadRange(1, 8);
+  add("chain", time_chain)->ThreadRange(1, 8);
+  add("filter", time_filter)->RangeMultiplier(4)->Range(1, batch_events)->ThreadRange(1, 8);
   add("prepare", time_preparation);
 }
 
@@ -103,8 +108,9 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   if (argc != 3 && argc != 4)
     throw Error("usage: mdctrig-bench EVENTS LIBRARY.tpl [CONDITIONS.csv] [--benchmark_...]");
-  const bench::Workload workload(argv[1], load_library(argv[2]));
-  const Conditions conditions = load_conditions(argc == 4 ? argv[3] : "", workload.library.chamber());
+  const Library library = load_library(argv[2]);
+  const bench::Workload workload(argv[1], library,
+                                 load_conditions(argc == 4 ? argv[3] : "", library.chamber()));
 
   auto backends = cpu_backends();
   backends.push_back(reference_backend());
@@ -112,7 +118,7 @@ int main(int argc, char** argv) try {
   if (auto best = choose_backend("auto", workload.library).backend; best->name() == "cuda")
     bench::add_cuda_benchmarks(workload, *backends.emplace_back(std::move(best)));
 #endif
-  for (const auto& backend : backends) bench::add_benchmarks(workload, *backend, conditions);
+  for (const auto& backend : backends) bench::add_benchmarks(workload, *backend);
   benchmark::RunSpecifiedBenchmarks();
   return 0;
 } catch (const std::exception& error) {

@@ -4,22 +4,22 @@
 
 #include <mutex>
 
-#include "mdctrig/event/frame.hpp"
-#include "mdctrig/match/backend.hpp"
+#include "mdctrig/filter/rule.hpp"
 
 namespace mdctrig::bench {
 
-/// A sample, repeated until it outgrows the caches, and a library.
+/// A sample, repeated until it outgrows the caches, and what to decide it by.
 class Workload {
  public:
-  Workload(const std::string& events_path, Library library);
+  Workload(const std::string& events_path, Library library, Conditions conditions);
 
   /// Frames of `events_per_frame` events, back to back. Valid until a call with another size.
   ByteView frames(std::size_t events_per_frame) const;
-  /// Full batches, ready to match. Valid until a call with another backend.
+  /// Full batches, ready for the chain. Valid until a call with another backend.
   std::span<const std::unique_ptr<Batch>> batches(const Backend& backend) const;
 
   const Library library;
+  const Conditions conditions;
 
  private:
   Bytes sample_;

@@ -18,6 +18,8 @@ struct LibraryOptions {
   std::optional<Chamber> chamber;
   std::string output;
   bool allow_blind_layers = false;
+  bool merged_segments = false;
+  bool templates_only = false;
   bool draw = false;
 };
 
@@ -34,28 +36,42 @@ void store(const Library& library, const LibraryOptions& options) {
 void import_csv(const LibraryOptions& options) {
   const Provenance provenance{{"method", "import"},
                               {"file", std::filesystem::path(options.input).filename()}};
-  store({options.chamber.value_or(stcf_chamber()), read_template_csv(options.input), provenance}, options);
+  store({options.chamber.value_or(stcf_chamber()), read_template_csv(options.input), provenance,
+         options.merged_segments ? Segmenting::merged : Segmenting::by_window},
+        options);
 }
 
 void export_csv(const LibraryOptions& options) {
   const Library library = load_library(options.input);
   if (write_table(options.output, template_csv(library.templates()))) print_summary(library);
+  if (library.network() != nullptr)
+    fmt::print(stderr, "mdctrig: the table has the templates only, and not the library's network\n");
+  if (library.segmenting() == Segmenting::merged)
+    fmt::print(
+        stderr,
+        "mdctrig: the library has merged segments; to keep them, import the table with --merged-segments\n");
 }
 
 void merge(const LibraryOptions& options) {
   const Chamber chamber = load_library(options.inputs.front()).chamber();
   std::vector<Template> all;
   Provenance provenance{{"method", "merge"}};
+  Segmenting segmenting = Segmenting::by_window;
   for (int part = 0; const std::string& path : options.inputs) {
     const Library library = load_library(path);
     if (library.chamber().grid_hash() != chamber.grid_hash())
       throw Error("{} is for the chamber {}, not {}", path, library.chamber().describe(), chamber.describe());
+    if (library.network() != nullptr && !options.templates_only)
+      throw Error(
+          "{} has a network, which was trained for its own templates; --templates-only merges without it",
+          path);
+    if (library.segmenting() == Segmenting::merged) segmenting = Segmenting::merged;
     all.insert(all.end(), library.templates().begin(), library.templates().end());
     provenance[fmt::format("part{}", ++part)] = library.describe();
     for (const auto& [key, value] : library.provenance())
       provenance[fmt::format("part{}.{}", part, key)] = value;
   }
-  const Library merged(chamber, without_redundant(all), provenance);
+  const Library merged(chamber, without_redundant(all), provenance, segmenting);
   store(merged, options);
   fmt::print("{} repeated or redundant templates dropped\n", all.size() - merged.templates().size());
 }
@@ -115,6 +131,8 @@ void add_library(CLI::App& app) {
   CLI::App& importing = add("import", "Make a library from a CSV of templates", import_csv);
   add_file_flag(importing, "csv", options->input, "Columns: trigger,recovery[,superlayers]")->required();
   add_geometry_flag(importing, options->chamber);
+  importing.add_flag("--merged-segments", options->merged_segments,
+                     "One segment for each run of kept hits, not for each window that fires");
   writes_blob(importing);
 
   CLI::App& exporting = add("export", "Write a library's templates as CSV", export_csv);
@@ -127,6 +145,7 @@ void add_library(CLI::App& app) {
 
   CLI::App& merging = add("merge", "Join libraries of one chamber, dropping redundant templates", merge);
   add_file_flag(merging, "libraries", options->inputs, ".tpl libraries")->required();
+  merging.add_flag("--templates-only", options->templates_only, "Leave out their networks");
   writes_blob(merging);
 }
 

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "mdctrig/filter/filter_file.hpp"
 #include "mdctrig/library/library_file.hpp"
+#include "mdctrig/options/forward_flag.hpp"
 #include "options.hpp"
 #include "outputs.hpp"
 
@@ -16,10 +17,17 @@ struct MatchOptions {
   std::string conditions;
   std::string backend;
   unsigned threads = 0;
+  Forward forward = Forward::both;
   OutputPaths outputs;
 };
 
 void match(const MatchOptions& options) {
+  const bool writes_segments = !options.outputs.segments.empty();
+  if (options.forward == Forward::hits && writes_segments)
+    throw Error("--forward hits leaves nothing for --segments");
+  if (options.forward == Forward::segments && !writes_segments &&
+      event_format(options.outputs.events) == EventFormat::csv)
+    throw Error("--forward segments needs --segments, or a .hits file");
   const Library library = load_library(options.library);
   const auto [backend, description] = choose_backend(options.backend, library);
   const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
@@ -28,7 +36,8 @@ void match(const MatchOptions& options) {
   Outputs outputs(options.outputs);
   const FilterStatistics total =
       filter_file(options.input, *backend, rule, options.threads,
-                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading);
+                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading,
+                  options.forward);
   outputs.commit();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
@@ -39,10 +48,12 @@ void match(const MatchOptions& options) {
       std::chrono::duration<double>(total.matching).count());
   print_events_without_rows(outputs.events());
   if (total.passthrough > 0) fmt::print("{} events went on whole by the prescale\n", total.passthrough);
-  if (total.unjudged > 0)
-    fmt::print(stderr,
-               "mdctrig: {} events have a wire that the chamber lacks, and went on whole and flagged\n",
-               total.unjudged);
+  const auto warn = [](std::uint64_t events, std::string_view why) {
+    if (events > 0) fmt::print(stderr, "mdctrig: {} events {}, and went on whole and flagged\n", events, why);
+  };
+  warn(total.unjudged - total.lacking_columns, "have a wire that the chamber lacks");
+  warn(total.lacking_columns,
+       fmt::format("lack a column that the library needs ({})", hit_column_names(library.columns())));
 }
 
 }  // namespace
@@ -54,6 +65,7 @@ void add_match(CLI::App& app) {
   options->outputs.add_options(command);
   add_library_option(command, options->library);
   add_conditions_option(command, options->conditions);
+  add_forward_flag(command, options->forward);
   add_backend_option(command, options->backend);
   add_threads_option(command, options->threads);
   add_read_flags(command, options->reading);

@@ -6,7 +6,8 @@ namespace mdctrig::cli {
 
 CLI::Option* add_library_option(CLI::App& command, std::string& path) {
   return add_file_flag(command, "--library", path,
-                       "A .tpl library, which names its chamber (default: the shipped one)");
+                       "A .tpl library, which names its chamber, or shipped (the default), shipped-timed or "
+                       "shipped-templates");
 }
 
 CLI::Option* add_conditions_option(CLI::App& command, std::string& path) {
@@ -16,7 +17,7 @@ CLI::Option* add_conditions_option(CLI::App& command, std::string& path) {
 
 CLI::Option* add_backend_option(CLI::App& command, std::string& name) {
   name = "auto";
-  return command.add_option("--backend", name, "The matcher: auto, cuda, cpu or reference")
+  return command.add_option("--backend", name, "Where the chain runs: auto, cuda, cpu or reference")
       ->capture_default_str();
 }
 

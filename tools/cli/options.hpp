@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "mdctrig/filter/rule.hpp"
+#include "mdctrig/filter/filter.hpp"
 #include "mdctrig/options/read_flags.hpp"
 
 namespace mdctrig::cli {

@@ -8,16 +8,19 @@ namespace {
 
 const std::vector<Event> three_events{{1, 2, 3}, {}, {4}};
 
-TEST(Frame, HoldsWhatWasPutInHoweverItIsSplitAndJoined) {
+TEST(Frame, HoldsWhatWasPutInHoweverItIsSplit) {
   EXPECT_TRUE(rc::check([](const std::vector<Event>& events, std::uint8_t per_frame) {
     RC_PRE(!events.empty());
     const Bytes whole = frames_of(events);
     RC_ASSERT(check_frame(whole, max_input_frame_bytes) == FrameFault::none);
     for (std::size_t event = 0; event < events.size(); ++event)
       RC_ASSERT(copy_of(view_frame(whole).wires_of(event)) == events[event]);
-    Bytes joined;
-    join_frames(frames_of(events, per_frame % 7), joined);
-    RC_ASSERT(std::ranges::equal(joined, whole));
+    std::vector<Event> found;
+    for_each_frame(frames_of(events, per_frame % 7), [&](const Frame& part) {
+      for (std::size_t event = 0; event < part.header.events; ++event)
+        found.push_back(copy_of(part.wires_of(event)));
+    });
+    RC_ASSERT(found == events);
   }));
 }
 

@@ -1,0 +1,15 @@
+mdctrig_library(chain
+  SOURCES batch.cpp conditions.cpp conditions_csv.cpp grid_layout.cpp host_batch.cpp screen.cpp
+          reference/backend.cpp reference/condition.cpp reference/match.cpp reference/confirm.cpp reference/emit.cpp
+          cpu/backend.cpp cpu/kernel.cpp cpu/network_tables.cpp cpu/tables.cpp
+          cuda/tables.cpp
+  PUBLIC mdctrig::event mdctrig::library PRIVATE PkgConfig::hwy)
+set_source_files_properties(reference/match.cpp cpu/kernel.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+if(MDCTRIG_CUDA)
+  target_sources(mdctrig_chain PRIVATE cuda/backend.cpp cuda/kernels.cu cuda/runtime.cpp)
+  # Statically, so that one binary runs with and without a GPU.
+  target_link_libraries(mdctrig_chain PRIVATE CUDA::cudart_static)
+else()
+  target_sources(mdctrig_chain PRIVATE cuda/absent.cpp)
+endif()

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "mdctrig/chamber/chamber.hpp"
+
+namespace mdctrig {
+
+/// The state of the running detector, kept apart from the library so that retraining leaves it alone.
+struct Conditions {
+  std::vector<Wire> noisy;  ///< Sorted. Their hits are dropped.
+  std::vector<Wire> dead;   ///< Sorted. One counts as hit if two of its neighbours are, and is never output.
+  std::int32_t tdc_min = std::numeric_limits<std::int32_t>::min();  ///< Inclusive.
+  std::int32_t tdc_max = std::numeric_limits<std::int32_t>::max();  ///< Inclusive.
+  std::uint32_t prescale = 0;  ///< One event in this many goes on unfiltered; 0 for none.
+
+  bool operator==(const Conditions&) const = default;
+  bool has_time_window() const { return tdc_min != Conditions().tdc_min || tdc_max != Conditions().tdc_max; }
+  /// Whether the wire is noisy or dead.
+  bool masks(Wire wire) const;
+  /// Indexed by Window: the cells that are dead wires. Empty if there is none.
+  std::vector<Mask> dead_cells_by_window(const Chamber& chamber) const;
+  /// Depends on nothing but its arguments, so that a replay agrees.
+  bool passes_through(std::int64_t run, std::uint64_t event) const;
+  std::uint64_t hash() const;
+  std::string describe() const;
+};
+
+/// Reads a conditions table. An empty path means none.
+Conditions load_conditions(const std::string& path, const Chamber& chamber);
+/// A table that loads as these conditions.
+std::string conditions_csv(const Conditions& conditions);
+
+}  // namespace mdctrig

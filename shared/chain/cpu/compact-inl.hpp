@@ -1,0 +1,66 @@
+// Compacts a column of any width by its keep bits.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_COMPACT_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_COMPACT_INL
+#undef MDCTRIG_CPU_COMPACT_INL
+#else
+#define MDCTRIG_CPU_COMPACT_INL
+#endif
+
+#include "mdctrig/chain/cpu/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+
+/// As `compress` for 16-bit values.
+template <class T>
+HWY_INLINE T* compress(const T* values, std::uint64_t bits, T* to) {
+  if constexpr (sizeof(T) == 1) {
+    for (int i = 0; i < 64; ++i) {
+      *to = values[i];
+      to += bits >> i & 1;
+    }
+  } else {
+    // A whole vector is stored: masked and compressing stores are very slow on AMD's processors.
+    const hn::ScalableTag<T> d;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 64; i += Lanes(d)) {
+      const std::uint64_t some = bits >> i & low_bits(Lanes(d));
+      StoreU(CompressBits(LoadU(d, values + i), reinterpret_cast<const std::uint8_t*>(&some)), d, to);
+      to += std::popcount(some);
+    }
+  }
+  return to;
+}
+
+template <class T>
+HWY_NOINLINE void compact_as(ByteView column, const std::uint64_t* keep, std::span<std::byte> kept) {
+  const auto* const values = reinterpret_cast<const T*>(column.data());
+  const std::size_t count = column.size() / sizeof(T);
+  auto* to = reinterpret_cast<T*>(kept.data());
+  T* const end = to + kept.size() / sizeof(T);
+  // While a word's worth is left to write, one is left to read, and garbage lands inside the output.
+  std::size_t i = 0;
+  for (; end - to >= 64; i += 64) {
+    fetch_ahead<sizeof(T)>(values + i);
+    fetch_ahead<(sizeof(T) + 1) / 2>(to);
+    to = compress(values + i, keep[i / 64], to);
+  }
+  for (; i < count; i += 64)
+    for (std::uint64_t bits = keep[i / 64]; bits != 0; bits &= bits - 1)
+      std::memcpy(to++, values + i + std::countr_zero(bits), sizeof(T));
+  assert(to == end);
+}
+
+HWY_NOINLINE void compact(ByteView column, std::size_t width, const std::uint64_t* keep,
+                          std::span<std::byte> kept) {
+  assert(std::has_single_bit(width) && width <= 8);
+  constexpr std::array by_width{compact_as<std::uint8_t>, compact_as<std::uint16_t>,
+                                compact_as<std::uint32_t>, compact_as<std::uint64_t>};
+  by_width[std::countr_zero(width)](column, keep, kept);
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

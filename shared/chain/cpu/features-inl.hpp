@@ -1,0 +1,146 @@
+// The confirm stage's first layer: each gated hit's features, and their sums by sector.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_FEATURES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_FEATURES_INL
+#undef MDCTRIG_CPU_FEATURES_INL
+#else
+#define MDCTRIG_CPU_FEATURES_INL
+#endif
+
+#include "mdctrig/chain/cpu/products-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+
+/// Hits are scored this many at a time: four vectors, with a hit in each block of 16 bytes.
+inline constexpr std::size_t vector_hits = vector_bytes / sizeof(network::Features);
+inline constexpr std::size_t group_hits = 4 * vector_hits;
+/// Where in its group a hit's features lie, for `sum_blocks` to leave the scores in order.
+constexpr std::size_t place_in_group(std::size_t hit) { return hit % 4 * vector_hits + hit / 4; }
+
+/// Copies the values whose bit is set. Returns how many those are.
+HWY_INLINE std::size_t select(const std::uint16_t* values, std::size_t count, const std::uint64_t* bits,
+                              std::uint16_t* to) {
+  std::uint16_t* end = to;
+  for (std::size_t i = 0; i < count; i += 64) end = compress(values + i, bits[i / 64], end);
+  return end - to;
+}
+
+/// For each value, the offset in bytes of its bin's features.
+HWY_INLINE void find_bins(const MeasurementTables& tables, const std::int32_t* values, std::size_t count,
+                          std::uint16_t* offsets) {
+  const auto bins_of = [&](std::size_t first) HWY_ATTR {
+    const VI32 value = LoadU(di32, values + first);
+    VI32 bin = Zero(di32);
+#pragma GCC unroll 4
+    for (std::size_t step = 0; step < tables.edges.size(); ++step) {
+      const std::int32_t* const edges = tables.edges[step].data();
+      const VI32 edge = step == 0 ? Set(di32, edges[0])
+                        : 1U << step <= Lanes(di32)
+                            ? TableLookupLanes(Load(di32, edges), IndicesFromVec(di32, bin))
+                            : GatherIndex(di32, edges, bin);
+      bin = Add(Add(Add(bin, bin), Set(di32, 1)), VecFromMask(di32, Lt(value, edge)));
+    }
+    return BitCast(d16, bin);
+  };
+  static_assert(sizeof(network::Features) == 1 << 4);
+  for (std::size_t i = 0; i < count; i += vector_words) {
+    fetch_ahead<(vector_words + 15) / 16>(values + i);
+    Store(hn::ShiftLeft<4>(ConcatEven(d16, bins_of(i + Lanes(di32)), bins_of(i))), d16, offsets + i);
+  }
+}
+
+/// Lists the hits that the templates kept.
+HWY_INLINE void gather_gated(const NetworkTables& network, const Event& event, GatedHits& gated) {
+  const std::size_t hits = event.hits.wires.size();
+  const auto gather = [&](const std::uint16_t* values, Aligned<std::uint16_t>& to) HWY_ATTR {
+    gated.count = select(values, hits, event.keep, to.data());
+    std::fill_n(&to[gated.count], group_hits, 0);
+  };
+  const auto gather_bins = [&](const auto& measurement, const std::int32_t* values,
+                               Aligned<std::uint16_t>& to) HWY_ATTR {
+    if (!measurement) return;
+    find_bins(*measurement, values, hits, to.data());
+    gather(to.data(), to);
+  };
+  gather(event.positions, gated.positions);
+  gather(event.hits.wires.data(), gated.wires);
+  gather_bins(network.tdc, event.hits.tdc, gated.tdc_offsets);
+  gather_bins(network.adc, event.hits.adc, gated.adc_offsets);
+}
+
+/// For each position from `column_reach` before a ring's start on: the offset in bytes of its pattern's
+/// features.
+HWY_INLINE void find_patterns(const GridLayout& layout, const std::uint8_t* grid, std::uint16_t* offsets) {
+  const hn::Half<decltype(d8)> half;
+#pragma GCC unroll 4
+  for (std::size_t i = 0, size = layout.size(); i < size; i += vector_words)
+    Store(Mul(PromoteTo(d16, Load(half, grid + i)), Set(d16, sizeof(NetworkTables::PatternFeatures))), d16,
+          offsets + i);
+  for (const auto [start, columns] : layout.rings)
+    std::memcpy(offsets + start - network::column_reach, offsets + start + columns - network::column_reach,
+                network::column_reach * sizeof *offsets);
+}
+
+template <bool Tdc, bool Adc>
+HWY_NOINLINE void add_features(const NetworkTables& network, const std::uint16_t* pattern_offsets,
+                               GatedHits& gated, SectorMaps& maps) {
+  const hn::Full128<std::int8_t> d;
+  const hn::Full32<std::int8_t> pooled;
+  static_assert(network::pooled_features == 4);
+  const auto at = [](const void* table, std::size_t offset) {
+    return static_cast<const std::int8_t*>(table) + offset;
+  };
+  const auto* const layers = network.layers.data();
+  const auto* const patterns = network.patterns.data();
+  const std::uint16_t* const slot_at = network.slots.data();
+  const std::uint16_t* const positions = gated.positions.data();
+  const Wire* const wires = gated.wires.data();
+  const std::uint16_t* const tdc_offsets = gated.tdc_offsets.data();
+  const std::uint16_t* const adc_offsets = gated.adc_offsets.data();
+  std::uint16_t* const slots = gated.slots.data();
+  network::Features* const features = gated.features.data();
+
+  const auto add_hit = [&](std::size_t hit, std::size_t place) HWY_ATTR {
+    const std::size_t position = positions[hit];
+    const NetworkTables::LayerFeatures& layer = layers[layer_of(wires[hit])];
+    const std::int8_t* const row = at(patterns, layer.row_offset);
+    auto sum = Load(d, layer.features.data());
+#pragma GCC unroll 8
+    for (int column = 0; column < network::seen_columns; ++column)
+      sum = SaturatedAdd(sum, Load(d, row + (pattern_offsets + position)[column - network::column_reach] +
+                                          column * sizeof(network::Features)));
+    if constexpr (Tdc) sum = SaturatedAdd(sum, Load(d, at(&network.tdc->bins, tdc_offsets[hit])));
+    if constexpr (Adc) sum = SaturatedAdd(sum, Load(d, at(&network.adc->bins, adc_offsets[hit])));
+    sum = Max(sum, Zero(d));
+
+    const std::size_t slot = slot_at[position];
+    std::int8_t* const sector = maps.pooled[slot].data();
+    Store(SaturatedAdd(Load(pooled, sector), LowerHalf(LowerHalf(sum))), pooled, sector);
+    Store(sum, d, features[place].data());
+    maps.occupied[slot] = 1;
+    slots[hit] = slot;
+  };
+  const std::size_t count = gated.count;
+  std::size_t first = 0;
+  for (; first + group_hits <= count; first += group_hits)
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < group_hits; ++i) add_hit(first + i, first + place_in_group(i));
+  for (std::size_t i = 0; first + i < count; ++i) add_hit(first + i, first + place_in_group(i));
+  std::fill_n(slots + count, group_hits, 0);
+}
+
+HWY_INLINE void find_features(const Tables& tables, Workspace& work, const Event& event) {
+  const NetworkTables& network = *tables.network;
+  gather_gated(network, event, work.gated);
+  find_patterns(tables.layout, event.grid, work.pattern_offsets());
+  constexpr std::array variants{add_features<false, false>, add_features<true, false>,
+                                add_features<false, true>, add_features<true, true>};
+  variants[(network.tdc ? 1 : 0) + (network.adc ? 2 : 0)](network, work.pattern_offsets(), work.gated,
+                                                          work.sectors);
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,151 @@
+// From hits to a grid, and from a grid back to a bit for each hit.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_GRID_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_GRID_INL
+#undef MDCTRIG_CPU_GRID_INL
+#else
+#define MDCTRIG_CPU_GRID_INL
+#endif
+
+#include "mdctrig/chain/cpu/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+
+/// Finds each hit's position and row, and garbage up to a vector after them. False if the chamber lacks a
+/// wire.
+HWY_INLINE bool locate(const Placement& placement, const Event& event) {
+  const std::span wires = event.hits.wires;
+  std::uint16_t* const positions = event.positions;
+  std::uint8_t* const row_bits = event.rows;
+  const Placement::Columns kind = placement.columns;
+  if (kind == Placement::Columns::listed)
+    std::ranges::transform(wires, positions,
+                           [columns = placement.listed_columns.data()](Wire wire) { return columns[wire]; });
+
+  V16 excess = Zero(d16);
+  for (std::size_t i = 0; i < wires.size(); i += vector_bytes) {
+    fetch_ahead<(vector_bytes + 31) / 32>(wires.data() + i);
+    const std::array halves{LoadU(d16, wires.data() + i), LoadU(d16, wires.data() + i + vector_words)};
+    // The even bytes are the layers of the first half, and the odd ones those of the second.
+    const Layers layers(
+        hn::ShiftRight<2>(OddEven(BitCast(d8, halves[1]), BitCast(d8, hn::ShiftRight<8>(halves[0])))));
+    const auto look_up = [&](const LayerTable& table) HWY_ATTR {
+      const V16 low = BitCast(d16, layers.look_up(table.low));
+      const V16 high = BitCast(d16, layers.look_up(table.high));
+      const V16 even = Set(d16, 0x00ff);
+      return std::array{OrAnd(hn::ShiftLeft<8>(high), low, even),
+                        Or(hn::ShiftRight<8>(low), AndNot(even, high))};
+    };
+    const V16 rows = BitCast(d16, layers.look_up(placement.row_bits.low));
+    StoreU(low_bytes(rows, hn::ShiftRight<8>(rows)), d8, row_bits + i);
+
+    const auto counts = look_up(placement.wires);
+    const auto starts = look_up(placement.starts);
+    const auto rotations = kind == Placement::Columns::rotated ? look_up(placement.rotations) : starts;
+#pragma GCC unroll 2
+    for (std::size_t half = 0; half < 2; ++half) {
+      const std::size_t at = i + half * vector_words;
+      V16 column = And(halves[half], Set(d16, max_wires - 1));
+      V16 over = SaturatedSub(Add(column, Set(d16, 1)), counts[half]);
+      if (HWY_UNLIKELY(at + vector_words > wires.size()))
+        over = IfThenElseZero(FirstN(d16, wires.size() - std::min(at, wires.size())), over);
+      excess = Or(excess, over);
+      if (kind == Placement::Columns::rotated) {
+        column = Add(column, rotations[half]);
+        column = Min(column, Sub(column, counts[half]));
+      } else if (kind == Placement::Columns::listed) {
+        column = LoadU(d16, positions + at);
+      }
+      StoreU(Add(column, starts[half]), d16, positions + at);
+    }
+  }
+  return AllTrue(d16, Eq(excess, Zero(d16)));
+}
+
+/// Loops over hits take this many at a step, since a loop over the remainder would be mispredicted.
+inline constexpr std::size_t hit_step = 16;
+
+/// Follows `count` hits with a word's worth that are in no row, and so change nothing.
+HWY_INLINE void pad_hits(std::uint16_t* positions, std::uint8_t* rows, std::size_t count) {
+  std::memset(positions + count, 0, 64 * sizeof *positions);
+  std::memset(rows + count, 0, 64);
+}
+
+HWY_INLINE void clear_grid(const GridLayout& layout, std::uint8_t* grid) {
+  for (std::uint8_t* block = grid; block < grid + layout.size(); block += block_positions)
+#pragma GCC unroll 32
+    for (std::size_t i = 0; i < block_positions; i += vector_bytes) Store(Zero(d8), d8, block + i);
+}
+
+/// Repeats each superlayer's first columns after its last.
+HWY_INLINE void wrap_grid(const GridLayout& layout, std::uint8_t* grid) {
+  for (const auto [start, columns] : layout.rings) store_u64(load_u64(grid + start), grid + start + columns);
+}
+
+/// Makes the grid of `count` hits, which are padded.
+HWY_INLINE void fill_grid(const GridLayout& layout, const std::uint16_t* positions, const std::uint8_t* rows,
+                          std::size_t count, std::uint8_t* grid) {
+  clear_grid(layout, grid);
+  for (std::size_t i = 0; i < count; i += hit_step)
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < hit_step; ++j) grid[positions[i + j]] |= rows[i + j];
+  wrap_grid(layout, grid);
+}
+
+/// Takes all but `cells` out of `grid`.
+HWY_INLINE void intersect_grid(const GridLayout& layout, const std::uint8_t* cells, std::uint8_t* grid) {
+#pragma GCC unroll 4
+  for (std::size_t i = 0, size = layout.size(); i < size; i += vector_bytes)
+    Store(And(Load(d8, grid + i), Load(d8, cells + i)), d8, grid + i);
+}
+
+#if MDCTRIG_HAVE_VBMI2
+/// The bytes of a grid of one block at 64 positions. One instruction looks them all up in 128 bytes, and
+/// trying every such slice on every hit is quicker than a load for each.
+HWY_INLINE V8 read_small_grid(const std::uint8_t* grid, const std::uint16_t* positions) {
+  const V16 first = LoadU(d16, positions);
+  const V16 second = LoadU(d16, positions + vector_words);
+  const V8 indices = low_bytes(first, second);
+  const V8 slices = low_bytes(hn::ShiftRight<7>(first), hn::ShiftRight<7>(second));
+  std::array<V8, block_positions / 128> found;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < found.size(); ++i)
+    found[i].raw = _mm512_permutex2var_epi8(Load(d8, grid + 128 * i).raw, indices.raw,
+                                            Load(d8, grid + 128 * i + 64).raw);
+#pragma GCC unroll 4
+  for (std::size_t bit = found.size() / 2; bit > 0; bit /= 2)
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < bit; ++i)
+      found[i] = IfThenElse(TestBit(slices, Set(d8, bit)), found[i + bit], found[i]);
+  return found[0];
+}
+#endif
+
+/// Writes a bit for each of the event's hits: whether its row and position are in `grid`.
+HWY_INLINE void test_hits([[maybe_unused]] const GridLayout& layout, const Event& event,
+                          const std::uint8_t* grid, [[maybe_unused]] std::uint8_t* scratch,
+                          std::uint64_t* bits) {
+  const std::uint16_t* const positions = event.positions;
+  const std::uint8_t* const rows = event.rows;
+  const std::size_t count = event.hits.wires.size();
+#if MDCTRIG_HAVE_VBMI2
+  if (layout.size() == block_positions) {
+    for (std::size_t i = 0; i < count; i += 64)
+      bits[i / 64] = nonzero_bytes(And(read_small_grid(grid, positions + i), LoadU(d8, rows + i)));
+    return;
+  }
+#endif
+  for (std::size_t i = 0; i < count; i += hit_step)
+#pragma GCC unroll 16
+    for (std::size_t j = 0; j < hit_step; ++j) scratch[i + j] = grid[positions[i + j]];
+  for (std::size_t i = 0; i < count; i += 64)
+    bits[i / 64] = bits_of_64([&](std::size_t lane) HWY_ATTR {
+      return And(Load(d8, scratch + i + lane), LoadU(d8, rows + i + lane));
+    });
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "mdctrig/chain/backend.hpp"
+#include "mdctrig/chain/cpu/workspace.hpp"
+
+namespace mdctrig::cpu {
+
+/// The vector code, compiled for one instruction set. `run` is one pass, as Chain::run.
+struct Kernel {
+  const char* instruction_set;
+  std::size_t (*run)(const Tables& tables, Workspace& work, Batch& batch, std::size_t first);
+  Compactor compact;
+};
+
+/// Those that this host can run, best first.
+std::vector<Kernel> host_kernels();
+
+}  // namespace mdctrig::cpu

@@ -1,0 +1,65 @@
+// The confirm stage's network in the form that the vector code reads.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mdctrig/chain/grid_layout.hpp"
+#include "mdctrig/network/network.hpp"
+
+namespace mdctrig::cpu {
+
+/// An event's sectors lie in one map, a row for each superlayer between two empty rows. A row repeats its
+/// last sectors before its first, and its first after its last. A *slot* is a place in that map.
+inline constexpr int sector_margin = network::pooled_reach;
+inline constexpr int row_slots = network::sectors + 2 * sector_margin;
+inline constexpr int map_slots = (max_superlayers + 2) * row_slots + 64;
+constexpr int first_slot(int superlayer) { return (superlayer + 1) * row_slots + sector_margin; }
+
+/// A dense layer over sectors takes eight bytes of input at a step, three steps in each of three rows.
+struct alignas(64) SectorWeights {
+  static constexpr int steps_in_row = 3;
+  static constexpr int steps = network::seen_superlayers * steps_in_row;
+  template <class Layer>
+  explicit SectorWeights(const Layer& layer);
+
+  std::int8_t weights[steps][network::width][8]{};
+  std::int32_t biases[network::width][2]{};  ///< An output is summed in two halves.
+};
+
+struct alignas(64) MeasurementTables {
+  explicit MeasurementTables(const network::Measurement& measurement);
+
+  /// For a binary search: by its step, the edge to compare with, by the outcome of the steps before.
+  std::array<std::array<std::int32_t, network::value_bins>, 4> edges{};
+  std::array<network::Features, network::value_bins> bins;
+};
+
+struct NetworkTables {
+  NetworkTables(const Network& network, const Chamber& chamber, const GridLayout& layout);
+
+  /// What a hit gets from one pattern of hits, in each of the columns that it sees.
+  struct alignas(16) PatternFeatures {
+    std::array<network::Features, network::seen_columns> by_offset;
+  };
+  struct alignas(32) LayerFeatures {
+    network::Features features;
+    std::uint32_t row_offset;  ///< In bytes, of its row's entries in `patterns`.
+    std::uint8_t row_bit;
+  };
+
+  std::vector<PatternFeatures> patterns;  ///< By the hit's row, then pattern.
+  std::vector<LayerFeatures> layers;
+  std::optional<MeasurementTables> tdc;
+  std::optional<MeasurementTables> adc;
+  std::vector<std::uint16_t> slots;     ///< By position.
+  std::vector<SectorWeights> context;   ///< By superlayer.
+  std::vector<SectorWeights> evidence;  ///< By superlayer.
+
+  /// By half of the hidden units, then by four of a hit's own features, then by unit.
+  alignas(16) std::int8_t hidden_weights[2][network::own_features / 4][network::width / 2][4]{};
+  alignas(16) std::array<std::int32_t, network::width> score_weights{};
+  std::int32_t threshold;
+};
+
+}  // namespace mdctrig::cpu

@@ -1,0 +1,108 @@
+// Sums of products of small integers, which Highway 1.0 lacks.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_PRODUCTS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_PRODUCTS_INL
+#undef MDCTRIG_CPU_PRODUCTS_INL
+#else
+#define MDCTRIG_CPU_PRODUCTS_INL
+#endif
+
+#include "mdctrig/chain/cpu/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+
+inline constexpr hn::ScalableTag<std::int16_t> di16;
+inline constexpr hn::ScalableTag<std::int32_t> di32;
+using VI16 = hn::Vec<decltype(di16)>;
+using VI32 = hn::Vec<decltype(di32)>;
+
+#undef MDCTRIG_X86
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#define MDCTRIG_X86(operation) _mm512_##operation
+#elif HWY_TARGET == HWY_AVX2
+#define MDCTRIG_X86(operation) _mm256_##operation
+#endif
+
+/// In each 16-bit lane, the sum of its two activations times its two signed weights.
+HWY_INLINE VI16 byte_products(V8 activations, V8 weights) {
+#ifdef MDCTRIG_X86
+  return {MDCTRIG_X86(maddubs_epi16)(activations.raw, weights.raw)};
+#else
+  const auto odd = [](V8 bytes) HWY_ATTR { return hn::ShiftRight<8>(BitCast(di16, bytes)); };
+  const auto even = [](V8 bytes)
+                        HWY_ATTR { return hn::ShiftRight<8>(hn::ShiftLeft<8>(BitCast(di16, bytes))); };
+  return Add(Mul(even(activations), even(weights)), Mul(odd(activations), odd(weights)));
+#endif
+}
+
+/// The same in each 32-bit lane, for two 16-bit values.
+HWY_INLINE VI32 word_products(VI16 values, VI16 weights) {
+#ifdef MDCTRIG_X86
+  return {MDCTRIG_X86(madd_epi16)(values.raw, weights.raw)};
+#else
+  const auto odd = [](VI16 words) HWY_ATTR { return hn::ShiftRight<16>(BitCast(di32, words)); };
+  const auto even = [](VI16 words)
+                        HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(BitCast(di32, words))); };
+  return Add(Mul(even(values), even(weights)), Mul(odd(values), odd(weights)));
+#endif
+}
+
+/// Adds to each lane of `sums`, for each step, its four bytes of `activations(step)` times those of
+/// `weights(step)`.
+template <int Steps, class Activations, class Weights>
+HWY_INLINE VI32 add_products(VI32 sums, Activations activations, Weights weights) {
+#if MDCTRIG_HAVE_VBMI2
+#pragma GCC unroll 16
+  for (int step = 0; step < Steps; ++step) {
+    // Highway 1.0 checks that the host has this instruction, but does not let the compiler offer it.
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(activations(step).raw), "v"(weights(step).raw));
+  }
+#else
+#pragma GCC unroll 16
+  for (int step = 0; step < Steps; step += 2) {
+    // The network's limits let four products sum within 16 bits.
+    VI16 products = byte_products(activations(step), weights(step));
+    if (step + 1 < Steps) products = Add(products, byte_products(activations(step + 1), weights(step + 1)));
+    sums = Add(sums, word_products(products, Set(di16, 1)));
+  }
+#endif
+  return sums;
+}
+
+/// A vector whose block k of 16 bytes is loaded from `address(k)`.
+template <class D, class Address>
+HWY_INLINE hn::Vec<D> load_blocks(D d, Address address, std::size_t first = 0) {
+  constexpr std::size_t blocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / 16;
+  if constexpr (blocks == 1) {
+    return Load(d, address(first));
+  } else {
+    const hn::Half<D> half;
+    return Combine(d, load_blocks(half, address, first + blocks / 2), load_blocks(half, address, first));
+  }
+}
+
+/// In each block of four lanes, lane j becomes the sum of that block of `v[j]`.
+HWY_INLINE VI32 sum_blocks(const std::array<VI32, 4>& v) {
+  const auto fold = [](auto d, VI32 a, VI32 b) HWY_ATTR {
+    return Add(BitCast(di32, InterleaveLower(d, BitCast(d, a), BitCast(d, b))),
+               BitCast(di32, InterleaveUpper(d, BitCast(d, a), BitCast(d, b))));
+  };
+  return fold(d64, fold(d32, v[0], v[1]), fold(d32, v[2], v[3]));
+}
+
+/// Lays the low bits of `bits` in the places of the set bits of `places`.
+HWY_INLINE std::uint64_t deposit_bits(std::uint64_t bits, std::uint64_t places) {
+#ifdef MDCTRIG_X86
+  return _pdep_u64(bits, places);
+#else
+  std::uint64_t laid = 0;
+  for (; places != 0; places &= places - 1, bits >>= 1) laid |= places & -places & -(bits & 1);
+  return laid;
+#endif
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,117 @@
+// A library and conditions in the form that the vector code reads. docs/architecture.md explains the steps.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <boost/align/aligned_allocator.hpp>
+#include <boost/core/noinit_adaptor.hpp>
+#include <vector>
+
+#include "mdctrig/chain/conditions.hpp"
+#include "mdctrig/chain/cpu/network_tables.hpp"
+#include "mdctrig/chain/grid_layout.hpp"
+#include "mdctrig/chain/screen.hpp"
+#include "mdctrig/library/library.hpp"
+
+namespace mdctrig::cpu {
+
+/// Its elements start unwritten, unless a value is given.
+template <class T>
+using Aligned = std::vector<T, boost::noinit_adaptor<boost::alignment::aligned_allocator<T, 64>>>;
+
+/// The screen works on this many positions at a time: four of the widest vectors, at a bit each.
+inline constexpr int block_positions = 2048;
+inline GridLayout layout_of(const Chamber& chamber) { return {chamber, block_positions}; }
+
+/// Events go through the stages a few at a time, so that their candidates fill the vectors that resolve them.
+/// The grids of such a round lie back to back, and a place in them has 16 bits.
+inline constexpr std::size_t most_round_events = 4;
+inline std::size_t round_events(const GridLayout& layout) {
+  return std::min<std::size_t>(most_round_events, UINT16_MAX / layout.size());
+}
+
+/// Vectors can look up bytes in a table of 16, so a function of a byte is split into its two halves.
+using NibbleTable = std::array<std::uint8_t, 16>;
+using ByteTable = std::array<NibbleTable, 2>;
+
+/// By a byte of bits: the shuffle that brings those of eight 16-bit lanes to the front.
+extern const std::array<NibbleTable, 256> compress_shuffles;
+/// 0, 1, 2 and so on, for `compress` to choose from.
+extern const std::array<std::uint16_t, UINT16_MAX + 1> counting;
+
+/// A 16-bit value for each layer, as its two bytes.
+struct alignas(64) LayerTable {
+  using Plane = std::array<std::uint8_t, max_layers>;
+  void set(int layer, int value);
+
+  Plane low{};
+  Plane high{};
+};
+
+/// From a wire to its position and row.
+struct Placement {
+  Placement(const Chamber& chamber, const GridLayout& layout);
+
+  /// How wire numbers become columns.
+  enum class Columns {
+    same,     ///< They are the columns.
+    rotated,  ///< By adding `rotations`, around the ring.
+    listed,   ///< By `listed_columns`: some layer has fewer wires than its superlayer has columns.
+  };
+
+  LayerTable starts;     ///< The position of column 0.
+  LayerTable wires;      ///< 0 in a layer that the chamber lacks.
+  LayerTable rotations;  ///< The column of wire 0.
+  LayerTable row_bits;   ///< 1 << row.
+  Columns columns = Columns::same;
+  std::vector<std::uint16_t> listed_columns;  ///< By wire.
+};
+
+struct ConditionTables {
+  ConditionTables(const Conditions& conditions, const Chamber& chamber, const GridLayout& layout);
+
+  bool has_time_window;
+  std::int32_t tdc_min;
+  std::int32_t tdc_max;
+  Aligned<std::uint8_t> live;    ///< A grid of the wires that are neither noisy nor dead. Empty if all are.
+  Aligned<std::uint8_t> dead;    ///< A grid of the dead wires. Empty if there is none.
+  std::vector<Mask> dead_cells;  ///< By window.
+};
+
+/// Eight templates, one to each bit of a byte.
+struct alignas(64) TemplateGroup {
+  /// By a row's hits: the templates that need no more of that row.
+  std::array<ByteTable, max_rows> satisfied;
+  std::array<ByteTable, max_rows> recovered;  ///< By the templates that fired: their recoveries in a row.
+  ByteTable applying;                         ///< The templates of superlayers 0 to 15, and of 16 to 31.
+  ByteTable first_number;                     ///< The two bytes of its first template's number, repeated.
+};
+
+struct MatchTables {
+  MatchTables(std::span<const Template> templates, const GridLayout& layout);
+
+  Screen screen;
+  Aligned<std::uint8_t> starts;  ///< For each block, a plane: whether a window starts at a position.
+  std::vector<Window> windows;   ///< By place in a round's grids.
+  std::vector<TemplateGroup> groups;
+};
+
+struct Tables {
+  Tables(const Library& library, const Conditions& conditions)
+      : layout(layout_of(library.chamber())),
+        placement(library.chamber(), layout),
+        conditions(conditions, library.chamber(), layout),
+        match(library.templates(), layout),
+        segmenting(library.segmenting()) {
+    if (library.network() != nullptr) network.emplace(*library.network(), library.chamber(), layout);
+  }
+
+  GridLayout layout;
+  Placement placement;
+  ConditionTables conditions;
+  MatchTables match;
+  std::optional<NetworkTables> network;
+  Segmenting segmenting;
+};
+
+}  // namespace mdctrig::cpu

@@ -1,0 +1,268 @@
+// Vector operations that Highway 1.0 lacks, or has in a form that is slow on some processor.
+// Highway includes this file once for each instruction set.
+#if defined(MDCTRIG_CPU_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MDCTRIG_CPU_VECTORS_INL
+#undef MDCTRIG_CPU_VECTORS_INL
+#else
+#define MDCTRIG_CPU_VECTORS_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "mdctrig/chain/cpu/workspace.hpp"
+
+// Highway numbers its x86 targets from the newest, and all from AVX3_DL on have VBMI2 and VNNI.
+#undef MDCTRIG_HAVE_VBMI2
+#define MDCTRIG_HAVE_VBMI2 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL)
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::cpu::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<std::uint8_t> d8;
+inline constexpr hn::ScalableTag<std::uint16_t> d16;
+inline constexpr hn::ScalableTag<std::uint32_t> d32;
+inline constexpr hn::ScalableTag<std::uint64_t> d64;
+using V8 = hn::Vec<decltype(d8)>;
+using V16 = hn::Vec<decltype(d16)>;
+inline constexpr std::size_t vector_bytes = hn::MaxLanes(d8);
+inline constexpr std::size_t vector_words = vector_bytes / 2;
+
+HWY_INLINE std::uint64_t load_u64(const void* from) {
+  std::uint64_t value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+HWY_INLINE void store_u64(std::uint64_t value, void* to) { std::memcpy(to, &value, sizeof value); }
+
+/// Events are read and written in short bursts, which the processor's own prefetcher does not run ahead of.
+template <int Lines>
+HWY_INLINE void fetch_ahead(const void* now) {
+#pragma GCC unroll 4
+  for (int line = 0; line < Lines; ++line)
+    __builtin_prefetch(static_cast<const char*>(now) + 2048 + 64 * line);
+}
+
+template <class D>
+HWY_INLINE std::uint64_t mask_bits(D d, hn::Mask<D> mask) {
+  std::uint64_t bits = 0;
+  StoreMaskBits(d, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+/// A bit for each byte.
+HWY_INLINE std::uint64_t nonzero_bytes(V8 bytes) { return mask_bits(d8, Ne(bytes, Zero(d8))); }
+
+/// The same for 64 bytes, of which `bytes_from(lane)` gives a vector at a time.
+template <class BytesFrom>
+HWY_INLINE std::uint64_t bits_of_64(BytesFrom bytes_from) {
+  std::uint64_t bits = 0;
+#pragma GCC unroll 4
+  for (std::size_t lane = 0; lane < 64; lane += vector_bytes) bits |= nonzero_bytes(bytes_from(lane)) << lane;
+  return bits;
+}
+
+HWY_INLINE std::uint64_t nonzero_bytes(const std::uint8_t* bytes) {
+  return bits_of_64([&](std::size_t lane) HWY_ATTR { return LoadU(d8, bytes + lane); });
+}
+
+/// Calls `body` with each number from `First` up to `End`, as a constant that an instruction can hold.
+template <int First, int End, class Body>
+HWY_INLINE void for_each_constant(Body body) {
+  if constexpr (First < End) {
+    body(std::integral_constant<int, First>());
+    for_each_constant<First + 1, End>(body);
+  }
+}
+
+/// The vector that starts 16 bytes after `first`, where `second` follows it.
+HWY_INLINE V8 next_blocks([[maybe_unused]] V8 first, V8 second) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return {_mm512_mask_alignr_epi64(first.raw, 0xff, second.raw, first.raw, 2)};
+#else
+  if constexpr (vector_bytes == 16) return second;
+  return ConcatLowerUpper(d8, second, first);
+#endif
+}
+
+HWY_INLINE V8 look_up(const NibbleTable& table, V8 nibbles) {
+  return TableLookupBytes(LoadDup128(d8, table.data()), nibbles);
+}
+
+HWY_INLINE V8 low_bytes(V16 first, V16 second) {
+  return ConcatEven(d8, BitCast(d8, second), BitCast(d8, first));
+}
+
+/// The low bytes of four vectors of 32-bit lanes, of which `values_from(lane)` gives one at a time.
+template <class ValuesFrom>
+HWY_INLINE V8 narrow_to_bytes(ValuesFrom values_from) {
+  const auto half = [&](std::size_t lane) HWY_ATTR {
+    return ConcatEven(d16, BitCast(d16, values_from(lane + vector_bytes / 4)),
+                      BitCast(d16, values_from(lane)));
+  };
+  return low_bytes(half(0), half(vector_words));
+}
+
+/// Stores a 16-bit value for each lane, from its two bytes.
+HWY_INLINE void store_words(V8 low, V8 high, std::uint16_t* to) {
+  StoreInterleaved2(low, high, d8, reinterpret_cast<std::uint8_t*>(to));
+}
+
+/// For a table of several banks of 16: the place of each index in one bank, or 0x80 and above outside it.
+HWY_INLINE V8 within_bank(V8 indices, int bank) {
+  const hn::RebindToSigned<decltype(d8)> d;
+  const auto places = BitCast(d, Xor(indices, Set(d8, 16 * bank)));
+  return BitCast(d8, Or(places, VecFromMask(d, Gt(places, Set(d, 15)))));
+}
+
+HWY_INLINE V8 look_up_or_zero(const std::uint8_t* bank, V8 places) {
+  return TableLookupBytesOr0(LoadDup128(d8, bank), places);
+}
+
+/// A vector of layer numbers, ready to look up in any number of tables.
+class Layers {
+ public:
+#if MDCTRIG_HAVE_VBMI2
+  explicit Layers(V8 layers) : layers_(layers) {}
+  V8 look_up(const LayerTable::Plane& plane) const {
+    return {_mm512_permutexvar_epi8(layers_.raw, Load(d8, plane.data()).raw)};
+  }
+
+ private:
+  V8 layers_;
+#else
+  explicit Layers(V8 layers)
+      : places_{within_bank(layers, 0), within_bank(layers, 1), within_bank(layers, 2),
+                within_bank(layers, 3)} {}
+  V8 look_up(const LayerTable::Plane& plane) const {
+    const auto bank = [&](int i) HWY_ATTR { return look_up_or_zero(&plane[16 * i], places_[i]); };
+    return Or(Or3(bank(0), bank(1), bank(2)), bank(3));
+  }
+
+ private:
+  std::array<V8, 4> places_;
+#endif
+};
+
+/// Stores those of 8 values whose bit is set, and garbage up to 8 places on. Returns the end of the former.
+HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8_t bits, std::uint16_t* to) {
+  const hn::Full128<std::uint8_t> d;
+  const auto all = LoadU(d, reinterpret_cast<const std::uint8_t*>(values));
+  StoreU(TableLookupBytes(all, LoadU(d, compress_shuffles[bits].data())), d,
+         reinterpret_cast<std::uint8_t*>(to));
+  return to + std::popcount(std::uint32_t{bits});
+}
+
+/// Stores those of 64 values whose bit is set, and garbage up to 64 places on. Returns the end of the former.
+HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bits, std::uint16_t* to) {
+#if MDCTRIG_HAVE_VBMI2
+  // In a register, then stored: compressing straight to memory is very slow on Zen 4.
+#pragma GCC unroll 2
+  for (int half = 0; half < 64; half += 32, bits >>= 32) {
+    const V16 next = LoadU(d16, values + half);
+    StoreU(V16{_mm512_mask_compress_epi16(next.raw, bits, next.raw)}, d16, to);
+    to += std::popcount(static_cast<std::uint32_t>(bits));
+  }
+#else
+#pragma GCC unroll 8
+  for (int eighth = 0; eighth < 64; eighth += 8) to = compress_eight(values + eighth, bits >> eighth, to);
+#endif
+  return to;
+}
+
+/// Appends `first` + i for each bit i of the workspace's `block_bits`, which are few, and garbage. Returns
+/// the end of the former.
+HWY_INLINE std::uint16_t* list_set_bits(Workspace& work, std::size_t first, std::uint16_t* to) {
+#if MDCTRIG_HAVE_VBMI2
+  const hn::Half<decltype(d8)> half;
+  V16 base = Set(d16, first);
+  for (std::size_t byte = 0; byte < work.block_bits.size(); byte += 8, base = Add(base, Set(d16, 64))) {
+    const std::uint64_t bits = load_u64(&work.block_bits[byte]);
+    const V8 offsets{_mm512_mask_compress_epi8(Iota(d8, 0).raw, bits, Iota(d8, 0).raw)};
+    StoreU(Add(PromoteTo(d16, LowerHalf(half, offsets)), base), d16, to);
+    if (HWY_UNLIKELY(std::popcount(bits) > 32))
+      StoreU(Add(PromoteTo(d16, UpperHalf(half, offsets)), base), d16, to + 32);
+    to += std::popcount(bits);
+  }
+#else
+  std::array<std::uint16_t, block_positions / 8 + 64> nonzero;
+  std::uint16_t* end = nonzero.data();
+  for (std::size_t byte = 0; byte < work.block_bits.size(); byte += 64)
+    end = compress(&counting[byte], nonzero_bytes(&work.block_bits[byte]), end);
+  for (const std::size_t byte : std::span(nonzero.data(), end))
+    to = compress_eight(&counting[first + 8 * byte], work.block_bits[byte], to);
+#endif
+  return to;
+}
+
+/// Eight vectors that hold eight bytes of each of `vector_bytes` windows.
+using Octet = std::array<V8, 8>;
+
+/// Where in memory a window's eight bytes must lie for `load_by_byte` to bring it to this lane.
+constexpr std::size_t riffled(std::size_t lane) {
+  const std::size_t within = lane % vector_bytes;
+  return lane - within + within % 16 / 2 * (vector_bytes / 8) + within / 16 * 2 + within % 2;
+}
+
+/// Four rounds of this turn eight bytes for each window into a vector for each byte, and three turn it back.
+template <int Rounds>
+HWY_INLINE void riffle(Octet& v) {
+#pragma GCC unroll 4
+  for (int round = 0; round < Rounds; ++round) {
+    const Octet before = v;
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      v[2 * i] = InterleaveLower(d8, before[i], before[i + 4]);
+      v[2 * i + 1] = InterleaveUpper(d8, before[i], before[i + 4]);
+    }
+  }
+}
+
+HWY_INLINE Octet load_by_byte(const void* windows) {
+  Octet v;
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) v[i] = Load(d8, static_cast<const std::uint8_t*>(windows) + i * vector_bytes);
+  riffle<4>(v);
+  return v;
+}
+
+HWY_INLINE void store_by_window(Octet v, void* windows) {
+  riffle<3>(v);
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) Store(v[i], d8, static_cast<std::uint8_t*>(windows) + i * vector_bytes);
+}
+
+template <int Step>
+HWY_INLINE void swap_bits(Octet& v, std::uint8_t low_bits) {
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) {
+    if ((i & Step) != 0) continue;
+    const V8 down = BitCast(d8, hn::ShiftRight<Step>(BitCast(d16, v[i])));
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // It chooses bits in one instruction.
+    v[i] =
+        IfVecThenElse(Set(d8, low_bits), v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, v[i + Step]))));
+    v[i + Step] = IfVecThenElse(Set(d8, low_bits), down, v[i + Step]);
+#else
+    const V8 change = And(Xor(down, v[i + Step]), Set(d8, low_bits));
+    v[i + Step] = Xor(v[i + Step], change);
+    v[i] = Xor(v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, change))));
+#endif
+  }
+}
+
+/// Turns a byte for each column into a byte for each row, or back.
+HWY_INLINE void transpose_bits(Octet& v) {
+  swap_bits<4>(v, 0x0f);
+  swap_bits<2>(v, 0x33);
+  swap_bits<1>(v, 0x55);
+}
+
+}  // namespace mdctrig::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

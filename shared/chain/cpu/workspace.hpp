@@ -1,0 +1,127 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "mdctrig/chain/batch.hpp"
+#include "mdctrig/chain/cpu/tables.hpp"
+
+namespace mdctrig::cpu {
+
+/// What the stages share of an event. A grid has a byte for each position of the layout, and a bit for each
+/// row.
+struct Event {
+  EventHits hits;
+  bool judged;
+  std::uint16_t* positions;  ///< By hit.
+  std::uint8_t* rows;        ///< By hit: 1 << row, or 0 if it is outside the time window.
+  std::uint8_t* grid;        ///< The cells that count as hit.
+  std::uint64_t* keep;       ///< A bit a hit.
+  std::uint8_t* kept_grid;   ///< The cells of the hits whose bit is set.
+  std::size_t candidates_begin;
+  std::size_t candidates_end;
+};
+
+/// The windows of a round's events that passed the screen, in order.
+struct Candidates {
+  explicit Candidates(std::size_t most)
+      : places(most),
+        windows(most),
+        templates(most),
+        fired(words_for_bits(most)),
+        columns(most),
+        retained(most) {}
+
+  std::size_t count = 0;
+  Aligned<std::uint16_t> places;  ///< In the round's grids.
+  Aligned<Window> windows;
+  Aligned<std::uint16_t> templates;  ///< The lowest-numbered that fired, or 0xffff.
+  Aligned<std::uint64_t> fired;      ///< A bit each.
+
+  // Within each vector's worth, these are in `riffled` order.
+  Aligned<std::uint64_t> columns;  ///< As in a grid: first the window's hits, then those that it retains.
+  Aligned<Mask> retained;
+};
+
+/// One event's hits that the templates kept, in order.
+struct GatedHits {
+  explicit GatedHits(std::size_t most)
+      : positions(most),
+        wires(most),
+        tdc_offsets(most),
+        adc_offsets(most),
+        slots(most),
+        features(most),
+        confirmed(words_for_bits(most)) {}
+
+  std::size_t count = 0;
+  Aligned<std::uint16_t> positions;
+  Aligned<Wire> wires;
+  Aligned<std::uint16_t> tdc_offsets;  ///< In bytes, of its bin's features.
+  Aligned<std::uint16_t> adc_offsets;
+  Aligned<std::uint16_t> slots;
+  Aligned<network::Features> features;  ///< Within each group, by `place_in_group`.
+  Aligned<std::uint64_t> confirmed;     ///< A bit each.
+};
+
+/// One event's sectors, by slot.
+struct SectorMaps {
+  void clear(std::size_t superlayers) {
+    const std::size_t slots = first_slot(static_cast<int>(superlayers) + 1);
+    std::memset(&occupied, 0, slots * sizeof occupied[0]);
+    std::memset(&pooled, 0, slots * sizeof pooled[0]);
+    std::memset(&context, 0, slots * sizeof context[0]);
+  }
+
+  alignas(64) std::array<std::uint8_t, map_slots> occupied{};
+  alignas(64) std::array<std::array<std::int8_t, network::pooled_features>, map_slots> pooled{};
+  alignas(64) std::array<std::array<std::int8_t, network::width>, map_slots> context{};
+  alignas(64) std::array<std::array<std::int32_t, network::width>, map_slots> evidence{};
+};
+
+/// What one thread needs to run the chain.
+struct Workspace {
+  static constexpr std::size_t slack = 128;
+  /// A round ends with the event that takes it to this many hits.
+  static constexpr std::size_t round_hits = 4096;
+
+  explicit Workspace(const GridLayout& layout)
+      : grid_bytes(layout.size()), empty_place(round_events(layout) * grid_bytes) {}
+
+  // A value a position. Both have room before their start too.
+  std::uint8_t* spare_grid() { return &spare_grid_[slack]; }
+  std::uint16_t* pattern_offsets() { return &pattern_offsets_[slack]; }
+
+  std::size_t grid_bytes;
+  std::size_t empty_place;  ///< Just after the round's grids.
+  Aligned<std::uint8_t> grids = Aligned<std::uint8_t>(empty_place + slack, 0);
+  Aligned<std::uint8_t> kept_grids = grids;
+  Candidates candidates{empty_place + slack};
+
+  // For each hit of the round. Only an enormous event touches more than their first pages.
+  static constexpr std::size_t most_hits = batch_hits + most_round_events * 2 * slack;
+  Aligned<std::uint16_t> hit_positions = Aligned<std::uint16_t>(most_hits);
+  Aligned<std::uint8_t> hit_rows = Aligned<std::uint8_t>(most_hits);
+  Aligned<std::uint8_t> hit_bytes = Aligned<std::uint8_t>(most_hits);
+
+  GatedHits gated{most_hits};
+  SectorMaps sectors;
+
+  // For one block, a bit a position.
+  using Plane = std::array<std::uint8_t, block_positions / 8>;
+  alignas(64) std::array<std::array<std::uint8_t, block_positions / 8 + 64>, max_rows> row_planes;
+  alignas(64) std::array<Plane, max_rows * window_columns> cell_planes;
+  alignas(64) Plane block_bits;
+
+  // For one event's merged segments, at most one value a position.
+  Aligned<std::uint16_t> template_map = Aligned<std::uint16_t>(grid_bytes + slack);
+  Aligned<std::uint16_t> occupied = Aligned<std::uint16_t>(grid_bytes + slack);
+  Aligned<std::uint16_t> segment_starts = Aligned<std::uint16_t>(grid_bytes + slack, 0);
+  Aligned<std::uint16_t> segment_limits = Aligned<std::uint16_t>(grid_bytes + slack);
+
+ private:
+  Aligned<std::uint8_t> spare_grid_ = Aligned<std::uint8_t>(grid_bytes + 2 * slack, 0);
+  Aligned<std::uint16_t> pattern_offsets_ = Aligned<std::uint16_t>(grid_bytes + slack);
+};
+
+}  // namespace mdctrig::cpu

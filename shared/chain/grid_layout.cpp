@@ -1,0 +1,22 @@
+#include "mdctrig/chain/grid_layout.hpp"
+
+#include <algorithm>
+
+namespace mdctrig {
+
+GridLayout::GridLayout(const Chamber& chamber, int granule) {
+  const int used = chamber.window_count() + window_columns * static_cast<int>(chamber.superlayers().size());
+  windows.resize((used + granule - 1) / granule * granule);
+  starts.resize((windows.size() + 63) / 64);
+  for (int position = 0; const Superlayer& superlayer : chamber.superlayers()) {
+    rings.push_back({position, superlayer.columns});
+    for (int column = 0; column < superlayer.columns; ++column, ++position) {
+      windows[position] = make_window(static_cast<int>(rings.size()) - 1, column);
+      starts[position / 64] |= std::uint64_t{1} << position % 64;
+    }
+    position += window_columns;
+    rows = std::max(rows, superlayer.rows);
+  }
+}
+
+}  // namespace mdctrig

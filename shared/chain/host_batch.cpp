@@ -1,0 +1,24 @@
+#include "mdctrig/chain/host_batch.hpp"
+
+#include <sys/mman.h>
+
+#include <new>
+
+namespace mdctrig {
+
+HostBatch::HostBatch() {
+  void* memory =
+      mmap(nullptr, sizeof(BatchMemory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  madvise(memory, sizeof(BatchMemory), MADV_HUGEPAGE);  // Otherwise nearly every event misses the TLB.
+  adopt(memory);
+}
+
+HostBatch::~HostBatch() { munmap(&memory(), sizeof(BatchMemory)); }
+
+bool HostBatch::pin() {
+  madvise(&memory(), sizeof(BatchMemory), MADV_POPULATE_WRITE);
+  return mlock(&memory(), sizeof(BatchMemory)) == 0;
+}
+
+}  // namespace mdctrig

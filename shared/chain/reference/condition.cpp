@@ -1,0 +1,35 @@
+#include <algorithm>
+
+#include "mdctrig/chain/reference/stages.hpp"
+
+namespace mdctrig::reference {
+namespace {
+
+int hits_around(const Grid& grid, Cell cell) {
+  int count = 0;
+  for (int row = std::max(cell.row - 1, 0); row <= cell.row + 1; ++row)
+    for (int column = cell.column - 1; column <= cell.column + 1; ++column)
+      count += grid.has({cell.superlayer, row, column}) ? 1 : 0;
+  return count;
+}
+
+}  // namespace
+
+void condition(const Chamber& chamber, const Conditions& conditions, Event& event) {
+  const EventHits& hits = event.hits;
+  event.grid.clear();
+  event.keep.resize(hits.wires.size());
+  for (std::size_t hit = 0; hit < hits.wires.size(); ++hit) {
+    const bool in_time =
+        hits.tdc == nullptr || (conditions.tdc_min <= hits.tdc[hit] && hits.tdc[hit] <= conditions.tdc_max);
+    event.keep[hit] = in_time && !conditions.masks(hits.wires[hit]);
+    if (event.keep[hit]) event.grid.add(chamber.cell(hits.wires[hit]));
+  }
+
+  std::vector<Cell> presumed;  // Set aside at first, since one dead wire is no evidence for the next.
+  for (const Wire wire : conditions.dead)
+    if (hits_around(event.grid, chamber.cell(wire)) >= 2) presumed.push_back(chamber.cell(wire));
+  for (const Cell cell : presumed) event.grid.add(cell);
+}
+
+}  // namespace mdctrig::reference

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+
+#include "mdctrig/filter/decisions.hpp"
+#include "mdctrig/filter/rule.hpp"
+#include "mdctrig/filter/statistics.hpp"
+
+namespace mdctrig {
+
+/// What output frames carry.
+enum class Forward { both, hits, segments };
+
+/// The end of the emit stage, and the only writer of output: compacts every column once, from the input
+/// frame straight into the output frame.
+class FrameWriter {
+ public:
+  FrameWriter(Compactor compact, Forward forward) : compact_(compact), forward_(forward) {}
+
+  /// Appends the output for `in`, whose events are those of `decisions` from `slot` on. Without decisions,
+  /// all go on whole and unjudged.
+  void write(const Rule& rule, const Frame& in, const Decisions* decisions, std::size_t slot, Bytes& out,
+             FilterStatistics& statistics);
+
+ private:
+  void plan(const Conditions& conditions, const Frame& in, const Decisions* decisions, std::size_t slot,
+            FilterStatistics& statistics);
+
+  Compactor compact_;
+  Forward forward_;
+
+  // The plan for the frame being written.
+  std::array<std::uint32_t, max_frame_events> flags_{};
+  std::array<std::uint32_t, max_frame_events + 1> hit_begin_{};
+  Buffer<std::uint64_t> forwarded_;  ///< A bit for each hit of the frame.
+};
+
+}  // namespace mdctrig

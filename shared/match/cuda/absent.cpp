@@ -1,8 +1,0 @@
-#include "mdctrig/io/error.hpp"
-#include "mdctrig/match/backend.hpp"
-
-namespace mdctrig {
-
-std::unique_ptr<Backend> cuda_backend(int /*device*/) { throw Error("this build has no CUDA"); }
-
-}  // namespace mdctrig

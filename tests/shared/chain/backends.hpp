@@ -1,0 +1,44 @@
+// One suite for every backend and every instruction set of the host.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "mdctrig/filter/filter.hpp"
+#include "tests/support/frames.hpp"
+
+namespace mdctrig::testing {
+
+struct Segment {
+  Window window;
+  std::uint16_t first_template;
+  Mask hits;
+  bool operator==(const Segment&) const = default;
+};
+void PrintTo(const Segment& segment, std::ostream* out);
+
+/// All that an output frame says of one event.
+struct Outcome {
+  std::uint32_t flags;
+  Event kept;
+  std::vector<std::int32_t> tdc;
+  std::vector<Segment> segments;
+};
+std::vector<Outcome> outcomes_of(ByteView frames);
+
+/// Its parameter is the backend's name and hardware. Without a GPU, "gpu" skips.
+class OnEachBackend : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override;
+
+  Bytes filtered(ByteView input, const Library& library, const Conditions& conditions = {},
+                 Forward forward = Forward::both);
+  /// Hits have tdc and adc as by `frames_of`.
+  Outcome outcome(const Event& event, const Library& library, const Conditions& conditions = {});
+  /// Expects the reference's output, byte for byte. `statistics` then tells a test that it tested something.
+  void expect_as_reference(ByteView input, const Library& library, const Conditions& conditions = {});
+
+  std::shared_ptr<Backend> backend;
+  FilterStatistics statistics;  ///< Of all that this test has filtered.
+};
+
+}  // namespace mdctrig::testing

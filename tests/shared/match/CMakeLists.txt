@@ -1,1 +1,0 @@
-mdctrig_test(match SOURCES conformance_test.cpp LINK mdctrig::match)

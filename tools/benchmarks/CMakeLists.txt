@@ -8,4 +8,4 @@ if(MDCTRIG_CUDA)
 endif()
 
 add_executable(mdctrig-bench-relay relay.cpp)
-target_link_libraries(mdctrig-bench-relay PRIVATE mdctrig::link mdctrig::stream PkgConfig::zmq)
+target_link_libraries(mdctrig-bench-relay PRIVATE mdctrig::link PkgConfig::zmq)

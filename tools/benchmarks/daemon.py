@@ -9,30 +9,40 @@ import signal
 import statistics
 import struct
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
+
+Process = subprocess.Popen[str]
 
 
 @dataclass(frozen=True)
 class Setup:
     programs: Path  #: The folder of mdctrig, mdctrigd and mdctrig-bench-relay.
     events: Path  #: A .hits file.
-    library: Path  #: A .tpl file.
+    library: Path | str  #: A .tpl file, or the name of a shipped library.
     backend: str = "cpu"
     threads: int = 2
+    peers: int = 1  #: Producers, and as many consumers.
 
-    def repeats_for(self, events: float) -> int:
+    @cached_property
+    def events_in_file(self) -> int:
         data = self.events.read_bytes()
-        offset = in_file = 0
+        offset = events = 0
         while offset < len(data):
             size, count = struct.unpack_from("<II", data, offset + 8)
-            offset, in_file = offset + size, in_file + count
-        return math.ceil(events / in_file)
+            offset, events = offset + size, events + count
+        return events
+
+    def repeats_for(self, events: float) -> int:
+        """Of each producer."""
+        return math.ceil(events / self.peers / self.events_in_file)
 
 
 class Latency(NamedTuple):
@@ -47,24 +57,19 @@ class Latency(NamedTuple):
     scrapes: int
 
 
-class Memory(NamedTuple):
-    """The daemon's resident bytes."""
+class Cost(NamedTuple):
+    """Of a stream at full load. CPU times are user and system together, in seconds an event."""
 
-    early: int  #: After a tenth of the events.
-    late: int
-    peak: int
-    events: int
-
-
-class Startup(NamedTuple):
-    """Median seconds."""
-
-    start: float  #: From exec until ready.
-    reload: float  #: From SIGHUP until the new library is in use.
+    events_a_second: float
+    chain: float
+    beyond_chain: float  #: Of all threads.
+    loop: float
+    busiest_network_thread: float
+    bytes_out_for_a_byte_in: float
 
 
 @contextmanager
-def running_process(*command: object) -> Iterator[subprocess.Popen[str]]:
+def running_process(*command: object) -> Iterator[Process]:
     arguments = list(map(str, command))
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
@@ -76,14 +81,11 @@ def running_process(*command: object) -> Iterator[subprocess.Popen[str]]:
 @dataclass
 class _Daemon:
     setup: Setup
-    process: subprocess.Popen[str]
-    start_seconds: float
+    process: Process
+
     input: str
     output: str
     metrics_address: str
-
-    def await_line(self, text: str) -> str:
-        return _read_until(self.process, text)
 
     def scrape(self) -> str:
         with closing(HTTPConnection(self.metrics_address)) as http:
@@ -96,21 +98,39 @@ class _Daemon:
 
     def reload(self) -> None:
         self.process.send_signal(signal.SIGHUP)
-        self.await_line("reloaded")
+        _read_until(self.process, "reloaded")
 
-    @contextmanager
-    def streaming(self, events: float, *options: object) -> Iterator[subprocess.Popen[str]]:
-        tool = self.setup.programs / "mdctrig"
-        with running_process(tool, "receive", "--from", self.output, "--discard"):
-            self.await_line("connected")
-            repeat = self.setup.repeats_for(events)
-            with running_process(
-                tool, "send", self.setup.events, "--to", self.input, "--repeat", repeat, *options
-            ) as send:
-                yield send
+    def start_consumers(self, stack: ExitStack) -> None:
+        for _ in range(self.setup.peers):
+            stack.enter_context(_receive(self.setup, self.output))
+        while self.metrics()['link_peers{link="output"}'] < self.setup.peers:
+            time.sleep(0.005)
+
+    def start_producers(self, stack: ExitStack, events: float, *options: object) -> list[Process]:
+        return [
+            stack.enter_context(_send(self.setup, self.input, events, *options))
+            for _ in range(self.setup.peers)
+        ]
 
 
-def _read_until(process: subprocess.Popen[str], text: str) -> str:
+def _send(setup: Setup, to: str, events: float, *options: object) -> AbstractContextManager[Process]:
+    repeat = setup.repeats_for(events)
+    return running_process(
+        setup.programs / "mdctrig", "send", setup.events, "--to", to, "--repeat", repeat, *options
+    )
+
+
+def _receive(setup: Setup, source: str, *options: object) -> AbstractContextManager[Process]:
+    return running_process(setup.programs / "mdctrig", "receive", "--from", source, "--discard", *options)
+
+
+def _cpu_seconds(process: Process) -> dict[Path, float]:
+    """By thread, as its folder in /proc."""
+    threads = Path(f"/proc/{process.pid}/task").iterdir()
+    return {thread: int((thread / "schedstat").read_text().split()[0]) / 1e9 for thread in threads}
+
+
+def _read_until(process: Process, text: str) -> str:
     lines = ""
     for line in process.stdout or ():
         lines += line
@@ -119,60 +139,83 @@ def _read_until(process: subprocess.Popen[str], text: str) -> str:
     raise RuntimeError(f"{process.args!r} ended early:\n{lines}")
 
 
-def _rate_of(send: subprocess.Popen[str]) -> float:
-    return float(re.findall(r"(\d+) events/s", _read_until(send, "events/s"))[0])
+def _await_end(producers: list[Process]) -> float:
+    """Returns their events a second, together."""
+    said = (
+        re.findall(r"sent (\d+) events.* in ([\d.]+) s", _read_until(send, "events/s"))[0]
+        for send in producers
+    )
+    events, seconds = zip(*said, strict=True)
+    return sum(map(int, events)) / max(map(float, seconds))
 
 
 @contextmanager
 def running_daemon(setup: Setup) -> Iterator[_Daemon]:
-    started = time.perf_counter()
-    with running_process(
-        setup.programs / "mdctrigd",
-        *("--library", setup.library, "--backend", setup.backend, "--threads", setup.threads),
-        *("--input", "tcp://127.0.0.1:*", "--output", "tcp://127.0.0.1:*", "--metrics", "127.0.0.1:0"),
-    ) as process:
+    with (
+        tempfile.TemporaryDirectory() as decisions,
+        running_process(
+            setup.programs / "mdctrigd",
+            *("--library", setup.library, "--backend", setup.backend, "--threads", setup.threads),
+            *("--input", "tcp://127.0.0.1:*", "--output", "tcp://127.0.0.1:*", "--metrics", "127.0.0.1:0"),
+            *("--decision-directory", decisions),
+        ) as process,
+    ):
         log = _read_until(process, "info: ready")
-        seconds = time.perf_counter() - started
         inlet, outlet = re.findall(r"listening on (\S+)", log)
-        yield _Daemon(setup, process, seconds, inlet, outlet, re.findall(r"http://([^/]+)/metrics", log)[0])
+        yield _Daemon(setup, process, inlet, outlet, re.findall(r"http://([^/]+)/metrics", log)[0])
+
+
+def cost(setup: Setup, events_per_frame: int = 64, events: float = 1e6) -> Cost:
+    with running_daemon(setup) as daemon, ExitStack() as stack:
+        daemon.start_consumers(stack)
+        before = _cpu_seconds(daemon.process)
+        rate = _await_end(daemon.start_producers(stack, events, "--events-per-frame", events_per_frame))
+        after, metrics = _cpu_seconds(daemon.process), daemon.metrics()
+        spent = {thread: (after[thread] - before[thread]) / metrics["events_total"] for thread in after}
+        chain = metrics["filter_cpu_seconds_total"] / metrics["events_total"]
+        return Cost(
+            rate,
+            chain,
+            sum(spent.values()) - chain,
+            next(seconds for thread, seconds in spent.items() if thread.name == str(daemon.process.pid)),
+            max(seconds for thread, seconds in spent.items() if "ZMQbg/IO" in (thread / "comm").read_text()),
+            metrics['link_bytes_total{link="output"}'] / metrics['link_bytes_total{link="input"}'],
+        )
 
 
 def throughput(setup: Setup, events_per_frame: int = 64, events: float = 1e6, runs: int = 5) -> float:
-    """Events a second, until the producer has the last acknowledgement: the median of the runs."""
+    """Events a second, until the producers have the last acknowledgement: the median of the runs."""
+    return statistics.median(cost(setup, events_per_frame, events).events_a_second for _ in range(runs))
 
-    def once() -> float:
+
+def relay_cost(setup: Setup, events_per_frame: int = 64, events: float = 1e6) -> float:
+    """CPU seconds an event of a bare ZeroMQ relay of the daemon's input, with a message a frame."""
+    total, plain = setup.repeats_for(events) * setup.events_in_file, ("--link", "plain")
+    with running_process(setup.programs / "mdctrig-bench-relay") as relay:
+        inlet, outlet = re.findall(r"listening on (\S+)", _read_until(relay, "ready"))
+        before = sum(_cpu_seconds(relay).values())
         with (
-            running_daemon(setup) as daemon,
-            daemon.streaming(events, "--events-per-frame", events_per_frame) as send,
+            _receive(setup, outlet, "--events", total, *plain) as receive,
+            _send(setup, inlet, events, "--events-per-frame", events_per_frame, *plain),
         ):
-            return _rate_of(send)
-
-    return statistics.median(once() for _ in range(runs))
-
-
-def relay_throughput(setup: Setup, events_per_frame: int = 64, events: float = 1e6, runs: int = 5) -> float:
-    """The same for a bare ZeroMQ relay that does no work, with a message a frame."""
-    command = (
-        setup.programs / "mdctrig-bench-relay",
-        setup.events,
-        events_per_frame,
-        setup.repeats_for(events),
-    )
-    return statistics.median(float(subprocess.check_output(list(map(str, command)))) for _ in range(runs))
+            _read_until(receive, "received")
+        return (sum(_cpu_seconds(relay).values()) - before) / total
 
 
 def latency(setup: Setup, rate: float, disturbed: bool = False, seconds: float = 4) -> Latency:
     """At `rate` events a second. If `disturbed`, with 100 scrapes and 10 reloads a second."""
     scrapes = 0
-    with running_daemon(setup) as daemon, daemon.streaming(rate * seconds, "--rate", rate) as send:
+    with running_daemon(setup) as daemon, ExitStack() as stack:
+        daemon.start_consumers(stack)
+        producers = daemon.start_producers(stack, rate * seconds, "--rate", rate / setup.peers)
         start = time.perf_counter()
-        while disturbed and send.poll() is None:
+        while disturbed and producers[0].poll() is None:
             daemon.scrape()
             scrapes += 1
             if scrapes % 10 == 0:
                 daemon.reload()
             time.sleep(max(0, start + scrapes / 100 - time.perf_counter()))
-        reached = _rate_of(send)
+        reached = _await_end(producers)
         metrics = daemon.metrics()
 
     prefix = 'latency_seconds_bucket{le="'
@@ -184,27 +227,13 @@ def latency(setup: Setup, rate: float, disturbed: bool = False, seconds: float =
     return Latency(median, p99, metrics["batch_deadline_seconds"], reached, reloads, scrapes)
 
 
-def memory(setup: Setup, events: float = 100e6) -> Memory:
-    """At full load, which keeps all the credit in use."""
-    with running_daemon(setup) as daemon, daemon.streaming(events) as send:
-
-        def resident(field: str) -> int:
-            status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-            return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024
-
-        while send.poll() is None and daemon.metrics()["events_total"] < events / 10:
-            time.sleep(0.1)
-        early = resident("VmRSS")
-        _rate_of(send)
-        return Memory(early, resident("VmRSS"), resident("VmHWM"), int(daemon.metrics()["events_total"]))
-
-
-def startup(setup: Setup, runs: int = 5) -> Startup:
-    starts, reloads = [], []
-    for _ in range(runs):
-        with running_daemon(setup) as daemon:
-            starts.append(daemon.start_seconds)
-            asked = time.perf_counter()
-            daemon.reload()
-            reloads.append(time.perf_counter() - asked)
-    return Startup(statistics.median(starts), statistics.median(reloads))
+def peak_memory(setup: Setup, events: float = 1e6) -> int:
+    """The most resident bytes, when the consumers stall until all credit is used and then catch up."""
+    with running_daemon(setup) as daemon, ExitStack() as stack:
+        producers = daemon.start_producers(stack, events)
+        while daemon.metrics()["backpressure_seconds_total"] < 0.5:
+            time.sleep(0.05)
+        daemon.start_consumers(stack)
+        _await_end(producers)
+        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024

@@ -6,12 +6,13 @@ import random
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 Wire = tuple[int, int]
+Rows = Iterator[tuple[str, str, str]]  #: What was measured, the figure, and what to set it beside.
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """What is measured. Each section yields rows: what, the figure, and the figure set beside its baseline."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from . import daemon
-from .rig import Case, Rig, Wire, resized
+from . import daemon, daemon_sections
+from .rig import Case, Rig, Rows, Wire, resized
 
-Rows = Iterator[tuple[str, str, str]]
 STCF_WIRES = [(layer, wire) for layer in range(48) for wire in range(128 + 32 * (layer // 6))]
 
 
@@ -88,35 +87,10 @@ class Sections:
             )
 
     def stream(self) -> Rows:
-        rig, case = self.rig, self.standard
-        setup = daemon.Setup(rig.programs, case.events, case.library)
-        rates = {}
-        for size in (64, 1, 1024):
-            rates[size], relay, baseline = rig.medians(
-                partial(daemon.throughput, setup, size, runs=1),
-                partial(daemon.relay_throughput, setup, size, runs=1),
-                partial(rig.baseline, case),
-            )
-            yield beside(f"send → daemon → receive, {size} a frame", rates[size], baseline)
-            yield beside("  the same", rates[size], relay, "a bare relay")
-        for disturbed in (False, True):
-            latency = daemon.latency(setup, round(rates[64] / 2), disturbed)
-            yield (
-                "latency at half load"
-                + (f", {latency.reloads} reloads, {latency.scrapes} scrapes" if disturbed else ""),
-                f"median ≤ {1e3 * latency.median:g} ms, p99 ≤ {1e3 * latency.p99:g} ms",
-                f"deadline {1e3 * latency.deadline:g} ms, {latency.events_a_second:,.0f} events/s",
-            )
-        startup = daemon.startup(setup)
-        yield "start-up, reload", f"{1e3 * startup.start:.1f} ms, {1e3 * startup.reload:.1f} ms", ""
+        return daemon_sections.stream(self.rig)
 
     def memory(self) -> Rows:
-        used = daemon.memory(daemon.Setup(self.rig.programs, self.standard.events, self.standard.library))
-        yield (
-            f"daemon over {used.events:,} events",
-            f"{used.late / 1e6:.1f} MB at the end, {used.peak / 1e6:.1f} MB at most",
-            f"{used.early / 1e6:.1f} MB after a tenth",
-        )
+        return daemon_sections.memory(self.rig)
 
     def gpu(self) -> Rows:
         rig, case = self.rig, self.large

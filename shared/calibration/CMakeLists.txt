@@ -1,2 +1,2 @@
 mdctrig_library(calibration SOURCES calibration.cpp faulty_wires.cpp time_window.cpp
-                PUBLIC mdctrig::event mdctrig::plot)
+                PUBLIC mdctrig::chain mdctrig::event mdctrig::plot)

@@ -72,12 +72,13 @@ std::string Calibration::summary() const {
   return text + window_line();
 }
 
-std::string Calibration::to_csv() const {
-  std::string csv = "condition,layer,wire,value\n";
-  for (const Wire wire : faulty_.noisy) csv += fmt::format("noisy,{},{},\n", layer_of(wire), number_of(wire));
-  for (const Wire wire : faulty_.dead) csv += fmt::format("dead,{},{},\n", layer_of(wire), number_of(wire));
-  if (window_) csv += fmt::format("tdc_min,,,{}\ntdc_max,,,{}\n", window_->min, window_->max);
-  return csv;
+Conditions Calibration::conditions() const {
+  Conditions conditions{.noisy = faulty_.noisy, .dead = faulty_.dead};
+  if (window_) {
+    conditions.tdc_min = window_->min;
+    conditions.tdc_max = window_->max;
+  }
+  return conditions;
 }
 
 plot::Plot Calibration::occupancy_plot() const {

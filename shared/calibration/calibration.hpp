@@ -5,6 +5,7 @@
 
 #include "mdctrig/calibration/faulty_wires.hpp"
 #include "mdctrig/calibration/time_window.hpp"
+#include "mdctrig/chain/conditions.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/plot/page.hpp"
 
@@ -17,8 +18,7 @@ class Calibration {
 
   /// What was found and what could not be, a line each.
   std::string summary() const;
-  /// A conditions table.
-  std::string to_csv() const;
+  Conditions conditions() const;
   /// The wire occupancy and the `tdc` spectrum.
   plot::Page to_page(const std::string& sample_name) const;
 

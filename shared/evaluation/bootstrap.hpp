@@ -16,8 +16,7 @@ struct Figure {
 };
 
 /// Counters, summed over each of a fixed number of groups of whole events, so that memory does not grow with
-/// the sample. An event's name picks its group; consecutive events each have their own until the groups run
-/// out.
+/// the sample.
 class Tally {
  public:
   /// A prime, so that event numbers with a common stride still spread.
@@ -25,9 +24,13 @@ class Tally {
 
   explicit Tally(std::size_t counters) : counters_(counters), values_(groups * counters) {}
 
-  std::span<std::uint64_t> of_event(std::int64_t run, std::uint64_t number) {
-    const std::size_t group = (number + 97 * static_cast<std::uint64_t>(run)) % groups;
-    return std::span(values_).subspan(group * counters_, counters_);
+  /// Consecutive events each have a group of their own, until the groups run out.
+  static std::uint64_t draw_of(std::int64_t run, std::uint64_t number) {
+    return number + 97 * static_cast<std::uint64_t>(run);
+  }
+  /// Events that are not independent are counted under one `draw`.
+  std::span<std::uint64_t> of_draw(std::uint64_t draw) {
+    return std::span(values_).subspan(draw % groups * counters_, counters_);
   }
   std::span<const std::uint64_t> of_group(std::size_t group) const {
     return std::span(values_).subspan(group * counters_, counters_);

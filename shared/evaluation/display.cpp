@@ -3,23 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <boost/locale/encoding_utf.hpp>
 #include <cmath>
 #include <numbers>
-
-#include "mdctrig/event/frame_builder.hpp"
 
 namespace mdctrig {
 namespace {
 
 constexpr int width = 900;
-constexpr int height = 1000;
+constexpr int height = 1030;
 constexpr int centre_y = 500;
 constexpr double outer_radius = 430;
 constexpr std::string_view segment_style =
     R"(fill="#009e73" fill-opacity=".07" stroke="#009e73" stroke-opacity=".4" stroke-width=".6")";
 
-/// Shape and colour both differ, for print and for colour-blind eyes.
+/// Fill and colour both differ, for print and for colour-blind eyes. The shape says which stage dropped a
+/// hit.
 struct Style {
   std::string_view label;
   std::string_view colour;
@@ -31,6 +31,8 @@ constexpr std::array labelled_styles{
     Style{"signal dropped", "#d7191c", false, 1.3}, Style{"signal kept", "#0060b0", true, 1}};
 constexpr std::array plain_styles{Style{"hits dropped", "#8a8f98", false, 0.75},
                                   Style{"hits kept", "#0060b0", true, 1}};
+
+constexpr std::array<std::string_view, 4> fate_names{"kept", "conditions", "templates", "network"};
 
 std::string escaped(const std::string& text) {
   std::string safe;
@@ -50,10 +52,21 @@ std::string open_group(const Style& style) {
                      style.filled ? 0 : 1.3 * style.size);
 }
 
-std::string circle(double x, double y, double radius) {
-  return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}"/>)"
-                     "\n",
-                     x, y, radius);
+std::string marker(Fate fate, double x, double y, double radius) {
+  const std::string_view name = fate_names[static_cast<int>(fate)];
+  switch (fate) {
+    case Fate::conditions:
+      return fmt::format(
+          "<path class=\"{}\" d=\"M{:.1f} {:.1f}l{w:.1f} {w:.1f}m0 -{w:.1f}l-{w:.1f} {w:.1f}\"/>\n", name,
+          x - radius, y - radius, fmt::arg("w", 2 * radius));
+    case Fate::network:
+      return fmt::format(
+          "<rect class=\"{}\" x=\"{:.1f}\" y=\"{:.1f}\" width=\"{w:.1f}\" height=\"{w:.1f}\"/>\n", name,
+          x - radius, y - radius, fmt::arg("w", 2 * radius));
+    default:
+      return fmt::format("<circle class=\"{}\" cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{:.1f}\"/>\n", name, x, y,
+                         radius);
+  }
 }
 
 /// The chamber on the page, x to the right and y up.
@@ -78,13 +91,19 @@ class View {
     return svg + "</g>\n";
   }
 
-  std::string segment(Window window, int first_template) const {
+  std::string segment(Window window, Mask cells, int first_template) const {
     const Superlayer& grid = chamber_.superlayers()[superlayer_of(window)];
     const auto [inner, outer] = span(grid);
     const double pitch = 2 * std::numbers::pi / grid.columns;
     // A column's wires lie from 0.3 of a cell before its azimuth to 0.7 after it.
-    const double start = chamber_.layers()[grid.first_layer].phi0_rad + (column_of(window) - 0.3) * pitch;
-    const double end = start + (window_columns - 1e-3) * pitch;  // An arc cannot end where it starts.
+    std::uint8_t columns = 0;
+    for (int row = 0; row < max_rows; ++row)
+      columns |= static_cast<std::uint8_t>(cells >> window_columns * row);
+    if (columns == 0) columns = 0xff;
+    const double origin = chamber_.layers()[grid.first_layer].phi0_rad + (column_of(window) - 0.3) * pitch;
+    const double start = origin + std::countr_zero(columns) * pitch;
+    const double end =
+        origin + (std::bit_width(columns) - 1e-3) * pitch;  // An arc cannot end where it starts.
     const auto arc = [&](double radius, double from, double to) {
       return fmt::format(
           "{:.1f} {:.1f}A{r:.1f} {r:.1f} 0 {large} {sweep} {x:.1f} {y:.1f}", x(radius, from), y(radius, from),
@@ -96,11 +115,11 @@ class View {
                        column_of(window), first_template);
   }
 
-  std::string hit(Wire wire, const Style& style) const {
+  std::string hit(Wire wire, Fate fate, const Style& style) const {
     const Layer& layer = chamber_.layers()[layer_of(wire)];
     const double cell = scale_ * 2 * std::numbers::pi * layer.radius_mm / layer.wires;
     const double azimuth = chamber_.azimuth(wire);
-    return circle(x(layer.radius_mm, azimuth), y(layer.radius_mm, azimuth),
+    return marker(fate, x(layer.radius_mm, azimuth), y(layer.radius_mm, azimuth),
                   style.size * std::clamp(0.46 * cell, 1.5, 3.6));
   }
 
@@ -126,70 +145,109 @@ std::string caption(int x, int y, int size, const std::string& text) {
                      x, y, size, escaped(text));
 }
 
-/// The event's wires for each style. Kept hits are input hits in their order, which is how they are
-/// recognised.
-std::array<std::vector<Wire>, 4> sort_hits(const Frame& in, const Frame& out, std::size_t event) {
-  std::array<std::vector<Wire>, 4> wires;
-  std::size_t next = out.hit_begin[event];
-  for (std::size_t i = in.hit_begin[event]; i < in.hit_begin[event + 1]; ++i) {
-    const Hit hit = hit_at(in, i);
-    const bool kept =
-        next < out.hit_begin[event + 1] && out.wires[next] == hit.wire && hit_at(out, next).tdc == hit.tdc;
-    next += kept ? 1 : 0;
-    wires[(hit.track != 0 ? 2 : 0) + (kept ? 1 : 0)].push_back(hit.wire);
+/// A line of symbols, each with its text.
+class LegendRow {
+ public:
+  explicit LegendRow(int y) : y_(y) {}
+
+  void add(const Style& style, Fate fate, const std::string& text) {
+    add(open_group(style) + marker(fate, x_, y_, 5 * style.size) + "</g>\n", text);
   }
-  return wires;
+  void add_segments(const std::string& text) {
+    add(fmt::format("<rect x=\"{}\" y=\"{}\" width=\"14\" height=\"14\" {}/>\n", x_ - 7, y_ - 7,
+                    segment_style),
+        text);
+  }
+  const std::string& svg() const { return svg_; }
+
+ private:
+  void add(const std::string& symbol, const std::string& text) {
+    svg_ += symbol + caption(x_ + 12, y_ + 5, 14, text);
+    x_ += 22 + 17 * static_cast<int>(text.size()) / 2;
+  }
+
+  int x_ = 26;
+  int y_;
+  std::string svg_;
+};
+
+std::string title(const EventFates& fates) {
+  const Frame out = view_frame(fates.output);
+  const std::string hits =
+      fates.recorded ? fmt::format("{} hits kept", fates.hits.size())
+                     : fmt::format("{} of {} hits kept", fates.count(Fate::kept), fates.hits.size());
+  return fmt::format("Run {}, event {}: {}{}", out.header.run, out.numbers[0], hits,
+                     (out.flags[0] & flag::unjudged) != 0
+                         ? " (unjudged: the chamber lacks a wire, or the event a column)"
+                     : (out.flags[0] & flag::passthrough) != 0 ? " (by the prescale)"
+                                                               : "");
+}
+
+std::string segment_count(const Frame& out) {
+  return out.has(content::segments) ? fmt::format("{} segments", out.header.segments)
+                                    : "no segments recorded";
+}
+
+constexpr std::array dropping_stages{Fate::conditions, Fate::templates, Fate::network};
+
+std::string dropped_by(const EventFates& fates, Fate stage) {
+  return fmt::format("{} dropped by the {}", fates.count(stage), fate_names[static_cast<int>(stage)]);
 }
 
 }  // namespace
 
-std::string draw_event(const Rule& rule, const Frame& in, const Frame& out, std::size_t event) {
-  const View view(rule.chamber());
+std::string draw_event(const Chamber& chamber, const EventFates& fates, const std::string& decided_by) {
+  const View view(chamber);
+  const Frame out = view_frame(fates.output);
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="sans-serif">)"
       "\n<rect width=\"{0}\" height=\"{1}\" fill=\"#fff\"/>\n",
       width, height);
-  const std::uint32_t flags = out.flags[event];
-  svg += caption(20, 32, 20,
-                 fmt::format("Run {}, event {}: {} of {} hits kept{}", in.header.run, in.numbers[event],
-                             out.wires_of(event).size(), in.wires_of(event).size(),
-                             (flags & flag::unjudged) != 0      ? " (it has a wire that the chamber lacks)"
-                             : (flags & flag::passthrough) != 0 ? " (by the prescale)"
-                                                                : ""));
-  svg += caption(20, 53, 12, rule.describe()) + view.superlayers();
+  svg += caption(20, 32, 20, title(fates)) + caption(20, 53, decided_by.size() > 130 ? 9 : 12, decided_by) +
+         view.superlayers();
 
   svg += fmt::format("<g class=\"segments\" {}>\n", segment_style);
-  for (std::size_t i = out.segment_begin[event]; i < out.segment_begin[event + 1]; ++i)
-    svg += view.segment(out.segment_windows[i], out.segment_templates[i]);
+  for (std::size_t i = 0; i < out.header.segments; ++i)
+    svg += view.segment(out.segment_windows[i], out.segment_hits[i], out.segment_templates[i]);
   svg += "</g>\n";
 
-  constexpr int legend_y = height - 42;
-  std::string legend = "<g class=\"legend\">\n";
-  int legend_x = 26;
-  const auto wires = sort_hits(in, out, event);
-  const auto styles = in.has(content::track) ? std::span<const Style>(labelled_styles) : plain_styles;
+  LegendRow kinds(height - 72);
+  const auto styles = fates.labelled ? std::span<const Style>(labelled_styles) : plain_styles;
   for (std::size_t i = 0; i < styles.size(); ++i) {
     const Style& style = styles[i];
+    if (fates.recorded && !style.filled) continue;
     svg += open_group(style);
-    for (const Wire wire : wires[i]) {
-      if (rule.chamber().has(wire)) svg += view.hit(wire, style);
+    int count = 0;
+    for (const auto& [wire, signal, fate] : fates.hits) {
+      if ((signal ? 2U : 0U) + (fate == Fate::kept ? 1U : 0U) != i) continue;
+      ++count;
+      if (chamber.has(wire)) svg += view.hit(wire, fate, style);
     }
     svg += "</g>\n";
-    const std::string label = fmt::format("{} {}", wires[i].size(), style.label);
-    legend += open_group(style) + circle(legend_x, legend_y, 5 * style.size) + "</g>\n" +
-              caption(legend_x + 12, legend_y + 5, 14, label);
-    legend_x += 22 + 17 * static_cast<int>(label.size()) / 2;
+    kinds.add(style, Fate::kept, fmt::format("{} {}", count, style.label));
   }
-  legend += fmt::format(R"(<rect x="{}" y="{}" width="14" height="14" {}/>)"
-                        "\n",
-                        legend_x - 7, legend_y - 7, segment_style);
-  legend += caption(legend_x + 12, legend_y + 5, 14,
-                    fmt::format("{} segments", out.segment_begin[event + 1] - out.segment_begin[event]));
-  legend +=
-      caption(20, height - 14, 12,
-              "A segment is drawn as its window. Hits are at their wires' midpoints, so tracks step aside in "
-              "the stereo (beige) superlayers.");
-  return svg + legend + "</g>\n</svg>\n";
+  kinds.add_segments(segment_count(out));
+  LegendRow stages(height - 46);
+  for (const Fate stage : dropping_stages) {
+    if (fates.count(stage) > 0) stages.add({"stage", "#333", false, 0.9}, stage, dropped_by(fates, stage));
+  }
+  return svg + "<g class=\"legend\">\n" + kinds.svg() + stages.svg() +
+         caption(20, height - 14, 12,
+                 "A segment is drawn over the columns of its hits. Hits are at their wires' midpoints, so "
+                 "tracks step "
+                 "aside in the stereo (beige) superlayers.") +
+         "</g>\n</svg>\n";
+}
+
+std::string describe(const EventFates& fates) {
+  const Frame out = view_frame(fates.output);
+  std::string text = fmt::format("run {}, event {}: {}{} kept, {}", out.header.run, out.numbers[0],
+                                 fates.recorded ? "" : fmt::format("{} hits, ", fates.hits.size()),
+                                 fates.count(Fate::kept), segment_count(out));
+  for (const Fate stage : dropping_stages) {
+    if (fates.count(stage) > 0) text += "; " + dropped_by(fates, stage);
+  }
+  return text;
 }
 
 }  // namespace mdctrig

@@ -1,15 +1,30 @@
-// How well a rule filters a sample. Every ratio is of the hits in the file, that is, after any efficiency
-// loss.
+// How well a rule filters a sample. Every ratio is of the hits in the file: after any efficiency loss.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
 #include "mdctrig/evaluation/bootstrap.hpp"
 #include "mdctrig/event/event_file.hpp"
-#include "mdctrig/filter/rule.hpp"
+#include "mdctrig/filter/filter.hpp"
 
 namespace mdctrig {
+
+/// The edges between intervals of the polar angle, in degrees, and of the radius of origin, in mm.
+inline constexpr std::array<double, 11> theta_edges{20, 30, 45, 60, 75, 90, 105, 120, 135, 150, 160};
+inline constexpr std::array<double, 8> origin_edges{10, 50, 100, 200, 300, 400, 500, 600};
+
+struct ParticleType {
+  std::int64_t pdg;
+  std::string_view name;
+};
+/// Each stands for its antiparticle too.
+inline constexpr std::array<ParticleType, 5> particle_types{
+    {{11, "electron"}, {13, "muon"}, {211, "pion"}, {321, "kaon"}, {2212, "proton"}}};
+
+/// From this pT up, in MeV/c, a track crosses each superlayer once and steeply.
+inline constexpr double crossing_pt = 200;
 
 struct HitFigures {
   std::uint64_t hits;
@@ -20,10 +35,11 @@ struct HitFigures {
   Figure background_rejection;  ///< Equation 32.
 };
 
-/// Of the tracks that have a hit, with pT from `pt_min` up to `pt_max`.
+/// Of the tracks that have a hit, with some quantity from `min` up to `max`, or of one type.
 struct TrackFigures {
-  double pt_min;
-  double pt_max;
+  std::string name;
+  double min;
+  double max;
   std::uint64_t tracks;
   std::uint64_t hits;
   Figure hit_on_track_efficiency;  ///< Of all their hits together.
@@ -49,20 +65,31 @@ struct Evaluation {
   std::uint64_t events;
   std::uint64_t labelled_events;  ///< Signal and background are counted in these alone.
   std::uint64_t whole_events;     ///< Went on unfiltered. Their hits count as kept.
+  std::uint64_t
+      repeated_events;  ///< Have the recorded background of an earlier one, and count with it in errors.
   HitFigures total;
   TrackFigures all_tracks;
   Figure background_to_signal;
   Figure segments_per_event;
-  Figure bytes_out_per_byte_in;  ///< As the daemon's frames have them, without frame headers and truth.
+  /// The segments that hold a hit of a track above `crossing_pt`, for each superlayer that keeps one.
+  Figure segments_per_crossing;
+  /// As the daemon's frames have them, without frame headers and truth.
+  Figure bytes_out_per_byte_in;
+  std::array<Figure, 3> bytes_by_forward;  ///< The same, by Forward.
   std::vector<HitFigures> by_superlayer;
-  std::vector<TrackFigures> by_pt;  ///< Empty without pt_mev.
-  std::vector<TemplateFigures> by_template;
-  std::vector<ClusterFigures> clusters;  ///< Of the input's background, if asked for.
+  std::vector<TrackFigures> by_pt;  ///< This and the next three are empty without their column.
+  std::vector<TrackFigures> by_theta;
+  std::vector<TrackFigures> by_origin;
+  std::vector<TrackFigures> by_particle;
+  std::vector<TemplateFigures> by_template;  ///< If asked for.
+  std::vector<ClusterFigures> clusters;      ///< Of the input's background, if asked for.
 };
 
 struct EvaluationSettings {
   /// The edges between pT intervals, in MeV/c. The first interval starts at 0 and the last has no end.
   std::vector<double> pt_edges{50, 80, 110, 120, 130, 150, 200, 300, 400, 600, 800, 1000, 1500};
+  Forward forward = Forward::both;
+  bool by_template = false;
   bool clusters = false;
   unsigned threads = 1;
   ReadOptions reading{.reads_truth = true};

@@ -32,15 +32,24 @@ void put(Json& object, const TrackFigures& figures) {
 
 void put_breakdowns(Json& object, const Report& report) {
   const Evaluation& result = report.evaluation;
-  for (const char* key : {"by_pt", "by_superlayer", "by_template"}) object[key] = Json::array();
-  for (const TrackFigures& figures : result.by_pt) {
-    Json& row = object["by_pt"].emplace_back();
-    row["pt_min_mev"] = figures.pt_min;
-    row["pt_max_mev"] = figures.pt_max;
-    row["hits"] = figures.hits;
-    put(row, "hit_on_track_efficiency", figures.hit_on_track_efficiency);
-    put(row, figures);
+  for (const Breakdown& breakdown : breakdowns) {
+    Json& rows = object[fmt::format("by_{}", breakdown.key)] = Json::array();
+    for (const TrackFigures& figures : result.*breakdown.rows) {
+      Json& row = rows.emplace_back();
+      if (breakdown.unit.empty()) {
+        row[std::string(breakdown.key)] = figures.name;
+      } else {
+        row[fmt::format("{}_min_{}", breakdown.key, breakdown.unit)] = figures.min;
+        row[fmt::format("{}_max_{}", breakdown.key, breakdown.unit)] = figures.max;
+      }
+      row["hits"] = figures.hits;
+      put(row, "hit_on_track_efficiency", figures.hit_on_track_efficiency);
+      put(row, figures);
+    }
   }
+  for (const auto& [threshold, retention, rejection] : report.curve)
+    object["by_threshold"].push_back(
+        {{"threshold", threshold}, {"signal_retention", retention}, {"background_rejection", rejection}});
   for (std::size_t s = 0; s < result.by_superlayer.size(); ++s) {
     Json& row = object["by_superlayer"].emplace_back();
     row["superlayer"] = s;
@@ -73,10 +82,12 @@ Json object_of(const Report& report) {
   object["events"] = result.events;
   object["labelled_events"] = result.labelled_events;
   object["whole_events"] = result.whole_events;
+  object["repeated_events"] = result.repeated_events;
   put(object, result.total);
   put(object, result.all_tracks);
   put(object, "background_to_signal", result.background_to_signal);
   put(object, "segments_per_event", result.segments_per_event);
+  put(object, "segments_per_crossing", result.segments_per_crossing);
   put(object, "bytes_out_per_byte_in", result.bytes_out_per_byte_in);
   put_breakdowns(object, report);
   return object;

@@ -18,10 +18,12 @@ std::string text(const Figure& figure, int digits, double scale = 1, std::string
 
 std::string percent(const Figure& figure) { return text(figure, 2, 100, "%"); }
 
+bool blank(const std::string& cell) { return cell == "-"; }
+bool has_no_figure(const Row& row) { return std::all_of(row.begin() + 1, row.end(), blank); }
+
 /// The first row is the heading. A row or column with no figure in it is left out.
 std::string table(std::vector<Row> rows) {
-  const auto blank = [](const std::string& cell) { return cell == "-"; };
-  std::erase_if(rows, [&](const Row& row) { return std::all_of(row.begin() + 1, row.end(), blank); });
+  std::erase_if(rows, has_no_figure);
   std::vector<std::string> lines(rows.size());
   for (std::size_t column = 0; column < rows[0].size(); ++column) {
     if (std::all_of(rows.begin() + 1, rows.end(), [&](const Row& row) { return blank(row[column]); }))
@@ -38,61 +40,12 @@ std::string table(std::vector<Row> rows) {
   return all;
 }
 
-std::string sample_lines(const Report& report) {
-  const Evaluation& result = report.evaluation;
-  std::string lines = fmt::format("{}: {} events, {} hits", report.library.chamber().describe(),
-                                  result.events, result.total.hits);
-  if (result.labelled_events == 0) {
-    lines +=
-        "\nThe file has no truth (no track column): retention, rejection and track figures are left out.";
-  } else {
-    lines +=
-        fmt::format(", of which {} signal in {} tracks", result.total.signal_hits, result.all_tracks.tracks);
-    if (result.labelled_events < result.events)
-      lines += fmt::format("\nOnly {} events have truth: signal and background are of those.",
-                           result.labelled_events);
-    if (result.by_pt.empty()) lines += "\nNo track has a pt_mev: figures by pT are left out.";
-  }
-  if (!report.conditions.empty()) lines += "\nConditions: " + report.conditions;
-  if (result.whole_events > 0)
-    lines += fmt::format(
-        "\n{} events went on whole (prescale, or a wire that the chamber lacks) and count as kept.",
-        result.whole_events);
-  return lines + "\n± is one standard error, from resampling whole events.\n";
-}
-
-std::string headline_table(std::span<const Report> reports) {
-  std::vector<Row> rows{{"library"},
-                        {"templates"},
-                        {"hash"},
-                        {"signal retention"},
-                        {"background rejection"},
-                        {"output fraction"},
-                        {"tracks losing over 10%"},
-                        {"segments an event"},
-                        {"bytes out for bytes in"}};
-  for (const auto& [name, library, conditions, result] : reports) {
-    const Row column{name,
-                     std::to_string(library.templates().size()),
-                     fmt::format("{:016x}", library.hash()),
-                     percent(result.total.signal_retention),
-                     percent(result.total.background_rejection),
-                     percent(result.total.output_fraction),
-                     percent(result.all_tracks.losing_over_a_tenth),
-                     text(result.segments_per_event, 1),
-                     text(result.bytes_out_per_byte_in, 3)};
-    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].push_back(column[i]);
-  }
-  return table(rows);
-}
-
-std::string pt_table(const Evaluation& result) {
-  std::vector<Row> rows{{"pT, MeV/c", "tracks", "hit-on-track", "mean of tracks", "losing over 10%"}};
-  for (const TrackFigures& row : result.by_pt) {
+std::string track_table(std::string_view heading, std::span<const TrackFigures> figures) {
+  std::vector<Row> rows{
+      {std::string(heading), "tracks", "hit-on-track", "mean of tracks", "losing over 10%"}};
+  for (const TrackFigures& row : figures) {
     if (row.tracks == 0) continue;
-    rows.push_back({std::isinf(row.pt_max) ? fmt::format("from {}", row.pt_min)
-                                           : fmt::format("{} to {}", row.pt_min, row.pt_max),
-                    std::to_string(row.tracks), percent(row.hit_on_track_efficiency),
+    rows.push_back({row.name, std::to_string(row.tracks), percent(row.hit_on_track_efficiency),
                     percent(row.mean_track_efficiency), percent(row.losing_over_a_tenth)});
   }
   return table(rows);
@@ -116,15 +69,6 @@ std::string template_table(const Evaluation& result) {
   return table(rows);
 }
 
-std::string template_line(const Evaluation& result) {
-  const auto count_zero = [&](Figure TemplateFigures::* figure) {
-    return std::ranges::count(result.by_template, 0,
-                              [&](const TemplateFigures& row) { return (row.*figure).value; });
-  };
-  return fmt::format("\n{} templates never fire and {} keep no hit alone; --by-template lists all.\n",
-                     count_zero(&TemplateFigures::firings), count_zero(&TemplateFigures::sole_hits));
-}
-
 std::string cluster_table(const Evaluation& result) {
   std::vector<Row> rows{{"cluster size", "share of background hits"}};
   for (const auto& [low, high, share] : result.clusters) {
@@ -136,12 +80,69 @@ std::string cluster_table(const Evaluation& result) {
 
 }  // namespace
 
-std::string report_text(std::span<const Report> reports, bool by_template) {
-  std::string all = sample_lines(reports[0]) + headline_table(reports);
-  for (const auto& [name, library, conditions, result] : reports) {
+std::string sample_lines(const Report& report) {
+  const Evaluation& result = report.evaluation;
+  std::string lines = fmt::format("{}: {} events, {} hits", report.library.chamber().describe(),
+                                  result.events, result.total.hits);
+  if (result.labelled_events == 0) {
+    lines +=
+        "\nThe file has no truth (no track column): retention, rejection and track figures are left out.";
+  } else {
+    lines +=
+        fmt::format(", of which {} signal in {} tracks", result.total.signal_hits, result.all_tracks.tracks);
+    if (result.labelled_events < result.events)
+      lines += fmt::format("\nOnly {} events have truth: signal and background are of those.",
+                           result.labelled_events);
+    if (result.by_pt.empty()) lines += "\nNo track has a pt_mev: figures by pT are left out.";
+  }
+  if (!report.conditions.empty()) lines += "\nConditions: " + report.conditions;
+  if (result.whole_events > 0)
+    lines += fmt::format(
+        "\n{} events went on whole (prescale, or a wire that the chamber lacks) and count as kept.",
+        result.whole_events);
+  if (result.repeated_events > 0)
+    lines += fmt::format("\n{} events repeat the background of an earlier one, and count with it in errors.",
+                         result.repeated_events);
+  return lines + "\n± is one standard error, from resampling whole events.\n";
+}
+
+std::vector<Row> headline_rows(std::span<const Report> reports) {
+  std::vector<Row> rows{{"library"},
+                        {"templates"},
+                        {"hash"},
+                        {"signal retention"},
+                        {"background rejection"},
+                        {"output fraction"},
+                        {"tracks losing over 10%"},
+                        {"segments an event"},
+                        {"segments a crossing"},
+                        {"bytes out for bytes in"}};
+  for (const auto& [name, library, conditions, result, curve] : reports) {
+    const Row column{name,
+                     std::to_string(library.templates().size()),
+                     fmt::format("{:016x}", library.hash()),
+                     percent(result.total.signal_retention),
+                     percent(result.total.background_rejection),
+                     percent(result.total.output_fraction),
+                     percent(result.all_tracks.losing_over_a_tenth),
+                     text(result.segments_per_event, 1),
+                     text(result.segments_per_crossing, 3),
+                     text(result.bytes_out_per_byte_in, 3)};
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i].push_back(column[i]);
+  }
+  std::erase_if(rows, has_no_figure);
+  return rows;
+}
+
+std::string report_text(std::span<const Report> reports) {
+  std::string all = sample_lines(reports[0]) + table(headline_rows(reports));
+  for (const auto& [name, library, conditions, result, curve] : reports) {
     if (reports.size() > 1) all += fmt::format("\n== {}\n", name);
-    if (!result.by_pt.empty()) all += pt_table(result);
-    all += superlayer_table(result) + (by_template ? template_table(result) : template_line(result));
+    for (const Breakdown& breakdown : breakdowns) {
+      if (!(result.*breakdown.rows).empty()) all += track_table(breakdown.heading, result.*breakdown.rows);
+    }
+    all += superlayer_table(result);
+    if (!result.by_template.empty()) all += template_table(result);
   }
   return reports[0].evaluation.clusters.empty() ? all : all + cluster_table(reports[0].evaluation);
 }

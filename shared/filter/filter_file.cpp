@@ -45,6 +45,7 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
     input.clear();
     while (input.size() < job_bytes && reader.read(input)) continue;
     if (input.empty()) control.stop();
+    if (visitors.on_reading) for_each_frame(input, [&](const Frame& in) { visitors.on_reading(slot, in); });
     return slot;
   };
   const auto work = [&](unsigned slot) {

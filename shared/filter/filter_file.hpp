@@ -9,6 +9,8 @@
 namespace mdctrig {
 
 struct FrameVisitors {
+  /// Optional. Called as each frame is read, in the file's order, with the number that it will have below.
+  std::function<void(unsigned thread, const Frame& in)> on_reading = {};
   /// Optional. Called on all threads at once, each with its own number, for work that can be spread.
   std::function<void(unsigned thread, const Frame& in, const Frame& out)> in_parallel;
   /// Optional. Called for one frame at a time, in the file's order.

@@ -36,6 +36,7 @@ bool BackgroundSketch::same_background(const BackgroundSketch& other) const {
 }
 
 std::uint64_t SharedBackground::first_with(const BackgroundSketch& sketch, std::uint64_t name) {
+  if (std::ranges::count(sketch.least, BackgroundSketch::empty) == BackgroundSketch::bins) return name;
   const auto bands = std::bit_cast<std::array<std::uint64_t, BackgroundSketch::bins / 4>>(sketch.least);
   const auto slot_of = [&](std::uint64_t band) -> std::uint32_t& {
     return slots_[band * 0x9e3779b97f4a7c15 >> (64 - slot_bits)];

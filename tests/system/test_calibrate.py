@@ -15,13 +15,18 @@ def simulate(*options, events=2000, name="in.hits"):
     return name
 
 
+def wires_of(row):
+    first, _, last = row["wire"].partition("..")
+    return [(int(row["layer"]), wire) for wire in range(int(first), int(last or first) + 1)]
+
+
 def calibrate(*arguments):
     """What it printed, the noisy wires, the dead wires and the window."""
     summary = run("calibrate", *arguments, "-o", "conditions.csv")
     with open("conditions.csv") as file:
         rows = list(csv.DictReader(file))
     noisy, dead = (
-        {(int(row["layer"]), int(row["wire"])) for row in rows if row["condition"] == kind}
+        {wire for row in rows if row["condition"] == kind for wire in wires_of(row)}
         for kind in ("noisy", "dead")
     )
     return summary, noisy, dead, [int(row["value"]) for row in rows if row["condition"].startswith("tdc")]

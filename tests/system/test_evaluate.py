@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import refusal, run
+from pages import page_data, series
 
 # Three cells up one column, which keep that column; and three along the first row, which keep themselves.
 UPRIGHT = (0x010101, 0x010101010101)
@@ -43,7 +44,7 @@ def both():
 
 
 def test_every_figure_of_an_event_counted_on_paper(both):
-    result = evaluate(sample([EVENT]), *both, "--clusters")
+    result = evaluate(sample([EVENT]), *both, "--clusters", "--by-template")
     assert result["signal_retention"] == pytest.approx(9 / 10)
     assert result["background_rejection"] == pytest.approx(2 / 5)
     assert result["output_fraction"] == pytest.approx(12 / 15)
@@ -51,6 +52,7 @@ def test_every_figure_of_an_event_counted_on_paper(both):
     assert result["mean_track_efficiency"] == pytest.approx((1 + 3 / 4) / 2)
     assert result["tracks_losing_over_a_tenth"] == 0.5
     assert result["segments_per_event"] == 3
+    assert result["segments_per_crossing"] == 1
     assert result["bytes_out_per_byte_in"] == pytest.approx((20 + 12 * 2 + 3 * 12) / (16 + 15 * 2))
     by_pt = {row["pt_min_mev"]: row["hit_on_track_efficiency"] for row in result["by_pt"] if row["tracks"]}
     assert by_pt == {120: 0.75, 400: 1}
@@ -67,7 +69,7 @@ def test_what_a_template_alone_keeps_is_lost_without_it():
     templates += [UPRIGHT, FLAT, (0x010101, 0x03030303), (0x8040000000, 0xC0E060000000), (0x0100, 0x03)]
     choices = [templates] + [templates[:t] + templates[t + 1 :] for t in range(63, 68)]
     names = [word for i, choice in enumerate(choices) for word in ("--library", library(f"{i}.tpl", choice))]
-    full, *others = evaluate("x.hits", *names)
+    full, *others = evaluate("x.hits", *names, "--by-template")
     for row, other in zip(full["by_template"][63:], others, strict=True):
         for total, key, sole in (
             ("hits", "output_fraction", "hits"),
@@ -113,7 +115,7 @@ def test_conditions_act_as_in_the_daemon(both):
     Path("conditions.csv").write_text("condition,layer,wire,value\ndead,1,10,\nnoisy,0,0,\n")
     without_dead_wire = [hit for hit in EVENT if hit[:2] != (1, 10)]
     assert evaluate(sample([without_dead_wire]), *both)["signal_retention"] == pytest.approx(3 / 9)
-    result = evaluate("hits.csv", *both, "--conditions", "conditions.csv")
+    result = evaluate("hits.csv", *both, "--conditions", "conditions.csv", "--by-template")
     assert result["signal_retention"] == pytest.approx(8 / 9)
     assert result["background_rejection"] == 1
     assert result["by_template"][0]["sole_signal_per_event"] == 8
@@ -127,6 +129,65 @@ def test_an_event_with_a_foreign_wire_counts_as_kept(both):
     assert "1 events went on whole" in run("evaluate", hits, *both)
     run("display", hits, *both, "--event", 0, "-o", "x.svg")
     assert "lacks" in Path("x.svg").read_text()
+
+
+def test_a_crossing_counts_every_segment_that_holds_its_hits(both):
+    # Four cells along a row fire two windows. The slow track and the background count for nothing.
+    fast = [(0, wire, 1, 200) for wire in (126, 127, 0, 1)] + [(layer, 50, 1, 200) for layer in (6, 7, 8)]
+    others = [(12, wire, 2, 199) for wire in range(6)] + [(18, wire, 0, 0) for wire in range(6)]
+    assert evaluate(sample([fast + others]), *both)["segments_per_crossing"] == (2 + 1) / 2
+
+
+@pytest.mark.parametrize("forward", ["both", "hits", "segments"])
+def test_bytes_are_those_that_match_writes(forward):
+    Path("conditions.csv").write_text("condition,value\nprescale,10\n")
+    run("simulate", "--events", 500, "--no-truth", "-o", "bare.hits")
+    run("simulate", "--events", 500, "-o", "x.hits")
+    options = ("--forward", forward, "--conditions", "conditions.csv")
+    run("match", "bare.hits", *options, "-o", "out.hits")
+    written = Path("out.hits").stat().st_size / Path("bare.hits").stat().st_size
+    assert evaluate("x.hits", *options)["bytes_out_per_byte_in"] == pytest.approx(written, abs=2e-4)
+
+
+def test_errors_count_recorded_events_not_their_copies():
+    def rejection(stock, events):
+        run("simulate", "--channel", "none", "--events", stock, "--seed", 9, "-o", "recorded.hits")
+        run("simulate", "--overlay", "recorded.hits", "--events", events, "-o", "x.hits")
+        result = evaluate("x.hits", "--library", "shipped-templates")
+        return result["repeated_events"], result["background_rejection_error"]
+
+    assert rejection(40, 2000) == (1960, pytest.approx(rejection(40, 40)[1], rel=0.25))
+    assert rejection(2000, 2000) == (0, pytest.approx(rejection(40, 40)[1] / math.sqrt(50), rel=0.3))
+
+
+def test_the_report_plots_the_truth_that_the_file_has_for_every_library(both):
+    kept = [(*hit, 100, 0, -211) for hit in EVENT[:6]]
+    lost = [(layer, 10 * layer + 30, 2, 125, 25, 70, 3312) for layer in range(6)]
+    header = "event,layer,wire,track,pt_mev,theta_deg,origin_mm,pdg"
+    hits = sample([kept + lost + [(*hit, 0, 0, 0) for hit in EVENT[10:]]], header=header)
+    name = library("<!--<script>.tpl", [UPRIGHT])
+    first, _ = evaluate(hits, *both, "--library", name, "--report", "page.html")
+    assert [row["particle"] for row in first["by_particle"] if row["tracks"]] == ["pion", "other"]
+
+    assert "<!--" not in Path("page.html").read_text()
+    page = page_data("page.html")
+    assert page["table"][0] == ["library", "both.tpl", name]
+    plots = {plot["title"]: plot for plot in page["plots"]}
+    for quantity, categories, values in (
+        ("pT", ["120 to 130", "400 to 600"], [0, 100]),
+        ("polar angle", ["20 to 30", "90 to 105"], [0, 100]),
+        ("radius of origin", ["0 to 10", "50 to 100"], [100, 0]),
+        ("particle type", ["pion", "other"], [100, 0]),
+    ):
+        title = f"Efficiency against {quantity}"
+        assert plots[title]["categories"] == categories
+        assert [[point[1] for point in points] for points in series(page, title).values()] == [values] * 2
+    rings = series(page, "Retention against rejection")
+    assert [rings[one][0][:2] for one in ("both.tpl", name)] == [[40, 50], [100, 50]]
+    assert series(page, "Data volume")["both.tpl"][0][1] == first["bytes_out_per_byte_in"]
+
+    run("evaluate", sample([[hit[:2] for hit in EVENT]], header="event,layer,wire"), "--report", "page.html")
+    assert [plot["title"] for plot in page_data("page.html")["plots"]] == ["Data volume"]
 
 
 def test_libraries_stand_side_by_side(both):
@@ -147,6 +208,37 @@ def test_display_tells_hits_apart_and_marks_segments(both):
     first = drawn["signal kept"][0]
     azimuth = math.atan2(500 - float(first.get("cy")), float(first.get("cx")) - 450)
     assert azimuth == pytest.approx(2 * math.pi * 10 / 128, abs=0.002)
+
+
+def test_display_takes_the_first_event_and_names_the_stage_that_dropped_a_hit(both):
+    Path("conditions.csv").write_text("condition,layer,wire\nnoisy,0,0\n")
+    summary = run(
+        "display", sample([[], EVENT, EVENT]), *both, "--conditions", "conditions.csv", "-o", "x.svg"
+    )
+    assert (
+        "event 1: 15 hits, 9 kept, 2 segments; 1 dropped by the conditions; 5 dropped by the templates"
+        in summary
+    )
+    stages = [hit.get("class") for hit in groups("x.svg")["background dropped"]]
+    assert stages == ["templates", "conditions", "templates", "templates", "templates"]
+
+
+@pytest.mark.parametrize(
+    ("output", "forward", "kinds"),
+    [
+        ("kept.hits", "both", {"signal kept": 9, "background kept": 3, "segments": 3}),
+        ("kept.hits", "segments", {"hits kept": 12, "segments": 3}),
+        ("kept.csv", "both", {"signal kept": 9, "background kept": 3}),
+    ],
+)
+def test_display_shows_what_a_filtered_file_records(both, output, forward, kinds):
+    run("match", sample([EVENT]), *both, "--forward", forward, "-o", output)
+    assert "as the file records it" in run("display", output, "-o", "x.svg")
+    assert {
+        kind: len(items) for kind, items in groups("x.svg").items() if kind and kind != "legend" and items
+    } == kinds
+    Path("conditions.csv").write_text("condition,layer,wire\nnoisy,0,0\n")
+    assert "--as-raw" in refusal("display", output, "--conditions", "conditions.csv", "-o", "x.svg")
 
 
 def test_display_keeps_a_name_as_text():
@@ -174,7 +266,7 @@ def test_display_keeps_a_name_as_text():
         ("evaluate runs.csv --pt-edges nan", "nan"),
         ("evaluate runs.csv --library missing.tpl", "missing.tpl"),
         ("evaluate empty.hits", "empty.hits"),
-        ("display runs.csv --event 6 -o x.svg", "no event 6"),
+        ("display runs.csv --event 6 -o x.svg", "no event 6; it has events 5 to 5 of run 1"),
         ("display runs.csv --event -1 -o x.svg", "--event"),
         ("display runs.csv --event 5 -o x.svg", "--run"),
         ("display runs.csv --event 5 --run 3 -o x.svg", "in run 3"),

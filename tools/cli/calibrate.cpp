@@ -25,7 +25,7 @@ void calibrate(const CalibrateOptions& options) {
   const Chamber& chamber = options.reading.chamber();
   EventReader reader(options.input, chamber, options.reading);
   const Calibration calibration(reader, chamber, options.significance, !options.no_window);
-  conditions.write(calibration.to_csv());
+  conditions.write(conditions_csv(calibration.conditions()));
   if (page) {
     page->write(to_html(calibration.to_page(options.input)));
     page->commit();

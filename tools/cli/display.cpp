@@ -1,9 +1,8 @@
 #include "mdctrig/evaluation/display.hpp"
 
 #include "commands.hpp"
-#include "mdctrig/event/event_file.hpp"
-#include "mdctrig/event/frame_builder.hpp"
-#include "mdctrig/filter/filter.hpp"
+#include "mdctrig/event/event_summary.hpp"
+#include "mdctrig/event/selection.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "options.hpp"
@@ -17,48 +16,84 @@ struct DisplayOptions {
   std::string library;
   std::string conditions;
   std::string output;
-  std::uint64_t event = 0;
+  std::optional<std::uint64_t> event;
   std::optional<std::int64_t> run;
 };
 
 /// A frame with the one event that was asked for.
 Bytes find_event(const DisplayOptions& options, const Chamber& chamber) {
-  EventReader reader(options.input, chamber, options.reading);
-  FrameBuilder builder({}, 1);
+  ReadOptions reading = options.reading;
+  reading.needs_raw = false;
+  Selection selection;
+  if (options.run) selection.runs = {{*options.run, *options.run}};
+  if (options.event) selection.events = {{*options.event, *options.event}};
+
+  EventSummary seen;
   Bytes found;
-  while (const auto frame = reader.next()) {
-    const auto number = std::ranges::find(frame->numbers, options.event);
-    if (number == frame->numbers.end() || (options.run && *options.run != frame->header.run)) continue;
+  for (EventReader reader(options.input, chamber, reading); const auto frame = reader.next();) {
+    seen.add(*frame);
+    const std::vector<std::size_t> places = selection.find(*frame);
+    if (places.empty()) continue;
     if (found.empty()) {
-      builder.add(*frame, number - frame->numbers.begin(), found);
-      if (options.run) break;
+      copy_events(*frame, std::span(places).first(1), content::hit_columns, found);
+      if (options.run || !options.event) break;
     } else if (const std::int64_t run = view_frame(found).header.run; run != frame->header.run) {
-      throw Error("{} has an event {} in runs {} and {}: choose with --run", options.input, options.event,
+      throw Error("{} has an event {} in runs {} and {}: choose with --run", options.input, *options.event,
                   run, frame->header.run);
     }
   }
+  if (seen.events == 0) throw Error("{} has no event", options.input);
   if (found.empty())
-    throw Error("{} has no event {}{}", options.input, options.event,
-                options.run ? fmt::format(" in run {}", *options.run) : "");
+    throw Error("{} has no event{}{}; it has {}", options.input,
+                options.event ? fmt::format(" {}", *options.event) : "",
+                options.run ? fmt::format(" in run {}", *options.run) : "", seen.describe_runs());
   return found;
+}
+
+/// Checks what `check_frame` cannot, since it knows no chamber.
+void check_segments(const Frame& event, const Chamber& chamber, const std::string& path) {
+  for (const Window window : event.segment_windows) {
+    if (superlayer_of(window) >= std::ssize(chamber.superlayers()))
+      throw Error("{} has a segment in superlayer {}, which {} lacks", path, superlayer_of(window),
+                  chamber.describe());
+  }
 }
 
 void display(const DisplayOptions& options) {
   if (!has_extension(options.output, ".svg"))
     throw Error("{}: the picture's name must end in .svg", options.output);
   const Library library = load_library(options.library);
-  const auto backend = cpu_backend();
-  const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
-  const Bytes input = find_event(options, rule.chamber());
-  const Frame in = view_frame(input);
-  Bytes output;
-  const FilterStatistics total = Filter(*backend, rule.chamber()).run(rule, {&in, 1}, output);
+  // The trigger's output can be drawn without its library.
+  const Chamber& chamber = options.library.empty() ? options.reading.chamber() : library.chamber();
+  const Bytes input = find_event(options, chamber);
+  const Frame event = view_frame(input);
+
+  EventFates fates;
+  std::string decided_by;
+  if (const std::uint64_t decision = event.header.decision; decision != 0 && options.reading.needs_raw) {
+    if (!options.conditions.empty())
+      throw Error(
+          "{} is the trigger's output, and is drawn as it is; to decide again under --conditions, add "
+          "--as-raw",
+          options.input);
+    check_segments(event, chamber, options.input);
+    fates = recorded_fates(chamber, event);
+    decided_by =
+        fmt::format("chamber {}; as the file records it{}", chamber.describe(),
+                    decision == unknown_decision ? "" : fmt::format(", decided by hash {:016x}", decision));
+  } else {
+    if (chamber.id() != library.chamber().id())
+      throw Error("the shipped library is for STCF: give a --library for {}", chamber.describe());
+    const auto backend = cpu_backend();
+    const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
+    fates = decide_fates(*backend, rule, event);
+    decided_by = rule.describe();
+  }
 
   AtomicFile file(options.output);
-  file.write(draw_event(rule, in, view_frame(output), 0));
+  file.write(draw_event(chamber, fates, decided_by));
   file.commit();
-  fmt::print("{}\nrun {}, event {}: {} hits, {} kept, {} segments\n", rule.describe(), in.header.run,
-             options.event, total.hits, total.kept_hits, total.segments);
+  fmt::print("{}\n{}\n", decided_by, describe(fates));
 }
 
 }  // namespace
@@ -67,14 +102,14 @@ void add_display(CLI::App& app) {
   const auto options = std::make_shared<DisplayOptions>();
   CLI::App& command = *app.add_subcommand("display", "Draw an event, with what the trigger keeps of it");
   add_file_flag(command, "input", options->input, "A .hits or .csv file")->required();
-  command.add_option("--event", options->event, "The event's number")
-      ->required()
+  command.add_option("--event", options->event, "The event's number (default: the first in the file)")
       ->check([](const std::string& given) { return given.starts_with('-') ? "it is negative" : ""; });
   command.add_option("--run", options->run, "Its run, if the file has that number in several");
   add_output_flag(command, "-o,--output", options->output, "An .svg file")->required();
   add_library_option(command, options->library);
   add_conditions_option(command, options->conditions);
   add_read_flags(command, options->reading);
+  add_as_raw_flag(command, options->reading);
   command.callback([options] { display(*options); });
 }
 

@@ -2,6 +2,7 @@
 #include "mdctrig/evaluation/report.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/library_file.hpp"
+#include "mdctrig/options/forward_flag.hpp"
 #include "options.hpp"
 
 namespace mdctrig::cli {
@@ -14,7 +15,7 @@ struct EvaluateOptions {
   std::string backend;
   EvaluationSettings settings;
   bool json = false;
-  bool by_template = false;
+  std::string report;
 };
 
 void evaluate_libraries(const EvaluateOptions& options) {
@@ -25,13 +26,20 @@ void evaluate_libraries(const EvaluateOptions& options) {
     if (reports.back().library.chamber().id() != reports[0].library.chamber().id())
       throw Error("{} and {} are for different chambers", reports[0].name, name);
   }
+  std::optional<AtomicFile> page;
+  if (!options.report.empty()) page.emplace(options.report);
   for (Report& report : reports) {
     const auto backend = choose_backend(options.backend, report.library).backend;
     const Rule rule(*backend, report.library, load_conditions(options.conditions, report.library.chamber()));
     if (!options.conditions.empty()) report.conditions = rule.conditions().describe();
     report.evaluation = evaluate(options.input, *backend, rule, options.settings);
+    if (page) report.curve = threshold_curve(options.input, *backend, rule, options.settings.reading);
   }
-  fmt::print("{}", options.json ? report_json(reports) : report_text(reports, options.by_template));
+  if (page) {
+    page->write(report_html(reports, options.input));
+    page->commit();
+  }
+  fmt::print("{}", options.json ? report_json(reports) : report_text(reports));
 }
 
 }  // namespace
@@ -42,11 +50,11 @@ void add_evaluate(CLI::App& app) {
       *app.add_subcommand("evaluate", "Measure what libraries keep and reject in an event file");
   add_file_flag(command, "input", options->input, "A .hits or .csv file")->required();
   add_file_flag(command, "--library", options->libraries,
-                "A .tpl library or 'shipped'; repeat it to compare several")
+                "A .tpl library, shipped, shipped-timed or shipped-templates; repeat it to compare several")
       ->allow_extra_args(false)
       ->capture_default_str();
   command.add_flag("--json", options->json, "Print every figure as JSON");
-  command.add_flag("--by-template", options->by_template,
+  command.add_flag("--by-template", options->settings.by_template,
                    "List how often each template fires, and what it alone keeps");
   command.add_flag("--clusters", options->settings.clusters,
                    "Also measure the sizes of the background's clusters");
@@ -56,6 +64,8 @@ void add_evaluate(CLI::App& app) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->capture_default_str();
+  add_report_option(command, options->report, "Also write a page of plots, an .html file");
+  add_forward_flag(command, options->settings.forward);
   add_conditions_option(command, options->conditions);
   add_backend_option(command, options->backend);
   add_threads_option(command, options->settings.threads);

@@ -141,7 +141,7 @@ def channels(lab: Lab) -> Section:
 
 def gallery(lab: Lab) -> Section:
     templates = lab.templates(SHIPPED)
-    use = lab.evaluate(SHIPPED, collisions(lab))["by_template"]
+    use = lab.evaluate(SHIPPED, collisions(lab), "--by-template")["by_template"]
     across = 13
     down = -(-len(templates) // across)
     plot = Figure(figsize=(10, 0.85 * down), layout="constrained")

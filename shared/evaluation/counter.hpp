@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "mdctrig/evaluation/attribution.hpp"
+#include "mdctrig/evaluation/event_hits.hpp"
+#include "mdctrig/evaluation/layout.hpp"
+
+namespace mdctrig::evaluation {
+
+/// One thread's counting of what the chain did.
+class Counter {
+ public:
+  Counter(const Backend& backend, const Rule& rule, const EvaluationSettings& settings, const Layout& layout);
+
+  /// `out` has both hits and segments. `draws` are by event: see Tally::of_draw.
+  void count(const Frame& in, const Frame& out, std::span<const std::uint64_t> draws);
+  const Tally& tally() const { return tally_; }
+
+ private:
+  /// An event's share of a frame without truth.
+  struct Size {
+    explicit Size(std::uint16_t content);
+    std::uint64_t of(std::size_t hits, std::size_t segments) const {
+      return event + hits * hit + segments * segment;
+    }
+
+    std::size_t event, hit, segment;
+  };
+  /// The library's templates alone, with a segment for each window that fires.
+  struct Windows {
+    Windows(const Backend& backend, const Rule& whole);
+
+    Rule rule;
+    Filter filter;
+    Attribution attribution{rule};
+    Bytes output;
+  };
+
+  void add(const Layout::Hits& counters, std::uint64_t hits, std::uint64_t signal);
+  void add(const Layout::Tracks& counters, std::uint64_t hits, std::uint64_t kept);
+  void count_bytes(const Frame& in, const Frame& out, std::size_t event, const Size& bare,
+                   const Size& with_segments);
+  void count_hits(const Frame& in, const Frame& out, std::size_t event);
+  void count_track(const Frame& in, std::size_t hit, std::uint64_t hits, std::uint64_t kept);
+  void count_templates(const Frame& in, const Frame& out, std::size_t event);
+  void count_clusters(const Frame& in, std::size_t event);
+
+  const Chamber& chamber_;
+  const EvaluationSettings& settings_;
+  const Layout& layout_;
+  Tally tally_;
+  EventHits hits_;
+  std::optional<Windows> windows_;
+
+  // Of the event being counted.
+  std::span<std::uint64_t> counts_;
+  bool labelled_ = false;
+  bool whole_ = false;
+};
+
+}  // namespace mdctrig::evaluation

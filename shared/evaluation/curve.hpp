@@ -1,0 +1,21 @@
+#pragma once
+
+#include "mdctrig/evaluation/evaluation.hpp"
+
+namespace mdctrig {
+
+/// A curve is measured on this many events, from the start of a file.
+inline constexpr std::uint64_t curve_events = 10'000;
+
+struct CurvePoint {
+  std::int32_t threshold;
+  double retention;
+  double rejection;
+};
+
+/// Runs the chain at other thresholds of the library's network, from one that drops nothing to one that costs
+/// 5% of the signal, and at its own. Empty without a network, signal or background.
+std::vector<CurvePoint> threshold_curve(const std::string& path, const Backend& backend, const Rule& rule,
+                                        const ReadOptions& reading);
+
+}  // namespace mdctrig

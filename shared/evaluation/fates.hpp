@@ -1,0 +1,33 @@
+// What became of each hit of one event.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mdctrig/filter/rule.hpp"
+
+namespace mdctrig {
+
+/// Kept, or the stage that dropped it.
+enum class Fate { kept, conditions, templates, network };
+
+struct EventFates {
+  struct Hit {
+    Wire wire;
+    bool signal;
+    Fate fate;
+  };
+  std::vector<Hit> hits;
+  bool labelled = false;
+  bool recorded = false;  ///< Read from the trigger's output, which knows nothing of dropped hits.
+  Bytes output;           ///< A frame of this one event.
+
+  std::size_t count(Fate fate) const;
+};
+
+/// Runs the chain on a frame of one event, and again without its later stages to see where hits went.
+EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event);
+/// Reads a frame of one event of the trigger's output. Where it has segments only, the hits are theirs.
+EventFates recorded_fates(const Chamber& chamber, const Frame& event);
+
+}  // namespace mdctrig

@@ -57,12 +57,13 @@ class EventLoop {
                    .all_done = [this] { report(state_.draining ? "" : "READY=1\n"); }}),
         signals_(loop_, signal_descriptor({SIGHUP, SIGTERM, SIGINT})) {
     state_.apply(first);
-    if (!settings.runtime_directory.empty()) publish_verdict(settings.runtime_directory, first);
     start_monitoring();
   }
 
-  void announce(std::string_view rule, std::string_view backend) {
-    log(Level::info, fmt::format("mdctrigd " MDCTRIG_VERSION "; {}", rule));
+  void announce(const LoadResult& first, std::string_view backend) {
+    show(first);
+    if (!settings_.runtime_directory.empty()) publish_verdict(settings_.runtime_directory, first);
+    log(Level::info, fmt::format("mdctrigd " MDCTRIG_VERSION "; {}", first.verdict));
     log(Level::info, fmt::format("backend {}; {} threads", backend, settings_.threads));
     warn_unless_stored();
     if (!pipeline_.workers().pinned()) {
@@ -176,9 +177,13 @@ class EventLoop {
     });
   }
 
-  void apply(const LoadResult& result) {
+  void show(const LoadResult& result) {
     state_.apply(result);
     if (monitoring_) monitoring_->show(state_);
+  }
+
+  void apply(const LoadResult& result) {
+    show(result);
     if (result.rule) {
       pipeline_.use(result.rule);
       step();
@@ -273,10 +278,11 @@ class EventLoop {
 
 void run_event_loop(const Settings& settings, const BackendChoice& backend, RuleFiles files) {
   RuleLoader loader(settings, *backend.backend);
-  LoadResult first = loader.load(std::move(files));
+  LoadResult first = loader.prepare(files);
   EventLoop loop(settings, *backend.backend, loader, first);
+  loader.store(files, first);  // Only now, so that a start that is refused leaves no files.
+  loop.announce(first, backend.description);
   first.rule.reset();
-  loop.announce(first.verdict, backend.description);
   loop.run();
 }
 

@@ -11,6 +11,7 @@
 #include <list>
 #include <thread>
 
+#include "log.hpp"
 #include "mdctrig/io/error.hpp"
 #include "process.hpp"
 
@@ -80,7 +81,12 @@ class HttpServer::State {
   }
 
   void answer(const Handle& connection) {
-    connection->response = response_to(connection->request);
+    try {
+      connection->response = response_to(connection->request);
+    } catch (const std::exception& error) {
+      log(Level::error, fmt::format("cannot answer an HTTP request: {}", error.what()));
+      return close(connection);
+    }
     http::async_write(connection->socket, connection->response,
                       [this, connection](const error_code& error, std::size_t /*bytes*/) {
                         error || connection->response.need_eof() ? close(connection) : read(connection);

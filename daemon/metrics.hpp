@@ -49,7 +49,11 @@ struct Metrics {
   Counter hits;
   Counter kept_hits;
   Counter segments;
-  Counter unjudged;
+  Counter unknown_wire;    ///< Unjudged for that reason.
+  Counter missing_column;  ///< Likewise.
+  Counter untimed;
+  Counter range_checked;
+  Counter out_of_range;
   Counter passthrough;
   Counter filter_cpu_ns;
   Counter sampled_events;

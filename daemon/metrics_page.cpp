@@ -73,8 +73,17 @@ void add_events(Page& page, const Metrics& metrics) {
   page.counter("filter_cpu_seconds_total", "CPU time that deciding took, summed over threads.")
       .add(static_cast<double>(metrics.filter_cpu_ns.get()) / 1e9);
   page.counter("flagged_events_total", "Events that went on whole, by flag.")
-      .add(metrics.unjudged, {{"flag", "unjudged"}})
+      .add(metrics.unknown_wire.get() + metrics.missing_column.get(), {{"flag", "unjudged"}})
       .add(metrics.passthrough, {{"flag", "passthrough"}});
+  page.counter("unjudged_events_total", "Events that were flagged unjudged, by reason.")
+      .add(metrics.unknown_wire, {{"reason", "unknown_wire"}})
+      .add(metrics.missing_column, {{"reason", "missing_column"}});
+  page.counter("untimed_events_total", "Events without tdc, to which the time window could not apply.")
+      .add(metrics.untimed);
+  page.counter("range_checked_events_total",
+               "Sampled events whose tdc or adc was compared with the library's training.")
+      .add(metrics.range_checked);
+  page.counter("out_of_range_events_total", "Those of them that were far from it.").add(metrics.out_of_range);
 }
 
 void add_occupancy(Page& page, const Metrics& metrics, std::span<const Layer> layers) {

@@ -29,7 +29,8 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
       budget_(credit_budget(settings.threads)),
       late_after_(settings.batch_deadline + lateness),
       batcher_(rule, settings.batch_deadline),
-      workers_(settings, backend, rule->chamber()) {
+      workers_(settings, backend, rule->chamber()),
+      unsuited_log_(link_log("input")) {
   const link::Options input = for_daemon(settings.input, "input", rule->chamber());
   input_ =
       Sockets::open(input, link::Role::receiver, max_input_frame_bytes, Sockets::OnMismatch::keep_trying);
@@ -91,6 +92,18 @@ void Pipeline::forward(FrameBatch& batch, Time now) {
   for (const auto& [ticket, frame, fault] : batch.unreadable) inbox_->reject(ticket, fault, frame.bytes, now);
   outbox_->add(std::exchange(batch.output, {}), batch.tickets, now);
   count(batch, now);
+  warn_if_unsuited(batch.statistics, now);
+}
+
+void Pipeline::warn_if_unsuited(const FilterStatistics& statistics, Time now) {
+  const auto warn = [&](const char* line) { unsuited_log_.write(link::Severity::warning, line, now); };
+  if (statistics.lacking_columns != 0) {
+    warn("events lack a column that the library needs, so they go on whole and flagged unjudged");
+  } else if (statistics.untimed != 0) {
+    warn("events have no tdc, so the conditions' time window does not apply to them");
+  } else if (statistics.range_checked >= 8 && 2 * statistics.out_of_range > statistics.range_checked) {
+    warn("tdc or adc is far from what the library was trained on, so tracks may be lost");
+  }
 }
 
 void Pipeline::count(const FrameBatch& batch, Time now) {
@@ -99,7 +112,11 @@ void Pipeline::count(const FrameBatch& batch, Time now) {
   metrics_.hits.add(statistics.hits);
   metrics_.kept_hits.add(statistics.kept_hits);
   metrics_.segments.add(statistics.segments);
-  metrics_.unjudged.add(statistics.unjudged);
+  metrics_.unknown_wire.add(statistics.unjudged - statistics.lacking_columns);
+  metrics_.missing_column.add(statistics.lacking_columns);
+  metrics_.untimed.add(statistics.untimed);
+  metrics_.range_checked.add(statistics.range_checked);
+  metrics_.out_of_range.add(statistics.out_of_range);
   metrics_.passthrough.add(statistics.passthrough);
   metrics_.filter_cpu_ns.add(batch.filter_cpu_time / std::chrono::nanoseconds(1));
   metrics_.sampled_events.add(batch.sampled_events);

@@ -48,6 +48,7 @@ class Pipeline {
   bool can_start_batch() const { return workers_.has_room() && outbox_->held().bytes < budget_.bytes; }
   void forward(FrameBatch& batch, Time now);
   void count(const FrameBatch& batch, Time now);
+  void warn_if_unsuited(const FilterStatistics& statistics, Time now);
 
   Metrics& metrics_;
   link::Load budget_;
@@ -59,6 +60,7 @@ class Pipeline {
   std::unique_ptr<Tap> tap_;
   std::unique_ptr<link::Inbox> inbox_;
   std::unique_ptr<link::Outbox> outbox_;
+  link::BoundedLog unsuited_log_;
   Time last_step_;
   bool saturated_ = false;
 };

@@ -12,23 +12,25 @@ namespace mdctrig::daemon {
 RuleFiles::RuleFiles(const Settings& settings) : library(load_library(settings.library)) {
   if (settings.conditions.empty()) return;
   conditions_text = read_file(settings.conditions, 16 << 20);
-  conditions = load_conditions(settings.conditions, library.chamber());
+  conditions = parse_conditions(as_text(conditions_text), settings.conditions, library.chamber());
 }
 
 RuleLoader::RuleLoader(const Settings& settings, const Backend& backend)
     : settings_(settings), backend_(backend), store_(settings.decision_directory.path, {}) {}
 
-LoadResult RuleLoader::load(RuleFiles files) {
+LoadResult RuleLoader::prepare(RuleFiles& files) {
   const std::shared_ptr<const Rule> rule(
       new Rule(backend_, std::move(files.library), std::move(files.conditions)),
       [this](const Rule* old) { thread_.post([old] { delete old; }); });
-  LoadResult result{files.started, rule, printable(rule->describe())};
+  return {files.started, rule, printable(rule->describe())};
+}
+
+void RuleLoader::store(const RuleFiles& files, LoadResult& result) const {
   try {
-    store_.keep(rule->hash(), encode_library(rule->library()), files.conditions_text);
+    store_.keep(result.rule->hash(), encode_library(result.rule->library()), files.conditions_text);
   } catch (const std::exception& error) {
     result.store_failure = printable(error.what());
   }
-  return result;
 }
 
 void RuleLoader::reload(const Chamber& chamber, std::function<void(LoadResult)> done) {
@@ -41,7 +43,8 @@ void RuleLoader::reload(const Chamber& chamber, std::function<void(LoadResult)> 
         throw Error("{} is for another chamber, {}, and a change of chamber needs a restart",
                     settings_.library, found.describe());
       }
-      result = load(std::move(files));
+      result = prepare(files);
+      store(files, result);
     } catch (const std::exception& error) {
       result.verdict = printable(error.what());
     }

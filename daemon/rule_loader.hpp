@@ -4,6 +4,7 @@
 
 #include "background_thread.hpp"
 #include "decision_store.hpp"
+#include "mdctrig/filter/choose_backend.hpp"
 #include "mdctrig/filter/rule.hpp"
 #include "settings.hpp"
 
@@ -31,11 +32,15 @@ struct LoadResult {
 class RuleLoader {
  public:
   RuleLoader(const Settings& settings, const Backend& backend);
+  /// Lets the last rule be destroyed first.
   ~RuleLoader() { thread_.flush(link::Clock::now() + std::chrono::seconds(5)); }
 
-  /// On the caller's thread. Throws if the backend cannot take the library.
-  LoadResult load(RuleFiles files);
-  /// Reads the files again, which must be for `chamber`. That and `done` run on the loader's thread.
+  /// Takes the library and conditions out of `files`. Throws if the backend cannot use them.
+  LoadResult prepare(RuleFiles& files);
+  /// Keeps the files that `result` was prepared from, or notes in it why that failed.
+  void store(const RuleFiles& files, LoadResult& result) const;
+  /// Reads the files again, which must be for `chamber`. Preparing, storing and `done` run on the loader's
+  /// thread.
   void reload(const Chamber& chamber, std::function<void(LoadResult)> done);
   /// Tells `mdctrigd --reload` of a result, from the loader's thread.
   void publish(LoadResult result);

@@ -31,6 +31,8 @@ struct Conditions {
 
 /// Reads a conditions table. An empty path means none.
 Conditions load_conditions(const std::string& path, const Chamber& chamber);
+/// The same for a file that has been read already, and is called `name` in messages.
+Conditions parse_conditions(std::string_view text, const std::string& name, const Chamber& chamber);
 /// A table that loads as these conditions.
 std::string conditions_csv(const Conditions& conditions);
 

@@ -91,6 +91,12 @@ Conditions load_conditions(const std::string& path, const Chamber& chamber) {
   return std::move(rows).finish(path);
 }
 
+Conditions parse_conditions(std::string_view text, const std::string& name, const Chamber& chamber) {
+  ConditionRows rows(chamber);
+  parse_csv(text, name, columns, std::ref(rows));
+  return std::move(rows).finish(name);
+}
+
 std::string conditions_csv(const Conditions& conditions) {
   std::string text = "condition,layer,wire,value\n";
   for (const auto& [name, wires] :

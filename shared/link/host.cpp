@@ -80,8 +80,8 @@ void refuse_to_replace_listener(const Endpoint& endpoint) {
 }
 
 void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 8 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 48 << 20);  // Above the credit of a receiver, which can all come free at once.
 }
 
 }  // namespace mdctrig::link

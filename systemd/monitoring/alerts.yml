@@ -36,6 +36,25 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps under 1% of hits"
 
+      - alert: MdctrigOutOfTrainedRange
+        expr: rate(mdctrig_out_of_range_events_total[2m]) / rate(mdctrig_range_checked_events_total[2m]) > 0.5
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} gets tdc or adc far from what its library was trained on"
+
+      - alert: MdctrigColumnMissing
+        expr: increase(mdctrig_unjudged_events_total{reason="missing_column"}[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} gets events without a column that its library needs"
+
+      - alert: MdctrigTimeWindowUnused
+        expr: increase(mdctrig_untimed_events_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has a time window, and gets events without tdc"
+
       - alert: MdctrigKeepsTooMuch
         expr: rate(mdctrig_kept_hits_total[2m]) / rate(mdctrig_hits_total[2m]) > 0.8
         for: 10m
@@ -52,7 +71,7 @@ groups:
           summary: "{{ $labels.instance }} gets no hits from superlayer {{ $labels.superlayer }}"
 
       - alert: MdctrigUnjudgedEvents
-        expr: increase(mdctrig_flagged_events_total{flag="unjudged"}[5m]) > 0
+        expr: increase(mdctrig_unjudged_events_total{reason="unknown_wire"}[5m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} gets hits on wires that the chamber lacks"

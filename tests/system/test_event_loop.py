@@ -172,6 +172,7 @@ def test_an_ipc_endpoint_never_replaces_what_is_not_a_socket(kind):
     assert "not a socket" in refusal("--input", "ipc://taken", "--output", "ipc://out", name="mdctrigd")
     assert "not a socket" in refusal("receive", "--from", "bind:ipc://taken", "--discard")
     assert os.lstat("taken") == before
+    assert sorted(os.listdir()) == ["run.hits", "taken"]
 
 
 def test_a_live_socket_is_left_alone_and_a_dead_one_is_replaced(rig):

@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from conftest import ROOT, program, run
 from harness import FAULTY_DAEMON, PATIENT, eventually, free_endpoint, in_namespaces
-from peers import SENDER, RawPeer
+from peers import RECEIPT, SENDER, RawPeer
 
 PROMETHEUS = ROOT / "build" / "prometheus" / "usr" / "bin"  # From tools/setup.
 MONITORING = ROOT / "systemd" / "monitoring"
@@ -30,8 +30,11 @@ HEALTHY = {
     "kept_hits_total{}": "0+3e7x80",
     'occupancy_hits_total{superlayer="2"}': "0+1e5x80",
     'occupancy_wires_total{superlayer="2"}': "0+1e7x80",
-    'flagged_events_total{flag="unjudged"}': "7x80",
-    'flagged_events_total{flag="passthrough"}': "0+1000x80",
+    'unjudged_events_total{reason="unknown_wire"}': "7x80",
+    'unjudged_events_total{reason="missing_column"}': "7x80",
+    "untimed_events_total{}": "7x80",
+    "range_checked_events_total{}": "0+1e4x80",
+    "out_of_range_events_total{}": "0+1e3x80",
     "backpressure_seconds_total{}": "0+0.5x80",
     "events_total{}": "0+1e6x80",
     "late_events_total{}": "0+1e3x80",
@@ -51,9 +54,12 @@ FAULTS = {
     "MdctrigFramesMissing": {"missing_frames_total{}": "7x78 8x1"},
     "MdctrigFramesRejected": {'rejected_frames_total{reason="corrupt"}': "0x78 1x1"},
     "MdctrigKeepsNothing": {"kept_hits_total{}": "0+1e5x80"},
+    "MdctrigOutOfTrainedRange": {"out_of_range_events_total{}": "0+9e3x80"},
+    "MdctrigColumnMissing": {'unjudged_events_total{reason="missing_column"}': "0x78 1x1"},
+    "MdctrigTimeWindowUnused": {"untimed_events_total{}": "0x78 1x1"},
     "MdctrigKeepsTooMuch": {"kept_hits_total{}": "0+9e7x80"},
     "MdctrigSuperlayerSilent": {'occupancy_hits_total{superlayer="2"}': "5x80"},
-    "MdctrigUnjudgedEvents": {'flagged_events_total{flag="unjudged"}': "0x78 1x1"},
+    "MdctrigUnjudgedEvents": {'unjudged_events_total{reason="unknown_wire"}': "0x78 1x1"},
     "MdctrigBackPressure": {"backpressure_seconds_total{}": "0+5x80"},
     "MdctrigLatencyHigh": {"late_events_total{}": "0+5e4x80"},
     "MdctrigRestarting": {"start_time_seconds{}": "1x50 2x9 3x9 4x9"},
@@ -122,6 +128,7 @@ def test_an_event_is_late_by_its_deadline_and_not_by_the_histograms_buckets(rig)
     daemon = rig.daemon("--batch-deadline-ms", 60_000, *PATIENT)
     producer = rig.enter_context(RawPeer(daemon.input))
     producer.greet(SENDER)
+    producer.expect(RECEIPT)
     frames = [frame.to_bytes() for frame in rig.sample.frames]
     producer.send_frames(dict(enumerate(frames[:15])))
     daemon.await_metric("pending_events", 960)

@@ -54,6 +54,16 @@ def test_status_names_each_trouble(rig):
     assert "is not an mdctrig frame" in shown["warnings"]
 
 
+def test_a_time_window_on_events_without_tdc_is_counted_and_shown(rig):
+    Path("window.csv").write_text("condition,layer,wire,value\ntdc_max,,,600\n")
+    daemon = rig.daemon("--conditions", "window.csv")
+    rig.receive(daemon.output, "kept.hits")
+    rig.send(daemon.input).succeed()
+    assert daemon.metrics()["untimed_events_total"] == 1024
+    daemon.await_log("warning: input: events have no tdc")
+    assert "1,024 events without tdc" in status(daemon)["earlier"]
+
+
 def test_status_says_when_no_daemon_answers(rig):
     address = free_endpoint().removeprefix("tcp://")
     assert f"no daemon answers at {address} (Connection refused)" in refusal("status", address)

@@ -24,7 +24,7 @@ def stream_and_reload(rig: Rig, setup: daemon.Setup, templates: list[str]) -> No
     ):
         while send.poll() is None and running.metrics()["events_total"] < EVENTS / 3:
             time.sleep(0.01)
-        install_library(rig, templates[::-1], setup.library)
+        install_library(rig, templates[::-1], Path(setup.library))
         running.reload()
         reloaded_at = int(running.metrics()["events_total"])
         for process in (send, receive):
@@ -59,7 +59,7 @@ def main() -> None:
         )
         print(rig.run("mdctrig", "simulate", "--events", EVENTS, "-o", setup.events))
         templates = rig.read_templates(None)
-        install_library(rig, templates, setup.library)
+        install_library(rig, templates, Path(setup.library))
         stream_and_reload(rig, setup, templates)
 
         bare = replace(setup, events=rig.scratch / "wires.hits")

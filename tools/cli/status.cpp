@@ -1,5 +1,6 @@
 #include "status.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <thread>
@@ -24,23 +25,35 @@ void show_once(const link::HostAndPort& address, link::Duration interval) {
   fmt::print("{}", describe_status(address, earlier, fetch_status(address)));
 }
 
-/// Goes on through the daemon's restarts. In a terminal, each view replaces the last.
-void watch(const link::HostAndPort& address, link::Duration interval) {
+/// In a terminal, this takes the place of the last view, and leaves out the lines that would scroll its top
+/// away.
+void show_next(std::string_view view) {
+  winsize terminal{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) != 0 || terminal.ws_col == 0)
+    return fmt::print("{}\n", view);
   constexpr std::string_view clear_screen = "\033[H\033[J";
-  const std::string_view before_each = isatty(STDOUT_FILENO) != 0 ? clear_screen : "\n";
-  std::string earlier;
-  do {
+  fmt::print("{}", clear_screen);
+  for (std::size_t rows = 0; !view.empty();) {
+    const std::string_view line = take_line(view);
+    rows += line.size() / terminal.ws_col + 1;
+    if (rows >= terminal.ws_row) break;
+    fmt::print("{}\n", line);
+  }
+}
+
+/// Goes on through the daemon's restarts.
+void watch(const link::HostAndPort& address, link::Duration interval) {
+  for (std::string earlier;; std::this_thread::sleep_for(interval)) {
     try {
       const std::string later = fetch_status(address);
-      if (!earlier.empty()) fmt::print("{}{}", before_each, describe_status(address, earlier, later));
+      if (!earlier.empty()) show_next(describe_status(address, earlier, later));
       earlier = later;
     } catch (const Error& error) {
-      fmt::print("{}{}\n", before_each, printable(error.what()));
+      show_next(printable(error.what()));
       earlier.clear();
     }
     if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
-    std::this_thread::sleep_for(interval);
-  } while (true);
+  }
 }
 
 }  // namespace

@@ -93,11 +93,13 @@ Lines present_trouble(const json& daemon, const Interval& recent) {
   add_if(!store_failure.empty(), "the files in use could not be stored: " + store_failure);
   add_if(!has_consumer, "no consumer is connected");
   add_if(waiting > 0 && recent.change("link_events_total/output") == 0,
-         fmt::format("stalled: none of {} held is being delivered",
+         fmt::format("stalled: it holds {} and delivers none",
                      counted(recent.value("pending_events"), "event")));
   add_if(slowed > 0.1, fmt::format("back-pressure: producers are slowed {:.0f}% of the time", 100 * slowed));
   add_if(late > 0.01,
          fmt::format("{:.0f}% of events take over 5 ms more than the batch deadline", 100 * late));
+  add_if(recent.ratio("out_of_range_events_total", "range_checked_events_total") > 0.5,
+         "tdc or adc is far from what the library was trained on: check unit and zero");
   add_if(kept < 0.01, "under 1% of hits are kept: check the time window and the library");
   add_if(kept > 0.8, "over 80% of hits are kept: check the occupancy and the prescale");
   for (const std::string& superlayer : recent.labels("occupancy_hits_total")) {
@@ -118,7 +120,9 @@ void add_counted_trouble(const Interval& recent, Lines& now, Lines& earlier) {
   for (const std::string& reason : recent.labels("rejected_frames_total"))
     add("rejected_frames_total/" + reason, "frame", "rejected: " + reason);
   add("missing_frames_total", "frame", "missing from the plain input");
-  add("flagged_events_total/unjudged", "event", "passed on whole and unjudged");
+  add("unjudged_events_total/unknown_wire", "event", "not judged: the chamber lacks a wire");
+  add("unjudged_events_total/missing_column", "event", "not judged: the library needs another column");
+  add("untimed_events_total", "event", "without tdc: the time window does not apply");
   for (const std::string link : {"input", "output"}) {
     add("link_lost_peers_total/" + link, "peer", "lost on the " + link);
     add("link_refused_peers_total/" + link, "connection", "refused on the " + link);

@@ -58,7 +58,7 @@ HitLayout::HitLayout(const TableOptions& options, const Chamber& chamber)
     column.required |=
         !column.name.empty() && (theirs != options.columns.end() || scale != options.scales.end());
     columns_.push_back(column);
-    scales_.push_back(scale == options.scales.end() ? 0 : scale->second);
+    scales_.push_back(scale == options.scales.end() ? std::nullopt : std::optional(scale->second));
     return Part{std::string(column.name), options.count_from_1.contains(std::string(name)) ? 1 : 0};
   };
   add("event", {.per_entry = true});
@@ -125,6 +125,23 @@ int HitLayout::number_of_part(const TableRow& row, const Part& part, int limit) 
                          packed_ ? fmt::format("has {} {}, which ", part.name, number) : "", part.origin,
                          last, by_channel_ ? ", the channels of " + chamber_.describe() : ""));
   return static_cast<int>(number - part.origin);
+}
+
+void HitLayout::read_wires(TableBlock& rows, Wire* out) {
+  if (by_channel_ || packed_) {
+    for (std::size_t row = 0; row < rows.size(); ++row) out[row] = decode(rows[row]);
+    return;
+  }
+  const auto read = [&](std::size_t column, int origin, int limit, std::uint16_t* numbers) {
+    const int last = origin + limit - 1;
+    rows.read_column(column, origin, last, numbers,
+                     [&](const TableRow& row) { return row.integer(column, origin, last); });
+  };
+  layers_.resize(rows.size());
+  read(layer, layer_.origin, max_layers, layers_.data());
+  read(wire, wire_.origin, max_wires, out);
+  const int first = make_wire(layer_.origin, wire_.origin);
+  for (std::size_t row = 0; row < layers_.size(); ++row) out[row] = make_wire(layers_[row], out[row] - first);
 }
 
 Wire HitLayout::decode(const TableRow& row) {

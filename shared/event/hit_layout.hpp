@@ -9,6 +9,7 @@
 
 #include "mdctrig/chamber/chamber.hpp"
 #include "mdctrig/event/hit_columns.hpp"
+#include "mdctrig/io/bytes.hpp"
 #include "mdctrig/io/table.hpp"
 
 namespace mdctrig {
@@ -36,18 +37,10 @@ class HitLayout {
   HitLayout(const HitLayout&) = delete;
 
   const std::vector<TableColumn>& columns() const { return columns_; }
-  /// 0 if the column has none.
-  double scale(std::size_t column) const { return scales_[column]; }
+  std::optional<double> scale(std::size_t column) const { return scales_[column]; }
 
-  /// It may be a wire that the chamber lacks.
-  Wire wire_of(const TableRow& row) {
-    if (by_channel_ || packed_) [[unlikely]]
-      return decode(row);
-    const auto number = [&](std::size_t column, const Part& part, int limit) {
-      return static_cast<int>(row.integer(column, part.origin, part.origin + limit - 1) - part.origin);
-    };
-    return make_wire(number(layer, layer_, max_layers), number(wire, wire_, max_wires));
-  }
+  /// Gives each row its wire, which may be one that the chamber lacks.
+  void read_wires(TableBlock& rows, Wire* out);
 
  private:
   struct Field {
@@ -70,11 +63,12 @@ class HitLayout {
 
   const Chamber& chamber_;
   std::vector<TableColumn> columns_;
-  std::vector<double> scales_;
+  std::vector<std::optional<double>> scales_;
   Part layer_;
   Part wire_;
   bool by_channel_;
   bool packed_;
+  Buffer<std::uint16_t> layers_;
   std::vector<Wire> wires_by_channel_;
   std::optional<Field> system_;  ///< The field that tells DD4hep's detectors apart.
   std::optional<std::int64_t> first_system_;

@@ -11,24 +11,35 @@ namespace mdctrig {
 namespace {
 
 template <class T>
-T real_value(const TableRow& row, std::size_t column, double scale) {
+T value_of(const TableRow& row, std::size_t column, std::optional<double> scale, bool empty_is_0) {
   using Limits = std::numeric_limits<T>;
-  double value = row.real(column) * scale;
+  if constexpr (Limits::is_integer) {
+    if (!scale) {
+      if (empty_is_0 && row.is_empty(column)) return 0;
+      if constexpr (std::is_same_v<T, std::uint64_t>)
+        return row.unsigned_integer(column);
+      else
+        return static_cast<T>(row.integer(column, Limits::min(), Limits::max()));
+    }
+  }
+  double value = row.real(column, empty_is_0) * scale.value_or(1);
   if constexpr (Limits::is_integer) value = std::round(value);
   if (value < static_cast<double>(Limits::lowest()) || value >= static_cast<double>(Limits::max()) + 1)
     row.fail(column, "is out of range");
   return static_cast<T>(value);
 }
 
+/// Appends a column of a block to `values`, or zeros if the table lacks it.
 template <class T>
-T value_of(const TableRow& row, std::size_t column) {
-  using Limits = std::numeric_limits<T>;
-  if constexpr (std::is_same_v<T, std::uint64_t>)
-    return row.unsigned_integer(column);
-  else if constexpr (Limits::is_integer)
-    return static_cast<T>(row.integer(column, Limits::min(), Limits::max()));
-  else
-    return real_value<T>(row, column, 1);
+void append_column(TableBlock& rows, std::size_t column, Buffer<T>& values, std::optional<double> scale = {},
+                   bool empty_is_0 = false) {
+  if (!rows.has(column)) return values.resize(values.size() + rows.size(), 0);
+  values.resize(values.size() + rows.size());
+  // The integers that a T holds as they are.
+  constexpr std::int64_t high = INT64_MAX >> std::max(63 - std::numeric_limits<T>::digits, 0);
+  constexpr std::int64_t low = std::is_signed_v<T> ? -high : 0;
+  rows.read_column(column, scale ? 0 : low, scale ? 0 : high, &values[values.size() - rows.size()],
+                   [&](const TableRow& row) { return value_of<T>(row, column, scale, empty_is_0); });
 }
 
 /// Adds to a refusal how the table could be read after all.
@@ -55,7 +66,7 @@ std::size_t most_rows_of(const std::string& csv_path) {
 
 HitTable::HitTable(const std::string& csv_path, const Chamber& chamber, const TableOptions& options,
                    bool chamber_is_named)
-    : HitTable(csv_path, std::bind_front(read_csv, csv_path), most_rows_of(csv_path), chamber, options,
+    : HitTable(csv_path, std::bind_front(read_csv_blocks, csv_path), most_rows_of(csv_path), chamber, options,
                chamber_is_named) {}
 
 HitTable::HitTable(const ArrayTable& table, const Chamber& chamber, const TableOptions& options,
@@ -69,9 +80,9 @@ HitTable::HitTable(const std::string& name, const Source& source, std::size_t mo
   HitLayout layout(options, chamber);
   WireCensus census(chamber);
   with_advice([&] {
-    source(layout.columns(), [&](const TableRow& row) {
-      if (max_event_hits_ == 0) start(row, most_rows);
-      add(row, layout, census);
+    source(layout.columns(), [&](TableBlock& rows) {
+      if (max_event_hits_ == 0) start(rows, most_rows);
+      add(rows, layout, census);
     });
   });
   census.refuse_counting_from_1(name);
@@ -79,12 +90,12 @@ HitTable::HitTable(const std::string& name, const Source& source, std::size_t mo
   if (!chamber_is_named) census.refuse_smaller_chamber(name);
 }
 
-void HitTable::start(const TableRow& row, std::size_t most_rows) {
+void HitTable::start(const TableBlock& rows, std::size_t most_rows) {
   rows_.wires.reserve(most_rows);
   std::size_t column = HitLayout::first_hit_column;
   for_each_hit_column(
       [&](auto bit, auto& values) {
-        if (!row.has(column++)) return;
+        if (!rows.has(column++)) return;
         header_.content |= bit;
         values.reserve(most_rows);
       },
@@ -92,46 +103,68 @@ void HitTable::start(const TableRow& row, std::size_t most_rows) {
   max_event_hits_ = max_event_hits(header_.content);
 }
 
-void HitTable::add(const TableRow& row, HitLayout& layout, WireCensus& census) {
-  if (row.is_empty_list() && row.is_empty(HitLayout::event)) return;  // It has no number either.
-  const Name name{row.has(HitLayout::run) ? value_of<std::int64_t>(row, HitLayout::run) : 0,
-                  row.unsigned_integer(HitLayout::event)};
-  if (current_ == nullptr || current_->name != name) enter_event(row, name);
-  Event& event = *current_;
-  if (row.is_in_list() && event.entry != row.line())
-    row.fail(HitLayout::event,
-             fmt::format("is also that of entry {}; name a run column, or number the entries", event.entry));
-  if (row.has(HitLayout::flags)) event.flags |= value_of<std::uint32_t>(row, HitLayout::flags);
-  if (row.is_empty_list()) return;
-  if (event.hits++ == max_event_hits_) row.fail(HitLayout::event, "has too many hits for a frame of 4 MiB");
+void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
+  if (rows.is_empty_list() && rows[0].is_empty(HitLayout::event)) return;  // It has no number either.
+  runs_.clear();
+  numbers_.clear();
+  flags_.clear();
+  append_column(rows, HitLayout::event, numbers_);
+  append_column(rows, HitLayout::run, runs_);
+  append_column(rows, HitLayout::flags, flags_);
+  if (rows.is_empty_list()) {
+    find_event(rows, 0).flags |= flags_[0];
+    return;
+  }
 
-  const Wire wire = layout.wire_of(row);
-  rows_.wires.push_back(wire);
-  ++event.rows.back().end;
+  const std::size_t first = rows_.wires.size();
+  rows_.wires.resize(first + rows.size());
+  const std::span wires = std::span(rows_.wires).subspan(first);
+  layout.read_wires(rows, wires.data());
   std::size_t next = HitLayout::first_hit_column;
   for_each_hit_column(
-      [&]<class T>(auto bit, Buffer<T>& values) {
+      [&](auto bit, auto& values) {
         const std::size_t column = next++;
-        if ((header_.content & bit) == 0) return;
         // Background has no momentum, angle or type, and pandas writes that as nothing.
-        const bool may_be_empty = (bit & content::truth & ~content::track) != 0;
-        values.push_back(may_be_empty && row.is_empty(column) ? T{}
-                         : layout.scale(column) == 0          ? value_of<T>(row, column)
-                                                     : real_value<T>(row, column, layout.scale(column)));
+        const bool empty_is_0 = (bit & content::truth & ~content::track) != 0;
+        if (rows.has(column)) append_column(rows, column, values, layout.scale(column), empty_is_0);
       },
       rows_);
 
-  if ((event.flags & flag::unjudged) != 0 || census.add(wire)) return;
-  event.has_foreign_wire = true;
-  if (first_foreign_wire_.empty())
-    first_foreign_wire_ = fmt::format("{}: layer {} wire {}", row.place(), layer_of(wire), number_of(wire));
+  for (std::size_t begin = 0, end = 0; begin < wires.size(); begin = end) {
+    std::uint32_t flags = 0;
+    for (; end < wires.size() && numbers_[end] == numbers_[begin] && runs_[end] == runs_[begin]; ++end)
+      flags |= flags_[end];
+    Event& event = find_event(rows, begin);
+    event.flags |= flags;
+    event.hits += end - begin;
+    if (event.hits > max_event_hits_)
+      rows[end - 1].fail(HitLayout::event, "has too many hits for a frame of 4 MiB");
+    if (!event.rows.empty() && event.rows.back().end == first + begin)
+      event.rows.back().end = first + end;
+    else
+      event.rows.push_back({first + begin, first + end});
+
+    if ((event.flags & flag::unjudged) != 0) continue;
+    const std::optional<std::size_t> foreign = census.add(wires.subspan(begin, end - begin));
+    event.has_foreign_wire |= foreign.has_value();
+    if (foreign && first_foreign_wire_.empty()) {
+      const Wire wire = wires[begin + *foreign];
+      first_foreign_wire_ = fmt::format("{}: layer {} wire {}", rows[begin + *foreign].place(),
+                                        layer_of(wire), number_of(wire));
+    }
+  }
 }
 
-void HitTable::enter_event(const TableRow& row, const Name& name) {
-  const auto [entry, is_new] = index_.try_emplace(name, events_.size());
-  if (is_new) events_.push_back({.name = name, .entry = row.line()});
-  current_ = &events_[entry->second];
-  current_->rows.push_back({rows_.wires.size(), rows_.wires.size()});
+HitTable::Event& HitTable::find_event(TableBlock& rows, std::size_t row) {
+  const Name name{runs_[row], numbers_[row]};
+  const auto [found, is_new] = index_.try_emplace(name, events_.size());
+  if (is_new) events_.push_back({.name = name, .entry = rows[row].line()});
+  Event& event = events_[found->second];
+  if (rows.is_list() && event.entry != rows[row].line())
+    rows[row].fail(
+        HitLayout::event,
+        fmt::format("is also that of entry {}; name a run column, or number the entries", event.entry));
+  return event;
 }
 
 /// A table does not name its chamber. A stray wire is the trigger's to flag; strays all over are a mistake.

@@ -34,13 +34,14 @@ class HitTable {
     std::size_t hits = 0;
     std::vector<HitRange> rows = {};
   };
-  using Source = std::function<void(const std::vector<TableColumn>&, const RowVisitor&)>;
+  using Source = std::function<void(const std::vector<TableColumn>&, const BlockVisitor&)>;
 
   HitTable(const std::string& name, const Source& source, std::size_t most_rows, const Chamber& chamber,
            const TableOptions& options, bool chamber_is_named);
-  void start(const TableRow& row, std::size_t most_rows);
-  void add(const TableRow& row, HitLayout& layout, WireCensus& census);
-  void enter_event(const TableRow& row, const Name& name);
+  void start(const TableBlock& rows, std::size_t most_rows);
+  void add(TableBlock& rows, HitLayout& layout, WireCensus& census);
+  /// The event that a row is of.
+  Event& find_event(TableBlock& rows, std::size_t row);
   void refuse_foreign_wires(const Chamber& chamber) const;
 
   FrameHeader header_;
@@ -48,7 +49,9 @@ class HitTable {
   FrameColumns<Buffer> rows_;  ///< Its wires and hit columns, in the table's order.
   std::vector<Event> events_;
   std::unordered_map<Name, std::size_t, boost::hash<Name>> index_;
-  Event* current_ = nullptr;
+  Buffer<std::int64_t> runs_;  ///< These three are of the rows of one block.
+  Buffer<std::uint64_t> numbers_;
+  Buffer<std::uint32_t> flags_;
   std::string first_foreign_wire_;
   std::optional<FrameBuilder> builder_;
   std::size_t next_event_ = 0;

@@ -13,6 +13,17 @@ WireCensus::WireCensus(const Chamber& chamber) : chamber_(chamber), states_(max_
       states_[make_wire(layer, number)].exists = true;
 }
 
+std::optional<std::size_t> WireCensus::add(std::span<const Wire> wires) {
+  bool all_exist = true;
+  State* const states = states_.data();
+  for (const Wire wire : wires) {
+    states[wire].is_hit = true;
+    all_exist &= states[wire].exists;
+  }
+  if (all_exist) return std::nullopt;
+  return std::ranges::find_if(wires, [&](Wire wire) { return !states[wire].exists; }) - wires.begin();
+}
+
 int WireCensus::count_hit(int layer, int first, int end) const {
   const auto wires = std::span(states_).subspan(make_wire(layer, 0), max_wires).subspan(first, end - first);
   return static_cast<int>(std::ranges::count_if(wires, &State::is_hit));

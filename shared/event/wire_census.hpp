@@ -13,12 +13,8 @@ class WireCensus {
  public:
   explicit WireCensus(const Chamber& chamber);
 
-  /// False if the chamber lacks the wire.
-  bool add(Wire wire) {
-    State& state = states_[wire];
-    state.is_hit = true;
-    return state.exists;
-  }
+  /// Returns the place of the first that the chamber lacks, if any.
+  std::optional<std::size_t> add(std::span<const Wire> wires);
 
   /// Each throws an Error that names `table`, if the hits leave no doubt.
   void refuse_counting_from_1(std::string_view table) const;

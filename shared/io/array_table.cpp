@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "mdctrig/io/bytes.hpp"
 #include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
@@ -18,7 +19,8 @@ struct Cursor {
   std::size_t column;
   std::size_t first = 0;   ///< Of the entry's values.
   std::size_t length = 0;  ///< Their number, padding included.
-  std::string digits = {};
+  std::size_t step = 1;    ///< From one row to the next; 0 where a value serves them all.
+  mutable std::string digits = {};
 
   bool has_lists() const { return array->counts || array->padded_length != 0; }
   std::size_t size() const {
@@ -38,25 +40,39 @@ struct Cursor {
     }
     return left == 0;
   }
-  void enter(std::size_t entry) {
+  /// Goes on to a list, or to `flat_entries` single values.
+  void enter(std::size_t entry, std::size_t flat_entries) {
     first += length;
-    length = array->counts ? (*array->counts)[entry] : std::max<std::size_t>(array->padded_length, 1);
+    length = array->counts ? (*array->counts)[entry] : has_lists() ? array->padded_length : flat_entries;
   }
 };
 
-class ArrayReader : TableRow {
+/// A value as an integer, if it is one for certain.
+template <class T>
+std::int64_t as_integer(const T& value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    constexpr auto exact_below = static_cast<T>(std::int64_t{1} << std::numeric_limits<T>::digits);
+    const std::int64_t whole = std::abs(value) < exact_below ? static_cast<std::int64_t>(value) : 0;
+    return static_cast<T>(whole) == value ? whole : TableRow::unusual;
+  } else if constexpr (std::is_integral_v<T>) {
+    return std::in_range<std::int64_t>(value) ? static_cast<std::int64_t>(value) : TableRow::unusual;
+  } else {
+    return TableRow::unusual;
+  }
+}
+
+class ArrayReader final : TableBlock {
  public:
   /// The last of `columns` is the count.
   ArrayReader(const ArrayTable& table, std::span<const TableColumn> columns)
-      : TableRow(table.name, "entry", columns), count_(columns.size() - 1) {
+      : TableBlock(table.name, "entry", columns), count_(columns.size() - 1) {
     std::vector<std::string> names(table.columns.size());
     std::ranges::transform(table.columns, names.begin(), &ArrayColumn::name);
     for (const auto found : find_arrays(names, columns, table.name)) {
-      const std::size_t column = slots_.size();
-      slots_.push_back(found ? column + 1 : absent);
-      if (found) cursors_.push_back({&table.columns[*found], column});
+      places_.push_back(found ? std::optional(cursors_.size()) : std::nullopt);
+      if (found) cursors_.push_back({&table.columns[*found], places_.size() - 1});
     }
-    cells_.resize(columns.size() + 1);
+    stride_ = cursors_.size();
     for (const Cursor& cursor : cursors_) {
       if (leader_ == nullptr && !columns[cursor.column].per_entry && cursor.has_lists()) leader_ = &cursor;
     }
@@ -64,16 +80,18 @@ class ArrayReader : TableRow {
     for (const Cursor& cursor : cursors_) check_shape(cursor);
   }
 
-  void read(const RowVisitor& visit) {
-    for (const std::size_t entries = cursors_.front().entries(); line_ < entries; ++line_) {
-      for (Cursor& cursor : cursors_) cursor.enter(line_);
-      const std::size_t rows = in_list_ || has(count_) ? count_rows() : 1;
-      for (const Cursor& cursor : cursors_) check_length(cursor, rows);
+  void read(const BlockVisitor& visit) {
+    const bool by_entry = has(count_) || std::ranges::any_of(cursors_, &Cursor::has_lists);
+    for (const std::size_t entries = cursors_.front().entries(); line_ < entries;) {
+      const std::size_t taken = by_entry ? 1 : std::min<std::size_t>(entries - line_, 512);
+      for (Cursor& cursor : cursors_) cursor.enter(line_, taken);
+      const std::size_t rows = has(count_) ? read_count() : in_list_ ? leader_->length : taken;
       empty_list_ = rows == 0;
-      for (std::size_t row = 0; row < std::max<std::size_t>(rows, 1); ++row) {
-        for (Cursor& cursor : cursors_) load(cursor, is_shared(cursor) ? 0 : row, rows);
-        visit(*this);
-      }
+      resize(std::max<std::size_t>(rows, 1));
+      for (Cursor& cursor : cursors_) load(cursor, rows);
+      visit(*this);
+      row_ = 0;
+      line_ += taken;
     }
   }
 
@@ -94,51 +112,55 @@ class ArrayReader : TableRow {
           table_, name, cursor.array->padded_length);
   }
 
-  std::size_t count_rows() {
-    if (!has(count_)) return leader_->length;
-    load(cursors_.back(), 0, 1);
-    return integer(count_, in_list_ ? 0 : 1, in_list_ ? std::numeric_limits<std::int64_t>::max() : 1);
+  void resize(std::size_t rows) {
+    size_ = rows;
+    values_.resize(rows * stride_);
+    integers_ = values_.data();
   }
 
-  bool is_shared(const Cursor& cursor) const {
-    return columns_[cursor.column].per_entry && cursor.length == 1;
+  std::size_t read_count() {
+    empty_list_ = false;
+    resize(1);
+    load(cursors_.back(), 1);
+    return integer(count_, in_list_ ? 0 : 1, in_list_ ? leader_->length : 1);
   }
 
-  void check_length(const Cursor& cursor, std::size_t rows) const {
+  void load(Cursor& cursor, std::size_t rows) {
+    cursor.step = columns_[cursor.column].per_entry && cursor.length == 1 ? 0 : 1;
     const bool padded = cursor.array->padded_length != 0 && has(count_);
-    if (cursor.length != rows && !is_shared(cursor) && !(padded && cursor.length > rows))
+    if (cursor.length != rows && cursor.step != 0 && !(padded && cursor.length > rows))
       fail(fmt::format("{} has {} values, where {} are needed", cursor.array->name, cursor.length, rows));
+    std::int64_t* to = &values_[*places_[cursor.column]];
+    std::visit(
+        [&](auto values) {
+          for (std::size_t row = 0, at = cursor.first; row < size_; ++row, at += cursor.step)
+            to[row * stride_] = is_missing(cursor, at) ? unusual : as_integer(values[at]);
+        },
+        cursor.array->values);
   }
 
-  void load(Cursor& cursor, std::size_t row, std::size_t rows) {
-    Cell& cell = cells_[slots_[cursor.column]];
-    cell = {};
-    const std::size_t at = cursor.first + row;
-    if (cursor.length == 0 || (rows == 0 && !is_shared(cursor))) return;
-    if (!cursor.array->missing.empty() && cursor.array->missing[at]) return;
-    std::visit([&](auto values) { store(values[at], cell, cursor.digits); }, cursor.array->values);
+  bool is_missing(const Cursor& cursor, std::size_t at) const {
+    return (empty_list_ && cursor.step != 0) || (!cursor.array->missing.empty() && cursor.array->missing[at]);
   }
 
-  template <class T>
-  static void store(const T& value, Cell& cell, std::string& digits) {
-    if constexpr (std::is_same_v<T, std::string>) {
-      cell.text = trimmed(value);
-    } else if constexpr (std::is_floating_point_v<T>) {
-      constexpr auto exact_below = static_cast<T>(std::int64_t{1} << std::numeric_limits<T>::digits);
-      if (std::abs(value) < exact_below && value == std::floor(value))
-        return store(static_cast<std::int64_t>(value), cell, digits);
-      if (std::isnan(value)) return;
-      cell.real = value;
-      cell.kind = Cell::Kind::real;
-    } else if (std::in_range<std::int64_t>(value)) {
-      cell.integer = value;  // NOLINT(bugprone-signed-char-misuse): it is a number.
-      cell.kind = Cell::Kind::integer;
-    } else {
-      cell.text = digits = std::to_string(value);
-    }
+  Cell cell_at(std::size_t place) const override {
+    const Cursor& cursor = cursors_[place];
+    const std::size_t at = cursor.first + row_ * cursor.step;
+    if (is_missing(cursor, at)) return {};
+    return std::visit(
+        [&]<class T>(std::span<const T> values) -> Cell {
+          if constexpr (std::is_same_v<T, std::string>)
+            return {trimmed(values[at])};
+          else if constexpr (std::is_integral_v<T>)
+            return {cursor.digits = std::to_string(values[at])};
+          else
+            return std::isnan(values[at]) ? Cell{} : Cell{.real = values[at]};
+        },
+        cursor.array->values);
   }
 
   std::size_t count_;
+  Buffer<std::int64_t> values_;
   std::vector<Cursor> cursors_;
   const Cursor* leader_ = nullptr;  ///< The first with a list of rows.
 };
@@ -154,7 +176,8 @@ std::vector<std::optional<std::size_t>> find_arrays(std::span<const std::string>
   return find_columns(names, columns, table);
 }
 
-void read_arrays(const ArrayTable& table, const std::vector<TableColumn>& columns, const RowVisitor& visit) {
+void read_arrays(const ArrayTable& table, const std::vector<TableColumn>& columns,
+                 const BlockVisitor& visit) {
   std::vector<TableColumn> with_count = columns;
   with_count.push_back({.name = table.count, .required = !table.count.empty(), .per_entry = true});
   ArrayReader(table, with_count).read(visit);

@@ -31,8 +31,8 @@ struct ArrayTable {
   std::string count = {};  ///< The column, if any, with the number of rows in each entry.
 };
 
-/// Calls `visit` for each entry or, where the entries hold lists, for each of their items.
-void read_arrays(const ArrayTable& table, const std::vector<TableColumn>& columns, const RowVisitor& visit);
+/// A row is an entry or, where the entries hold lists, an item of those.
+void read_arrays(const ArrayTable& table, const std::vector<TableColumn>& columns, const BlockVisitor& visit);
 
 /// Which of `names` reading these columns needs, so that no other has to be loaded. Throws as reading would.
 std::vector<std::optional<std::size_t>> find_arrays(std::span<const std::string> names,

@@ -1,11 +1,11 @@
-// Finds a CSV's header and separator, and splits its rows. It reads integers in the same pass, which makes it
-// several times faster on hits than a general CSV library.
+// Finds a CSV's header and separator, and splits its rows.
 #include "mdctrig/io/csv.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "mdctrig/io/cell_index.hpp"
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/io/text.hpp"
 
@@ -15,8 +15,6 @@ namespace {
 constexpr std::size_t max_row_bytes = 1 << 20;
 constexpr std::size_t max_header_line = 100;
 
-bool ends_line(char c) { return c == '\n' || c == '\r'; }
-
 /// What a spreadsheet saves in place of a value: #N/A, #DIV/0!, #NAME? or ####, in any of its languages.
 bool is_spreadsheet_error(std::string_view cell) {
   if (cell.find_first_of(" abcdefghijklmnopqrstuvwxyz") != std::string_view::npos) return false;
@@ -24,23 +22,33 @@ bool is_spreadsheet_error(std::string_view cell) {
          cell == "#NV";
 }
 
+/// Up to the last line ending. A \r at the very end does not count, since it may be half of one.
+std::string_view whole_lines(std::string_view text) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  return text.substr(0, text.find_last_of("\r\n") + 1);
+}
+
 bool is_comment(std::string_view line) {
   return line.substr(std::min(line.find_first_not_of(" \""), line.size())).starts_with('#');
 }
 
-class CsvReader : TableRow {
+class CsvReader final : TableBlock {
  public:
   /// `source` reads as File::read does.
   CsvReader(const std::string& name, std::span<const TableColumn> columns,
             std::function<std::size_t(std::span<std::byte>)> source)
-      : TableRow(name, "line", columns), source_(std::move(source)) {}
+      : TableBlock(name, "line", columns), source_(std::move(source)) {}
 
-  void read(const RowVisitor& visit) {
+  void read(const BlockVisitor& visit) {
     refill();
     take_header();
     while (!lines_.empty() || refill()) {
-      if (take_row()) visit(*this);
-      line_ += 1 + std::exchange(line_breaks_in_row_, 0);
+      std::string_view block = lines_.substr(0, CellIndex::max_text_bytes);
+      block = block.size() == lines_.size() ? block : whole_lines(block);
+      if (take_regular_rows(block, visit)) continue;
+      const std::size_t last =
+          line_ + std::max(std::ranges::count(block, '\n'), std::ranges::count(block, '\r'));
+      while (!lines_.empty() && line_ <= last) take_row(visit);
     }
   }
 
@@ -57,79 +65,81 @@ class CsvReader : TableRow {
     if (ended_) buffer_[filled_++] = '\n';
     std::string_view text(buffer_.data(), filled_);
     if (line_ == 0) text = as_utf8(text, table_);
-    // A last \r may be half of a line ending.
-    lines_ = text.substr(0, text.find_last_of("\r\n", text.size() - (text.ends_with('\r') ? 2 : 1)) + 1);
+    lines_ = whole_lines(text);
     return !lines_.empty() || (line_ != 0 && refill());
   }
 
-  /// Splits the row that `text` starts with into the slots from 1, and returns where its line ending is.
-  /// Null if a quotation mark is out of place. `text` must end with a line ending, or have one after it.
-  const char* split(std::string_view text) {
-    const char separator = separator_;
-    const char* at = text.data();
-    Cell* cell = cells_.data() + 1;
-    for (Cell* end = cells_.data() + cells_.size();; ++at, ++cell) {
-      if (cell == end) [[unlikely]] {
-        cell = &cells_.emplace_back();
-        end = cell + 1;
-      }
-      const char* const start = at;
-      const bool negative = *at == '-';
-      at += negative ? 1 : 0;
-      const char* const digits = at;
-      std::uint64_t value = 0;
-      for (; is_digit(*at); ++at) value = 10 * value + (*at - '0');
-      constexpr std::size_t safe_digits = 18;
-      if ((*at == separator || ends_line(*at)) && static_cast<std::size_t>(at - digits - 1) < safe_digits &&
-          (!negative || value != 0)) [[likely]] {
-        cell->text = {start, at};
-        cell->integer = static_cast<std::int64_t>(negative ? -value : value);
-        cell->kind = Cell::Kind::integer;
-      } else if (at = take_text(start, text.data() + text.size(), *cell); at == nullptr) {
-        return nullptr;
-      }
-      if (*at != separator) break;
-    }
-    count_ = cell - cells_.data();
-    return at;
+  Cell cell_at(std::size_t place) const override {
+    if (stride_ == 0) return {place < cells_.size() ? cells_[place] : ""};
+    const std::uint64_t* const start = &index_.starts[row_ * stride_ + place];
+    return {trimmed({lines_.data() + start[0], lines_.data() + start[1] - 1})};
   }
 
-  /// Takes any other cell, and returns where it ends. A doubled quotation mark stays doubled.
-  const char* take_text(const char* at, const char* end, Cell& cell) {
+  /// The fast way, for lines that all have the header's width and the same ending, and no quotation mark or
+  /// comment. False, with nothing taken, for any others.
+  bool take_regular_rows(std::string_view block, const BlockVisitor& visit) {
+    if (block.empty() || block.find('"') != std::string_view::npos ||
+        block.find('#') != std::string_view::npos)
+      return false;
+    index_.scan(block, separator_);
+    const std::string_view ending = block.substr(block.size() - (block.ends_with("\r\n") ? 2 : 1));
+    const std::size_t stride = width_ + ending.size() - 1;
+    const std::size_t rows = index_.cells / stride;
+    if (rows * stride != index_.cells || rows * ending.size() != index_.line_ending_bytes) return false;
+    for (std::size_t first = 0; first < index_.cells; first += stride) {
+      const char* const end = &block[index_.starts[first + width_] - 1];
+      if (end[0] != ending.front() || end[ending.size() - 1] != ending.back()) return false;
+      const auto may_be_blank = [&] { return std::none_of(&block[index_.starts[first]], end, is_digit); };
+      if (index_.integers[first] == unusual && may_be_blank()) return false;
+    }
+    integers_ = index_.integers.data();
+    stride_ = stride;
+    size_ = rows;
+    visit(*this);
+    line_ += rows;
+    stride_ = row_ = 0;
+    size_ = 1;
+    lines_.remove_prefix(block.size());
+    return true;
+  }
+
+  /// Splits the row that `text` starts with into `cells_`, and returns where its line ending is. Null if a
+  /// quotation mark is out of place. A doubled one stays doubled. `text` must have a line ending, or be
+  /// followed by one.
+  const char* split(std::string_view text) {
     const auto is_blank = [&](char c) { return (c == ' ' || c == '\t') && c != separator_; };
-    while (is_blank(*at)) ++at;
-    const bool quoted = *at == '"';
-    const char* first = at + (quoted ? 1 : 0);
-    if (quoted) {
+    const auto ends_cell = [&](char c) { return c == separator_ || ends_line(c); };
+    const char* const end = text.data() + text.size();
+    cells_.clear();
+    for (const char* at = text.data();; ++at) {
+      while (is_blank(*at)) ++at;
+      const char* const first = at;
       while (at != end && *at == '"') {
         at = std::find(at + 1, end, '"');
         if (at++ == end) return nullptr;
       }
-    } else {
-      while (*at != separator_ && !ends_line(*at)) ++at;
+      const int quotes = at == first ? 0 : 1;
+      if (quotes == 0) at = std::find_if(at, end, ends_cell);
+      cells_.push_back(trimmed({first + quotes, at - quotes}));
+      while (is_blank(*at)) ++at;
+      if (*at != separator_) return ends_line(*at) ? at : nullptr;
     }
-    const char* last = at - (quoted ? 1 : 0);
-    while (first != last && is_blank(*first)) ++first;
-    while (first != last && is_blank(last[-1])) --last;
-    while (is_blank(*at)) ++at;
-    cell = {.text = {first, last}};
-    quoted_ |= quoted;
-    return *at == separator_ || ends_line(*at) ? at : nullptr;
   }
 
-  /// The slot of the last cell that is not empty.
-  std::size_t last_filled() const {
-    std::size_t slot = count_;
-    while (slot > 0 && cells_[slot].is_empty()) --slot;
-    return slot;
+  /// Up to the last that is not empty.
+  std::size_t filled_cells() const {
+    std::size_t count = cells_.size();
+    while (count > 0 && cells_[count - 1].empty()) --count;
+    return count;
   }
+  bool has_header_width() const { return cells_.size() >= least_width_ && filled_cells() <= width_; }
 
   /// Whether a line that might be skipped would pass for a row.
   bool holds_data(std::string_view line) {
-    if (split(line) == nullptr || count_ < least_width_ || last_filled() > width_) return false;
+    if (split(line) == nullptr || !has_header_width()) return false;
     bool has_number = false;
     for (std::size_t column = 0; column < columns_.size(); ++column) {
-      const std::string_view value = slots_[column] <= count_ ? text(column) : "";
+      const std::string_view value = text(column);
       if (columns_[column].required && value.empty()) return false;
       has_number |= !value.empty() && is_digit(value[value.size() > 1 && value[0] == '-' ? 1 : 0]);
     }
@@ -147,8 +157,7 @@ class CsvReader : TableRow {
       for (const char separator : {',', ';', '\t', '|', ' '}) {
         separator_ = separator;
         if (split(line) == nullptr) continue;
-        std::vector<std::string> names;
-        for (const Cell& name : std::span(cells_).subspan(1, last_filled())) names.emplace_back(name.text);
+        const std::vector<std::string> names(cells_.begin(), cells_.begin() + filled_cells());
         const std::string missing = missing_columns(names, columns_);
         // A title may well say "event layer wire", so spaces separate columns only above a row of numbers.
         if (missing.empty() && (separator != ' ' || (!lines_.empty() && is_digit(lines_[0]))))
@@ -161,10 +170,10 @@ class CsvReader : TableRow {
 
   void adopt_header(std::span<const std::string> names, std::string_view above) {
     width_ = least_width_ = names.size();
-    for (const auto found : find_columns(names, columns_, place())) {
-      if (found == width_ - 1 && columns_[slots_.size()].may_be_left_off) least_width_ = width_ - 1;
-      slots_.push_back(found ? *found + 1 : absent);
-    }
+    places_ = find_columns(names, columns_, place());
+    for (std::size_t column = 0; column < columns_.size(); ++column)
+      if (places_[column] == width_ - 1 && columns_[column].may_be_left_off) --least_width_;
+    all_unusual_.assign(width_, unusual);
     usual_decimal_mark_ = separator_ == ';' ? ',' : '.';
     for (line_ = 1; !above.empty(); ++line_) {
       if (const std::string_view line = take_line(above); !is_comment(line) && holds_data(line))
@@ -173,66 +182,73 @@ class CsvReader : TableRow {
     ++line_;
   }
 
-  /// Takes a row off `lines_`. False if it is a comment or blank.
-  bool take_row() {
-    if (!is_digit(lines_[0]) && is_comment(lines_) && take_comment()) return false;
-    quoted_ = false;
+  void take_row(const BlockVisitor& visit) {
+    if (is_comment(lines_) && take_comment()) return;
     const char* end = nullptr;
     while ((end = split(lines_)) == nullptr) {
       if (!refill()) fail("a quotation mark is out of place or never closed");
     }
-    if (quoted_) check_line_breaks({lines_.data(), end});
-    lines_.remove_prefix(end - lines_.data());
-    lines_.remove_prefix(lines_.starts_with("\r\n") ? 2 : 1);
-
-    const std::size_t filled = last_filled();
-    if (filled == 0) return false;
-    if (count_ < least_width_ || filled > width_)
-      fail(fmt::format("the row has {} cells, but the header names {}", count_, width_));
-    if (count_ < width_) cells_[width_] = {};
-    return true;
+    std::size_t lines = 0;
+    for (; lines_.data() <= end; ++lines) take_line(lines_);
+    if (lines > 1 && std::ranges::any_of(cells_, std::bind_front(&CsvReader::holds_rows, this)))
+      fail("a quotation mark opens here, and takes in the rows below");
+    integers_ = all_unusual_.data();
+    if (filled_cells() != 0) {
+      if (!has_header_width())
+        fail(fmt::format("the row has {} cells, but the header names {}", cells_.size(), width_));
+      visit(*this);
+    }
+    line_ += lines;
   }
 
   /// A comment ends with its line, whatever quotation marks it has. False if the line is a row after all.
   bool take_comment() {
     std::string_view rest = lines_;
     const std::string_view line = take_line(rest);
-    if (split(line) != nullptr && last_filled() > 1 && is_spreadsheet_error(cells_[1].text)) return false;
+    if (split(line) != nullptr && filled_cells() > 1 && is_spreadsheet_error(cells_[0])) return false;
     // No value that we read starts with #, but one in a column of notes may.
-    if (std::ranges::count(slots_, 1) == 0 && holds_data(line))
+    if (std::ranges::count(places_, std::optional<std::size_t>(0)) == 0 && holds_data(line))
       fail("this could be a comment or a row; delete the line, or the # that it starts with");
     lines_ = rest;
+    ++line_;
     return true;
   }
 
   /// Two stray quotation marks would make one cell of all the rows between them.
-  void check_line_breaks(std::string_view row) {
-    for (take_line(row); !row.empty(); take_line(row)) ++line_breaks_in_row_;
-    for (const Cell& cell : std::span(cells_).subspan(1, count_)) {
-      if (std::ranges::any_of(cell.text, ends_line) && std::ranges::any_of(cell.text, is_digit) &&
-          std::cmp_greater_equal(std::ranges::count(cell.text, separator_) + 1, width_))
-        fail("a quotation mark opens here, and takes in the rows below");
-    }
+  bool holds_rows(std::string_view cell) const {
+    return std::ranges::any_of(cell, ends_line) && std::ranges::any_of(cell, is_digit) &&
+           std::cmp_greater_equal(std::ranges::count(cell, separator_) + 1, width_);
   }
 
   std::function<std::size_t(std::span<std::byte>)> source_;
-  Buffer<char> buffer_ = Buffer<char>(max_row_bytes + 1);
+  Buffer<char> buffer_ = Buffer<char>(max_row_bytes + 1 + CellIndex::reach);
   std::size_t filled_ = 0;
   std::string_view lines_{buffer_.data(), 0};  ///< The whole lines in `buffer_` that are still to be read.
   bool ended_ = false;
   char separator_ = ',';
   std::size_t width_ = 0;
   std::size_t least_width_ = 0;
-  std::size_t count_ = 0;  ///< Of the cells that were split last.
-  bool quoted_ = false;    ///< Whether any of them was.
-  std::size_t line_breaks_in_row_ = 0;
+  std::vector<std::string_view> cells_;  ///< Of the row that was split last.
+  std::vector<std::int64_t> all_unusual_;
+  CellIndex index_;  ///< Holds the block while `stride_` is not 0.
 };
+
+BlockVisitor by_row(const RowVisitor& visit) {
+  return [&](TableBlock& block) {
+    for (std::size_t row = 0; row < block.size(); ++row) visit(block[row]);
+  };
+}
 
 }  // namespace
 
-void read_csv(const std::string& path, const std::vector<TableColumn>& columns, const RowVisitor& visit) {
+void read_csv_blocks(const std::string& path, const std::vector<TableColumn>& columns,
+                     const BlockVisitor& visit) {
   File file(path, "re");
   CsvReader(path, columns, std::bind_front(&File::read, &file)).read(visit);
+}
+
+void read_csv(const std::string& path, const std::vector<TableColumn>& columns, const RowVisitor& visit) {
+  read_csv_blocks(path, columns, by_row(visit));
 }
 
 void parse_csv(std::string_view text, const std::string& name, const std::vector<TableColumn>& columns,
@@ -241,7 +257,7 @@ void parse_csv(std::string_view text, const std::string& name, const std::vector
     const std::size_t count = text.copy(reinterpret_cast<char*>(into.data()), into.size());
     text.remove_prefix(count);
     return count;
-  }).read(visit);
+  }).read(by_row(visit));
 }
 
 }  // namespace mdctrig

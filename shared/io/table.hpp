@@ -2,6 +2,7 @@
 // which number a cell holds. docs/formats.md gives them for users.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -45,39 +46,35 @@ std::vector<std::optional<std::size_t>> find_columns(std::span<const std::string
 /// not what was asked for is an Error that names the table, row and column.
 class TableRow {
  public:
+  /// Among a row's integers, stands for a cell that needs a closer look.
+  static constexpr std::int64_t unusual = INT64_MIN;
+
   /// Whether the table has this column.
-  bool has(std::size_t column) const { return slots_[column] != absent; }
+  bool has(std::size_t column) const { return places_[column].has_value(); }
   /// Whether the value is missing, or the whole column.
-  bool is_empty(std::size_t column) const { return cell(column).is_empty(); }
+  bool is_empty(std::size_t column) const { return plain(column) == unusual && cell(column).is_empty(); }
   /// Of a cell that came as text.
   std::string_view text(std::size_t column) const { return cell(column).text; }
 
   std::int64_t integer(std::size_t column, std::int64_t low, std::int64_t high) const {
-    const Cell& found = cell(column);
-    if (found.kind == Cell::Kind::integer && found.integer >= low && found.integer <= high) [[likely]]
-      return found.integer;
-    return unusual_integer(column, low, high);
+    const std::int64_t value = plain(column);
+    return value != unusual && value >= low && value <= high ? value : unusual_integer(column, low, high);
   }
   std::uint64_t unsigned_integer(std::size_t column) const {
-    const Cell& found = cell(column);
-    return found.kind == Cell::Kind::integer && found.integer >= 0 ? found.integer
-                                                                   : whole_number<std::uint64_t>(column);
+    const std::int64_t value = plain(column);
+    return value >= 0 ? value : whole_number<std::uint64_t>(column);
   }
   /// Finite.
-  double real(std::size_t column) const {
-    const Cell& found = cell(column);
-    return found.kind == Cell::Kind::integer ? static_cast<double>(found.integer) : unusual_real(column);
+  double real(std::size_t column, bool empty_is_0 = false) const {
+    const std::int64_t value = plain(column);
+    return value != unusual ? static_cast<double>(value) : unusual_real(column, empty_is_0);
   }
   std::uint64_t hexadecimal(std::size_t column) const;
   /// The 64 bits of an identifier, whether it was stored signed, unsigned or with 0x.
   std::uint64_t bits(std::size_t column) const;
 
   /// The row's line in a file, or its entry in arrays.
-  std::size_t line() const { return line_; }
-  /// Whether each entry holds lists, whose items are the rows.
-  bool is_in_list() const { return in_list_; }
-  /// Stands for an entry whose lists are empty, and has values in `per_entry` columns only.
-  bool is_empty_list() const { return empty_list_; }
+  std::size_t line() const { return line_ + (in_list_ ? 0 : row_); }
 
   /// "hits.csv, line 7".
   std::string place() const;
@@ -85,44 +82,90 @@ class TableRow {
   [[noreturn]] void fail(std::size_t column, std::string_view problem) const;
 
  protected:
-  /// A source that meets a plain integer says so, which spares most cells every further look.
   struct Cell {
-    enum class Kind : std::uint8_t { text, integer, real };
-    std::string_view text;
-    union {
-      std::int64_t integer = 0;
-      double real;  ///< If it is whole, it is past what its type holds exactly.
-    };
-    Kind kind = Kind::text;
+    std::string_view text = {};
+    std::optional<double> real = {};  ///< If it is whole, it is past what its type holds exactly.
 
-    bool is_empty() const { return kind == Kind::text && text.empty(); }
+    bool is_empty() const { return text.empty() && !real; }
   };
-  /// The slot of every column that the table lacks. It stays empty.
-  static constexpr std::uint32_t absent = 0;
 
   TableRow(std::string table, std::string_view row_noun, std::span<const TableColumn> columns)
       : table_(std::move(table)), row_noun_(row_noun), columns_(columns) {}
-  const Cell& cell(std::size_t column) const { return cells_[slots_[column]]; }
+  ~TableRow() = default;
+  /// The closer look, in row `row_`.
+  virtual Cell cell_at(std::size_t place) const = 0;
 
   std::string table_;
   std::string_view row_noun_;
   std::span<const TableColumn> columns_;
-  std::vector<std::uint32_t> slots_;  ///< By column: its place in `cells_`.
-  std::vector<Cell> cells_{1};
-  std::size_t line_ = 0;
+  std::vector<std::optional<std::size_t>> places_;  ///< By column: where in a row its cell is.
+  /// What the source could read on its own of a block of rows: by place, and a row every `stride_`.
+  const std::int64_t* integers_ = nullptr;
+  std::size_t stride_ = 0;
+  std::size_t row_ = 0;   ///< In the block.
+  std::size_t line_ = 0;  ///< Of the block's first row.
   char usual_decimal_mark_ = '.';
   bool in_list_ = false;
-  bool empty_list_ = false;
 
  private:
+  std::int64_t plain(std::size_t column) const {
+    return has(column) ? integers_[row_ * stride_ + *places_[column]] : unusual;
+  }
+  Cell cell(std::size_t column) const { return has(column) ? cell_at(*places_[column]) : Cell{}; }
   std::int64_t unusual_integer(std::size_t column, std::int64_t low, std::int64_t high) const;
-  double unusual_real(std::size_t column) const;
+  double unusual_real(std::size_t column, bool empty_is_0) const;
   template <class T>
   T whole_number(std::size_t column) const;
 
   mutable char decimal_mark_ = 0;  ///< The one that the table has been seen to use.
 };
 
+/// Some rows that follow each other. A large table is read much faster by the columns of these than row by
+/// row.
+class TableBlock : protected TableRow {
+ public:
+  std::size_t size() const { return size_; }
+  /// Valid until the next call.
+  const TableRow& operator[](std::size_t row) {
+    row_ = row;
+    return *this;
+  }
+  using TableRow::has;
+  /// Whether the rows are the items of one entry's lists.
+  bool is_list() const { return in_list_; }
+  /// Whether those lists are empty. The one row then has values in `per_entry` columns only.
+  bool is_empty_list() const { return empty_list_; }
+
+  /// Fills `out` from a column that the table has: with each plain integer from `low` to `high`, and
+  /// otherwise with what `read` gives for the row.
+  template <class T, class Read>
+  void read_column(std::size_t column, std::int64_t low, std::int64_t high, T* out, Read read) {
+    const std::int64_t* value = integers_ + *places_[column];
+    low = std::max(low, unusual + 1);
+    // Without a branch, since a column of reals has plain zeros and others in no order.
+    other_rows_.resize(size_);
+    std::size_t* other = other_rows_.data();
+    for (std::size_t row = 0, rows = size_, stride = stride_; row < rows; ++row, value += stride) {
+      const std::int64_t integer = *value;
+      out[row] = static_cast<T>(integer);
+      *other = row;
+      other += static_cast<int>(integer < low) | static_cast<int>(integer > high);
+    }
+    for (const std::size_t row : std::span(other_rows_.data(), other)) out[row] = read((*this)[row]);
+  }
+
+ protected:
+  using TableRow::TableRow;
+  ~TableBlock() = default;
+
+  std::size_t size_ = 1;
+  bool empty_list_ = false;
+
+ private:
+  std::vector<std::size_t> other_rows_;
+};
+
 using RowVisitor = std::function<void(const TableRow&)>;
+using BlockVisitor = std::function<void(TableBlock&)>;
 
 }  // namespace mdctrig

@@ -16,6 +16,22 @@ bool parse(std::string_view text, T& value, Base... base) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
+/// As `parse`, in half the time, for the likes of "-12.5". Up to 15 digits and their power of ten are both
+/// exact, so the quotient is correctly rounded.
+bool parse_short_decimal(std::string_view text, double& value) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  if (text.size() < 2 || text.size() > 15) return false;
+  std::int64_t digits = 0;
+  std::int64_t scale = 1;
+  auto next = text.begin();
+  for (; next != text.end() && is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
+  if (next == text.end() || *next++ != '.') return false;
+  for (; next != text.end() && is_digit(*next); ++next, scale *= 10) digits = 10 * digits + (*next - '0');
+  value = static_cast<double>(digits) / static_cast<double>(negative ? -scale : scale);
+  return next == text.end();
+}
+
 bool has_hexadecimal_prefix(std::string_view text) {
   return text.starts_with("0x") || text.starts_with("0X");
 }
@@ -29,32 +45,30 @@ bool may_be_thousands(std::string_view text, std::size_t mark) {
 
 }  // namespace
 
-std::string TableRow::place() const { return fmt::format("{}, {} {}", table_, row_noun_, line_); }
+std::string TableRow::place() const { return fmt::format("{}, {} {}", table_, row_noun_, line()); }
 
 void TableRow::fail(std::string_view problem) const { throw Error("{}: {}", place(), problem); }
 
 void TableRow::fail(std::size_t column, std::string_view problem) const {
-  const Cell& found = cell(column);
-  if (found.is_empty()) fail(fmt::format("{} is empty", columns_[column].name));
-  const std::string value = !found.text.empty()              ? printable(found.text.substr(0, 40))
-                            : found.kind == Cell::Kind::real ? fmt::format("{}", found.real)
-                                                             : std::to_string(found.integer);
+  if (is_empty(column)) fail(fmt::format("{} is empty", columns_[column].name));
+  const Cell found = cell(column);
+  const std::string value = !found.text.empty() ? printable(found.text.substr(0, 40))
+                            : found.real        ? fmt::format("{}", *found.real)
+                                                : std::to_string(plain(column));
   fail(fmt::format("{} \"{}\" {}", columns_[column].name, value, problem));
 }
 
-double TableRow::unusual_real(std::size_t column) const {
-  if (cell(column).kind == Cell::Kind::real) {
-    if (!std::isfinite(cell(column).real)) fail(column, "is not a number");
-    return cell(column).real;
-  }
+double TableRow::unusual_real(std::size_t column, bool empty_is_0) const {
+  auto [number, stored] = cell(column);
+  if (stored && std::isfinite(*stored)) return *stored;
   double value = 0;
-  std::string_view number = text(column);
-  if (decimal_mark_ == '.' && parse(number, value) && std::isfinite(value)) [[likely]]
+  if (empty_is_0 && !stored && number.empty()) return value;
+  if (decimal_mark_ == '.' && parse_short_decimal(number, value)) [[likely]]
     return value;
 
   if (number.starts_with('+')) number.remove_prefix(1);
   std::string with_point;
-  if (const std::size_t at = number.find_first_of(".,"); at != std::string_view::npos) {
+  if (const std::size_t at = std::min(number.find('.'), number.find(',')); at != std::string_view::npos) {
     // The unusual mark is taken once the table has used it where it cannot group thousands.
     const char mark = number[at];
     if (decimal_mark_ != 0 && decimal_mark_ != mark)
@@ -78,7 +92,7 @@ T TableRow::whole_number(std::size_t column) const {
   // after the sixth.
   const double value = real(column);
   if (value != std::floor(value)) fail(column, "is not a whole number");
-  if (cell(column).kind == Cell::Kind::real)
+  if (cell(column).real)
     fail(column,
          "may have been rounded, since its type cannot hold every such number; store it as an integer");
   if (value < static_cast<double>(std::numeric_limits<T>::min()) || std::abs(value) >= 0x1p53)
@@ -91,8 +105,7 @@ T TableRow::whole_number(std::size_t column) const {
 template std::uint64_t TableRow::whole_number(std::size_t) const;
 
 std::int64_t TableRow::unusual_integer(std::size_t column, std::int64_t low, std::int64_t high) const {
-  const auto value =
-      cell(column).kind == Cell::Kind::integer ? cell(column).integer : whole_number<std::int64_t>(column);
+  const auto value = plain(column) != unusual ? plain(column) : whole_number<std::int64_t>(column);
   if (value < low || value > high) fail(column, fmt::format("is outside {} to {}", low, high));
   return value;
 }
@@ -109,7 +122,7 @@ std::uint64_t TableRow::hexadecimal(std::size_t column) const {
 }
 
 std::uint64_t TableRow::bits(std::size_t column) const {
-  if (cell(column).kind == Cell::Kind::integer) return cell(column).integer;
+  if (plain(column) != unusual) return plain(column);
   if (has_hexadecimal_prefix(text(column))) return hexadecimal(column);
   return text(column).starts_with('-') ? whole_number<std::int64_t>(column) : unsigned_integer(column);
 }

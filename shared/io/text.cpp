@@ -36,11 +36,6 @@ bool is_control(char32_t c) { return c < ' ' || (c >= 0x7f && c < 0xa0); }
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 void refuse_other_kind(std::string_view start, std::string_view path, FileKind expected) {
   // Our own signatures are letters, and so could start a text. A version number follows them.
   const bool binary = start.substr(0, 8).find('\0') != std::string_view::npos;
@@ -59,7 +54,7 @@ std::string_view as_utf8(std::string_view text, std::string_view path) {
 }
 
 std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  const std::string_view line(text.begin(), std::ranges::find_if(text, ends_line));
   text.remove_prefix(line.size());
   if (text.starts_with('\r')) text.remove_prefix(1);
   if (text.starts_with('\n')) text.remove_prefix(1);

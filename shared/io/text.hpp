@@ -13,8 +13,13 @@ inline std::string_view as_text(ByteView bytes) {
 }
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool ends_line(char c) { return c == '\n' || c == '\r'; }
 /// Without the spaces and tabs at its ends.
-std::string_view trimmed(std::string_view text);
+inline std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+  return text;
+}
 
 enum class FileKind { text, events, library, other };
 /// Throws an Error that says what `path` is instead, if `start` is that of a well-known format other than

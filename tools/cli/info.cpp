@@ -110,7 +110,7 @@ void describe_events(const InfoOptions& options) {
 
 void describe_library(const InfoOptions& options) {
   const Library library = load_library(options.input);
-  const std::uint16_t columns = 0;
+  const std::uint16_t columns = library.columns();
   if (options.json) {
     return print_json({{"kind", "library"},
                        {"events", 0},

@@ -1,5 +1,7 @@
 #include "mdctrig/io/csv.hpp"
 
+#include <hwy/targets.h>
+
 #include "mdctrig/io/text.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -48,6 +50,31 @@ TEST(Csv, LosesNothingWhereItsBufferEnds) {
     });
     EXPECT_EQ(std::pair(seen, last_line), std::pair(rows, 2 * rows)) << shift;
   }
+}
+
+TEST(Csv, ReadsNumbersAlikeOnEveryInstructionSet) {
+  std::mt19937_64 random(1);
+  Table table;
+  std::string text = "count,size_mm\n";
+  for (int row = 0; row < 5000; ++row) {
+    const std::int64_t count =
+        std::max<std::int64_t>(static_cast<std::int64_t>(random()) >> (4 + random() % 60), -5);
+    const std::string size = fmt::format(
+        "{:.{}f}", static_cast<double>(static_cast<std::int64_t>(random()) >> (20 + random() % 44)) / 1000,
+        random() % 5);
+    table.emplace_back(count, std::stod(size));
+    text += fmt::format("{:0{}},{}\n", count, 1 + random() % 3, size);
+  }
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(target);
+    EXPECT_EQ(read_table(text), table) << hwy::TargetName(target);
+    for (const char* bad : {"-", "1-", "--1", "1:", "/1", "1\xb0"})
+      EXPECT_TRUE(refuses("is not a number", [&] { read_table(fmt::format("count,size_mm\n{},1\n", bad)); }))
+          << bad;
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
 }
 
 TEST(Printable, IsOneLineOfValidUtf8) {

@@ -1,1 +1,2 @@
-mdctrig_library(stream SOURCES recorder.cpp replay.cpp PUBLIC mdctrig::event)
+mdctrig_library(stream SOURCES csv_journal.cpp csv_sink.cpp frame_sink.cpp recorder.cpp replay.cpp stored_events.cpp
+                PUBLIC mdctrig::event)

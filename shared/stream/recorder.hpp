@@ -1,49 +1,52 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "mdctrig/event/frame.hpp"
+#include "mdctrig/stream/sink.hpp"
 
 namespace mdctrig {
 
 struct RecorderOptions {
   std::string events;    ///< A `.hits` or `.csv` file, or empty.
   std::string segments;  ///< A `.csv` file, or empty.
-  bool sync = false;     ///< Wait for the disk, not just the kernel.
+  AppendOptions appending = {};
 };
 
 /// Appends a stream of frames to files that may hold what an earlier run acknowledged, and so are never
-/// replaced.
+/// replaced. Files that it made and never wrote to go with it, unless `finish` was called.
 class Recorder {
  public:
-  /// Shows `stored` the header of each frame that a `.hits` file has already, and trims a last frame whose
-  /// writing was cut short. Any other flaw is an Error, and the file stays as it is.
-  Recorder(const RecorderOptions& options, const std::function<void(const FrameHeader&)>& stored);
-  /// Removes the files that it made and never wrote to, unless `finish` was called.
-  ~Recorder();
+  /// Shows `stored` the identity of each frame that the event file has already, and trims a last write that
+  /// was cut short. Any other flaw is an Error, and the file stays as it is.
+  Recorder(const RecorderOptions& options, const FrameVisitor& stored);
 
   /// What a user should know about the files as they were found.
   const std::vector<std::string>& notes() const { return notes_; }
-  /// Once this returns, the frames survive this process. If it throws, the files are as they were before.
-  /// The frames must lie back to back in memory.
-  void append(std::span<const Frame> frames);
+  /// Takes a frame for the next commit, until which it must stay in memory. If the files could not be read
+  /// back with it, this returns why instead.
+  std::string add(const Frame& frame);
+  /// Writes all that was added, and waits for the disk once. If it throws, the files are as they were before,
+  /// and the Recorder is of no further use.
+  void commit();
   /// Gives a CSV that is still empty its header.
   void finish();
 
- private:
-  class Tail;
-  void append_hit_csv(std::span<const Frame> frames);
-  void append_segment_csv(std::span<const Frame> frames);
+  /// The events that were left out, since a hit CSV had their very rows.
+  std::uint64_t repeated_events() const { return repeated_events_; }
+  /// Those that it has no row for, since they have no hits.
+  std::uint64_t events_without_rows() const { return events_without_rows_; }
 
-  std::unique_ptr<Tail> events_;
-  std::unique_ptr<Tail> segments_;
+ private:
+  std::string objection(const Frame& frame);
+
+  RecorderOptions options_;
   bool events_as_csv_ = false;
-  std::string hit_header_;  ///< Empty until the CSV has one.
-  std::string text_;
+  std::vector<std::unique_ptr<Sink>> sinks_;
+  std::optional<std::uint64_t> chamber_;
+  bool has_pending_ = false;
+  std::vector<bool> repeated_;
+  std::uint64_t repeated_events_ = 0;
+  std::uint64_t events_without_rows_ = 0;
   std::vector<std::string> notes_;
 };
 

@@ -93,8 +93,8 @@ def test_receive_leaves_a_file_alone_that_it_cannot_append_to(rig):
     for name, content, cause in [
         ("a.hits", b"my notes", "not an mdctrig frame"),
         ("b.hits", whole[:40] + b"\xff" + whole[41:] + whole, "corrupt"),
-        ("c.hits", whole[:200] + small, "others follow it"),
-        ("d.csv", b"run,event,layer,wire,flags\n1,2", "ends within a row"),
+        ("c.hits", whole[:200] + small, "--salvage"),
+        ("d.csv", b"event,layer,wire\n1,2,3", "not the header"),
         ("e.txt", b"", "must end in .hits or .csv"),
     ]:
         Path(name).write_bytes(content)

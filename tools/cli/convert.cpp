@@ -44,7 +44,7 @@ class Conversion {
     if (const std::uint64_t others = read_.events - repeats_ - written_.events; others > 0)
       fmt::print("{} events were not selected\n", others);
     if (repeats_ > 0) fmt::print("{} repeated events dropped\n", repeats_);
-    print_events_without_rows(outputs_.events());
+    print_events_without_rows(outputs_.events_without_rows());
   }
 
  private:

@@ -46,7 +46,7 @@ void match(const MatchOptions& options) {
       "{} events, {} hits, {} kept, {} segments, in {:.3f} s; matching took {:.6f} s over all threads\n",
       total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
       std::chrono::duration<double>(total.matching).count());
-  print_events_without_rows(outputs.events());
+  print_events_without_rows(outputs.events_without_rows());
   if (total.passthrough > 0) fmt::print("{} events went on whole by the prescale\n", total.passthrough);
   const auto warn = [](std::uint64_t events, std::string_view why) {
     if (events > 0) fmt::print(stderr, "mdctrig: {} events {}, and went on whole and flagged\n", events, why);

@@ -20,10 +20,9 @@ struct OutputPaths {
 };
 
 /// The part of a summary that says which events a CSV lacks.
-inline void print_events_without_rows(const EventWriter& writer) {
-  if (writer.events_without_rows() > 0)
-    fmt::print("{} events have no hits, and so no rows in the CSV; a .hits file would hold them\n",
-               writer.events_without_rows());
+inline void print_events_without_rows(std::uint64_t events) {
+  if (events > 0)
+    fmt::print("{} events have no hits, and so no rows in the CSV; a .hits file would hold them\n", events);
 }
 
 /// Writes a CSV, or prints it if `path` is empty. Returns whether it wrote.
@@ -48,7 +47,7 @@ class Outputs {
     segments_.emplace(paths.segments).write(segment_csv_header);
   }
 
-  const EventWriter& events() const { return events_; }
+  std::uint64_t events_without_rows() const { return events_.events_without_rows(); }
 
   void write(const Frame& frame) {
     if (frame.has(content::hits_omitted) && frame.is_filtered() && !segments_ &&

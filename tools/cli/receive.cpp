@@ -25,11 +25,14 @@ struct Totals {
   std::uint64_t events = 0;
   std::uint64_t hits = 0;
   std::uint64_t segments = 0;
+  std::uint64_t rejected_frames = 0;
 };
 
 void summarise(const Totals& total, const link::Statistics& link) {
   fmt::print("received {} events in {} frames, with {} hits and {} segments\n", total.events, total.frames,
              total.hits, total.segments);
+  if (total.rejected_frames != 0)
+    fmt::print("{} frames were rejected to their senders\n", total.rejected_frames);
   if (link.repeated_frames.get() != 0)
     fmt::print("{} repeated frames were dropped\n", link.repeated_frames.get());
   if (link.skipped_frames.get() > link.late_frames.get()) {
@@ -39,31 +42,54 @@ void summarise(const Totals& total, const link::Statistics& link) {
   }
 }
 
-void receive(const ReceiveOptions& options) {
-  const RecorderOptions& files = options.recorder;
-  if (files.events.empty() && !options.discard) throw Error("give -o FILE, or --discard to keep nothing");
+/// Stores all the frames that have come with one wait for the disk, during which the next ones gather.
+void store_next(link::Receiver& receiver, Recorder& recorder, std::uint64_t most_events, Totals& stored) {
+  const std::span<const Frame> frames = receiver.receive(std::chrono::milliseconds(100));
+  Totals total = stored;
+  std::size_t taken = 0;
+  for (; taken < frames.size() && total.events < most_events; ++taken) {
+    if (const std::string objection = recorder.add(frames[taken]); !objection.empty()) {
+      receiver.reject(taken, objection);
+      ++total.rejected_frames;
+      continue;
+    }
+    const FrameHeader& header = frames[taken].header;
+    total.frames += 1;
+    total.events += header.events;
+    total.hits += header.hits;
+    total.segments += header.segments;
+  }
+  recorder.commit();
+  receiver.acknowledge(taken);
+  stored = total;
+}
+
+void receive(ReceiveOptions options) {
+  if (options.recorder.events.empty() && !options.discard)
+    throw Error("give -o FILE, or --discard to keep nothing");
   link::keep_freed_memory();
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
-  std::signal(SIGXFSZ, SIG_IGN);  // A file at its limit is then an error like a full disk.
+  // A file at its limit, or a pipe whose reader has gone, is then an error like a full disk.
+  for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
+  options.recorder.appending.should_stop = [] { return interrupted.load(); };
 
   link::Receiver receiver(options.link);
-  Recorder recorder(files, [&](const FrameHeader& stored) { receiver.remember(stored); });
-  for (const std::string& note : recorder.notes()) fmt::print(stderr, "{}\n", note);
-  const WaitNotice notice([&] { return absent_peer(options.link, receiver.statistics()); });
   Totals total;
-  while (total.events < options.events && !interrupted) {
-    const std::span<const Frame> frames = receiver.receive(std::chrono::milliseconds(100));
-    std::size_t wanted = 0;
-    for (; wanted < frames.size() && total.events < options.events; ++wanted) {
-      const FrameHeader& header = frames[wanted].header;
-      total = {total.frames + 1, total.events + header.events, total.hits + header.hits,
-               total.segments + header.segments};
-    }
-    recorder.append(frames.first(wanted));
-    receiver.acknowledge(wanted);
+  try {
+    Recorder recorder(options.recorder, [&](const FrameHeader& stored) { receiver.remember(stored); });
+    for (const std::string& note : recorder.notes()) fmt::print(stderr, "{}\n", note);
+    const WaitNotice notice([&] { return absent_peer(options.link, receiver.statistics()); });
+    while (total.events < options.events && !interrupted)
+      store_next(receiver, recorder, options.events, total);
+    recorder.finish();
+    summarise(total, receiver.statistics());
+    if (recorder.repeated_events() != 0)
+      fmt::print("{} events were in the CSV already\n", recorder.repeated_events());
+    print_events_without_rows(recorder.events_without_rows());
+  } catch (const Stopped& stopped) {
+    fmt::print(stderr, "{}\n", stopped.what());
+    summarise(total, receiver.statistics());
   }
-  recorder.finish();
-  summarise(total, receiver.statistics());
 }
 
 }  // namespace
@@ -80,8 +106,8 @@ void add_receive(CLI::App& app) {
   add_output_flag(command, "--segments", files.segments, "Also append the segments to this CSV");
   command.add_option("--events", options->events, "End with the frame that brings the events to this many")
       ->check(number_within(0, 1e18));
-  command.add_flag("--sync", files.sync,
-                   "Acknowledge only what is on the disk, so that it survives a power cut too");
+  command.add_flag("--sync,!--no-sync", files.appending.sync,
+                   "Whether to wait for the disk before acknowledging (default: yes)");
   link::add_link_flags(command, options->link);
   command.callback([options] { receive(*options); });
 }

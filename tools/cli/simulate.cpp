@@ -100,7 +100,7 @@ void simulate(SimulateOptions options) {
   fmt::print("{} events of {:.1f} hits ({:.1f} signal), in {:.2f} s\n", production.events, hits / events,
              signal / events, elapsed.count());
   fmt::print("{}", notes);
-  print_events_without_rows(writer);
+  print_events_without_rows(writer.events_without_rows());
 }
 
 std::string channel_help() {

@@ -1,0 +1,51 @@
+// Which frames a CSV holds, and where. Its rows show neither, and a receiver that was killed needs both: to
+// take back a write that was cut short, and to know a frame that is sent again.
+#pragma once
+
+#include <vector>
+
+#include "mdctrig/event/frame.hpp"
+#include "mdctrig/io/append_file.hpp"
+
+namespace mdctrig {
+
+using FrameVisitor = std::function<void(const FrameHeader&)>;
+
+/// A write-ahead log beside the CSV. Its entries for a write are on the disk before the write starts, and a
+/// checkpoint follows them once that is on the disk too. So only rows after the last checkpoint can be torn.
+class CsvJournal {
+ public:
+  CsvJournal(const std::string& csv_path, const AppendOptions& options);
+
+  /// Shows `stored` the identity and chamber of each frame whose rows `csv` has, and returns the size that
+  /// `csv` has without a torn write.
+  std::uint64_t recover(AppendFile& csv, const FrameVisitor& stored);
+
+  /// Notes that `rows` are about to go to `offset`.
+  void add(const FrameHeader& frame, std::uint64_t offset, std::string_view rows);
+  /// Puts the notes on the disk.
+  void write_ahead();
+  /// Says that their rows are there too.
+  void checkpoint();
+
+  AppendFile& file() { return file_; }
+
+ private:
+  struct Entry {
+    std::uint64_t source;
+    std::uint64_t sequence;
+    std::uint64_t lowest_pending;
+    std::uint64_t chamber;
+    std::uint64_t offset;
+    std::uint64_t size;
+    std::uint64_t hash;
+    bool operator==(const Entry&) const = default;
+  };
+  /// Also the first entry, by which a journal is known. It starts with "MDCJ" and a version of 1.
+  static constexpr Entry checkpoint_entry{.source = 0x1'4a43444d, .offset = UINT64_MAX};
+
+  AppendFile file_;
+  std::vector<Entry> pending_;
+};
+
+}  // namespace mdctrig

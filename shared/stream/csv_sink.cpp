@@ -1,0 +1,205 @@
+// Appends to a CSV of hits or of segments.
+#include <utility>
+
+#include "mdctrig/event/event_csv.hpp"
+#include "mdctrig/event/filtered_mark.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
+#include "mdctrig/stream/sink.hpp"
+#include "mdctrig/stream/stored_events.hpp"
+
+namespace mdctrig {
+namespace {
+
+constexpr std::size_t longest_row = 1024;
+
+class CsvSink : public Sink {
+ public:
+  CsvSink(const std::string& path, const AppendOptions& options) : file_(path, options) {
+    if (file_.is_regular()) journal_.emplace(path, options);
+  }
+
+  void commit() override {
+    if (journal_) journal_->write_ahead();
+    file_.write(text_);
+    file_.sync();
+    file_.require_name();
+    if (journal_) journal_->checkpoint();
+  }
+
+  void settle(bool keep) override {
+    text_.clear();
+    keep ? file_.keep() : file_.undo();
+    if (journal_) keep ? journal_->file().keep() : journal_->file().undo();
+  }
+
+ protected:
+  /// Returns the header, if there are rows below it. One alone is what a run without events leaves, and binds
+  /// nobody.
+  std::string resume(const std::function<bool(std::string_view)>& is_header, const FrameVisitor& stored,
+                     std::vector<std::string>& notes) {
+    if (!journal_) return {};
+    std::uint64_t whole = journal_->recover(file_, stored);
+    const std::string_view start = as_text(file_.read(0, std::min<std::uint64_t>(whole, longest_row)));
+    const std::string header(start.substr(0, start.find('\n') + 1));
+    if (whole != 0 && !is_header(header))
+      throw Error(
+          "cannot append to {}: its first line is not the header that `receive` writes; choose another name",
+          file_.path());
+
+    // A file that lost its journal can still be cut back to its last whole row.
+    const std::uint64_t last = whole - std::min<std::uint64_t>(whole, longest_row);
+    const std::string_view end = as_text(file_.read(last, whole - last));
+    if (whole != 0 && end.find('\n') == std::string_view::npos)
+      throw Error("cannot append to {}: it does not end with a row", file_.path());
+    const std::string torn_row(end.substr(end.rfind('\n') + 1));
+    whole -= torn_row.size();
+    if (whole != file_.size()) {
+      notes.push_back(fmt::format("{}: trimmed {} bytes of rows whose writing was cut short{}", file_.path(),
+                                  file_.size() - whole, torn_row.empty() ? "" : ": " + printable(torn_row)));
+      file_.trim(whole);
+      file_.sync();
+    }
+    if (journal_->file().size() != 0) {
+      journal_->checkpoint();
+      journal_->file().keep();
+    }
+    has_rows_ = whole > header.size();
+    if (has_rows_) notes.push_back(fmt::format("{}: appending to the rows that it has", file_.path()));
+    return has_rows_ ? header : "";
+  }
+
+  /// Returns where in the file `rows` go.
+  std::uint64_t add_rows(const Frame& frame, std::string_view header, std::string_view rows) {
+    const std::size_t start = text_.size();
+    if (!std::exchange(has_rows_, true)) {
+      if (file_.size() != 0) file_.trim(0);
+      text_ += header;
+    }
+    text_ += rows;
+    if (journal_) journal_->add(frame.header, file_.size() + start, std::string_view(text_).substr(start));
+    return file_.size() + text_.size() - rows.size();
+  }
+
+  void finish_with(std::string_view header) {
+    if (file_.size() == 0) file_.write(header);
+    file_.keep();
+  }
+
+  AppendFile file_;
+  bool has_rows_ = false;  ///< Or has been given a frame.
+  std::string rows_;       ///< Of the frame in hand.
+
+ private:
+  std::optional<CsvJournal> journal_;
+  std::string text_;  ///< To be committed.
+};
+
+class HitCsvSink final : public CsvSink {
+ public:
+  HitCsvSink(const std::string& path, const AppendOptions& options, const FrameVisitor& stored,
+             std::vector<std::string>& notes)
+      : CsvSink(path, options) {
+    const auto is_header = [](std::string_view line) { return content_of_hit_csv(line).has_value(); };
+    const std::string header = resume(is_header, stored, notes);
+    if (header.empty()) return;
+    columns_ = content_of_hit_csv(header);
+    events_.scan(file_, header.size());
+  }
+
+  std::string objection(const Frame& frame, std::vector<bool>& repeated) override {
+    std::string objection =
+        objection_to_hit_rows(frame, columns_.value_or(frame.header.content & content::hit_columns));
+    if (!objection.empty()) return objection;
+    rows_.clear();
+    ends_.clear();
+    NumberSet in_frame;
+    for (std::size_t event = 0; event < frame.header.events; ++event) {
+      const std::size_t start = rows_.size();
+      append_hit_rows(frame, event, rows_);
+      const std::string_view rows = std::string_view(rows_).substr(start);
+      const auto stored =
+          rows.empty() ? 0 : events_.stored_part({frame.header.run, frame.numbers[event]}, rows);
+      if (!stored || (!rows.empty() && !in_frame.insert(0, frame.numbers[event])))
+        return objection_to_repeat(frame, event);
+      repeated[event] = !rows.empty() && stored == rows.size();
+      ends_.push_back({start + *stored, rows_.size()});
+    }
+    return {};
+  }
+
+  void add(const Frame& frame, const std::vector<bool>& /*repeated*/) override {
+    columns_ = frame.header.content & content::hit_columns;
+    new_rows_.clear();
+    for (std::size_t event = 0, start = 0; event < frame.header.events; start = ends_[event++].all) {
+      const auto [stored, all] = ends_[event];
+      if (stored == all) continue;
+      events_.add({frame.header.run, frame.numbers[event]},
+                  std::string_view(rows_).substr(start, all - start));
+      new_rows_.append(rows_, stored, all - stored);
+    }
+    const std::uint64_t offset = add_rows(frame, hit_csv_header(*columns_), new_rows_);
+    if (!new_rows_.empty() && frame.is_filtered() && !std::exchange(marked_, true))
+      mark_filtered(file_.descriptor(), offset, new_rows_);
+  }
+
+  void finish() override { finish_with(hit_csv_header(0)); }
+
+ private:
+  /// Where in `rows_` an event ends, and the part of it that the file has.
+  struct Ends {
+    std::size_t stored;
+    std::size_t all;
+  };
+
+  std::optional<std::uint16_t> columns_;
+  StoredEvents events_;
+  std::vector<Ends> ends_;
+  std::string new_rows_;
+  bool marked_ = false;
+};
+
+class SegmentCsvSink final : public CsvSink {
+ public:
+  SegmentCsvSink(const std::string& path, const AppendOptions& options, std::vector<std::string>& notes)
+      : CsvSink(path, options) {
+    resume([](std::string_view line) { return line == segment_csv_header; },
+           [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, notes);
+  }
+
+  std::string objection(const Frame& frame, std::vector<bool>& /*repeated*/) override {
+    if (frame.has(content::segments)) return {};
+    // From the first frame on, it is a setting, and rejecting every frame would lose them all.
+    if (!has_rows_) throw Error("{}: the frames carry no segments; see the daemon's --forward", file_.path());
+    return "the frame carries no segments, which the receiver stores";
+  }
+
+  void add(const Frame& frame, const std::vector<bool>& repeated) override {
+    // A kill can come between this file and the event file.
+    if (frame.header.source != 0 && found_.contains(frame.header.source, frame.header.sequence)) return;
+    rows_.clear();
+    for (std::size_t event = 0; event < frame.header.events; ++event)
+      if (!repeated[event]) append_segment_rows(frame, event, rows_);
+    add_rows(frame, segment_csv_header, rows_);
+  }
+
+  void finish() override { finish_with(segment_csv_header); }
+
+ private:
+  NumberSet found_;  ///< The frames that the file had at the start.
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_hit_csv_sink(const std::string& path, const AppendOptions& options,
+                                        const FrameVisitor& stored, std::vector<std::string>& notes) {
+  return std::make_unique<HitCsvSink>(path, options, stored, notes);
+}
+
+std::unique_ptr<Sink> open_segment_csv_sink(const std::string& path, const AppendOptions& options,
+                                            std::vector<std::string>& notes) {
+  require_segment_csv(path);
+  return std::make_unique<SegmentCsvSink>(path, options, notes);
+}
+
+}  // namespace mdctrig

@@ -1,0 +1,38 @@
+// The files that a Recorder appends to.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mdctrig/stream/csv_journal.hpp"
+
+namespace mdctrig {
+
+/// One file. Each `open_` function first makes it whole after a kill, and says so in `notes`; any other flaw
+/// is an Error, and the file stays as it is.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// Why the file cannot take this frame, or nothing. Marks the events that it has already in `repeated`.
+  virtual std::string objection(const Frame& frame, std::vector<bool>& repeated) = 0;
+  /// Takes a frame to which no file has an objection. It must stay in memory until `commit`.
+  virtual void add(const Frame& frame, const std::vector<bool>& repeated) = 0;
+  /// Puts what was added on the disk.
+  virtual void commit() = 0;
+  /// Makes the last commit final, or takes it back.
+  virtual void settle(bool keep) = 0;
+  /// At an orderly end, makes sure that the file is there and can be read.
+  virtual void finish() = 0;
+};
+
+/// `stored` is shown each frame that the file has already.
+std::unique_ptr<Sink> open_frame_sink(const std::string& path, const AppendOptions& options,
+                                      const FrameVisitor& stored, std::vector<std::string>& notes);
+std::unique_ptr<Sink> open_hit_csv_sink(const std::string& path, const AppendOptions& options,
+                                        const FrameVisitor& stored, std::vector<std::string>& notes);
+std::unique_ptr<Sink> open_segment_csv_sink(const std::string& path, const AppendOptions& options,
+                                            std::vector<std::string>& notes);
+
+}  // namespace mdctrig

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <boost/asio/io_context.hpp>
-
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -27,10 +26,8 @@ using Descriptor = asio::posix::stream_descriptor;
 
 void announce_link(std::string_view name, std::span<const link::Endpoint> endpoints,
                    const link::Options& options) {
-  std::string text = fmt::format("{}: {}", name,
-                                 options.kind == link::Kind::plain
-                                     ? "plain"
-                                     : (options.kind == link::Kind::tap ? "copies" : "acknowledged"));
+  constexpr std::array kinds{"acknowledged", "plain", "copies"};
+  std::string text = fmt::format("{}: {}", name, kinds.at(static_cast<std::size_t>(options.kind)));
   if (!options.key.empty()) text += ", CURVE";
   for (const link::Endpoint& endpoint : endpoints)
     text += (endpoint.side == link::Side::bind ? ", listening on " : ", connecting to ") + endpoint.address;
@@ -97,8 +94,9 @@ class EventLoop {
       exit_by_ = Clock::now();
     }
     // The last lines say what became of the events, so they get a moment even past the deadline.
-    flush_log(std::max(exit_by_, Clock::now() + 1s));
-    notifier_.flush(std::max(exit_by_, Clock::now() + 100ms));
+    const Time flushed_by = Clock::now() + 1s;
+    flush_log(flushed_by);
+    notifier_.flush(flushed_by);
     rejects_.flush(exit_by_);
     std::quick_exit(status);
   }
@@ -147,8 +145,7 @@ class EventLoop {
     });
   }
 
-  /// Feeds the watchdog while batches finish, or there are none. So a loop or a matcher that hangs starves
-  /// it, and idleness and back-pressure do not.
+  /// Feeds the watchdog unless a batch hangs. Idleness and back-pressure are healthy.
   void tick() {
     step();
     const Workers& workers = pipeline_.workers();

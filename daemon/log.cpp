@@ -36,7 +36,7 @@ struct Log {
     logger.log(line.time, {}, levels[index], (journal ? priorities[index] : "") + line.text);
   }
 
-  // The writer's alone.
+  // Only the writer's thread uses these two.
   const bool journal = logs_to_journal();
   spdlog::logger logger{"mdctrigd", std::make_shared<spdlog::sinks::stderr_sink_st>()};
 

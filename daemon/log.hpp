@@ -16,9 +16,8 @@ struct LogLine {
   std::string text;
 };
 
-/// Queues a line for standard error: with its priority if that is the journal, else with the time. Never
-/// waits, and drops the line if the queue is full. The first call starts the thread, so block signals before
-/// it.
+/// Queues a line for standard error, or drops it if the queue is full. It never waits.
+/// The first call starts the thread, so block signals before it.
 void log(Level level, std::string_view text);
 /// A link's log, with the link's name in front.
 link::LogSink link_log(std::string_view name);

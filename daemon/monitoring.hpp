@@ -37,8 +37,7 @@ struct DaemonState {
   bool draining = false;
 };
 
-/// Serves /metrics to Prometheus, and the same with the daemon's state as JSON at /status, for `mdctrig
-/// status`.
+/// Serves /metrics for Prometheus, and /status, in JSON, for `mdctrig status`.
 class Monitoring {
  public:
   Monitoring(const link::HostAndPort& address, Monitored daemon, DaemonState state);

@@ -39,8 +39,8 @@ class RuleLoader {
   LoadResult prepare(RuleFiles& files);
   /// Keeps the files that `result` was prepared from, or notes in it why that failed.
   void store(const RuleFiles& files, LoadResult& result) const;
-  /// Reads the files again, which must be for `chamber`. Preparing, storing and `done` run on the loader's
-  /// thread.
+  /// On the loader's thread: reads, prepares and stores the files, then calls `done`.
+  /// A library that is not for `chamber` fails.
   void reload(const Chamber& chamber, std::function<void(LoadResult)> done);
   /// Tells `mdctrigd --reload` of a result, from the loader's thread.
   void publish(LoadResult result);

@@ -40,8 +40,9 @@ CLI::Option* add_parsed_flag(CLI::App& app, const std::string& name, Target& tar
 
 void add_matching_flags(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Matching");
-  add_file_flag(app, "--library", settings.library,
-                "A .tpl library, which names its chamber (default: the shipped one); read again on SIGHUP");
+  add_file_flag(
+      app, "--library", settings.library,
+      "A .tpl file, or shipped (the default), shipped-timed or shipped-templates; read again on SIGHUP");
   add_file_flag(app, "--conditions", settings.conditions,
                 "A CSV of noisy and dead wires, time window and prescale; read again on SIGHUP");
   const std::vector<std::string> backends{"auto", "cuda", "cpu", "reference"};
@@ -187,7 +188,7 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
   apply_link_flags(settings.input, deferred.both_links, deferred.input_kind);
   apply_link_flags(settings.output, deferred.both_links, deferred.output_kind);
   apply_link_flags(settings.tap, deferred.both_links, link::Kind::tap);
-  // One network thread moves about as much as a few matching threads can feed a GPU.
+  // A single network thread would limit the rate long before a GPU does.
   settings.input.network_threads = settings.output.network_threads = (settings.threads + 1) / 2;
   settings.metrics_chosen = app.count("--metrics") != 0;
   if (settings.runtime_directory.empty()) settings.runtime_directory = service_directory("RUNTIME_DIRECTORY");

@@ -85,8 +85,7 @@ MonitorEvent MonitoredSocket::next_event() {
         handshake_fault_ = "only one end has a --key, or the --server-key is not the listener's";
         break;
       default:
-        // ZeroMQ gives no reason when socket types do not match: the peer just goes before its handshake
-        // ends.
+        // When socket types do not match, ZeroMQ reports only that the peer left during its handshake.
         std::erase(connections_, descriptor);
         return std::erase(in_handshake_, descriptor) != 0 ? MonitorEvent::failed_handshake
                                                           : MonitorEvent::disconnected;

@@ -38,8 +38,7 @@ class MonitoredSocket {
   /// Why the last handshake failed, if ZeroMQ said.
   std::string_view take_handshake_fault() { return std::exchange(handshake_fault_, {}); }
   /// ZeroMQ accepts without limit and cannot hang up, so this shuts the connection's descriptor down for it.
-  /// Call it only when `next_event` has just returned none, so that the descriptor is still that
-  /// connection's.
+  /// Call it right after `next_event` has returned none, before the descriptor can be used again.
   void hang_up_newest();
 
  private:

@@ -6,24 +6,16 @@
 #include <utility>
 
 #include "mdctrig/io/error.hpp"
-
-#include "mdctrig/link/keys.hpp"
 #include "mdctrig/link/log.hpp"
 #include "mdctrig/link/monitored_socket.hpp"
 #include "mdctrig/link/name_lookup.hpp"
+#include "mdctrig/link/socket_factory.hpp"
 #include "mdctrig/link/zap_handler.hpp"
 
 namespace mdctrig::link {
 namespace {
 
-namespace option = zmq::sockopt;
 using std::chrono::milliseconds;
-
-/// In messages. On a plain link these queues are all that bounds memory. On an acknowledged link credit does,
-/// and a peer that lets this much queue up for it is not reading.
-constexpr int plain_queue = 32;
-constexpr int acknowledged_receive_queue = 256;
-constexpr int acknowledged_send_queue = 1 << 16;
 
 /// What one socket may take of a `pump`, so that a flood cannot hold up the loop.
 constexpr std::size_t messages_a_turn = 512;
@@ -55,27 +47,24 @@ class ZmqSockets final : public Sockets {
         plain_(options.kind == Kind::plain),
         role_(role),
         timeout_(options.timeout),
-        // A frame somewhat past the limit deserves a rejection that says so, not just a dropped connection.
-        max_message_bytes_(role == Role::receiver ? 2 * std::max(max_frame_bytes, max_bundle_bytes)
-                                                  : max_bundle_bytes),
         on_mismatch_(on_mismatch),
         log_(options.log),
+        factory_(options, role, max_frame_bytes),
         context_(static_cast<int>(options.network_threads)),
         states_(endpoints_.size()) {
-    if (!options.key.empty()) {
-      keys_ = read_secret_key(options.key);
-      zap_handler_.emplace(context_, epoll_, allowed_keys(options, *keys_));
-    }
+    if (const auto& keys = factory_.keys())
+      zap_handler_.emplace(context_, epoll_, allowed_keys(options, *keys));
     epoll_.watch(lookup_finished_->get(), may_have_lookups_);
     for (std::size_t index = 0; index < states_.size(); ++index) {
       const Endpoint& endpoint = endpoints_[index];
       EndpointState& state = states_[index];
-      if (keys_ && !binds(index)) state.server_key = read_public_key(endpoint.server_key);
+      if (factory_.keys() && !binds(index)) state.server_key = read_public_key(endpoint.server_key);
       if (NameLookup::is_needed(endpoint)) {
         state.lookup.emplace(endpoint.address, lookup_finished_);
       } else {
         state.numeric_address = endpoint.address;
       }
+      refuse_to_replace_file(endpoint);
       refuse_to_replace_listener(endpoint);
       open_socket(index, Clock::now());
     }
@@ -173,44 +162,16 @@ class ZmqSockets final : public Sockets {
     EndpointState& state = states_[index];
     try {
       zmq::socket_t& socket =
-          state.socket.emplace(make_socket(endpoint, state.server_key), context_, epoll_).socket();
+          state.socket.emplace(factory_.make(context_, endpoint, state.server_key), context_, epoll_)
+              .socket();
       if (state.numeric_address.empty()) return;
       if (!binds(index)) return socket.connect(state.numeric_address);
       socket.bind(endpoint.address);
-      endpoint.address = socket.get(option::last_endpoint);
+      endpoint.address = socket.get(zmq::sockopt::last_endpoint);
     } catch (const zmq::error_t& error) {
       throw Error("cannot {} {}: {}", binds(index) ? "listen on" : "connect to", endpoint.address,
                   error.what());
     }
-  }
-
-  zmq::socket_t make_socket(const Endpoint& endpoint, const std::string& server_key) {
-    using Type = zmq::socket_type;
-    const bool binds = endpoint.side == Side::bind;
-    zmq::socket_t socket(context_, plain_ ? (role_ == Role::sender ? Type::push : Type::pull)
-                                          : (binds ? Type::router : Type::dealer));
-    socket.set(option::linger, 0);
-    socket.set(option::maxmsgsize, static_cast<std::int64_t>(max_message_bytes_));
-    socket.set(option::rcvhwm, plain_ ? plain_queue : acknowledged_receive_queue);
-    socket.set(option::sndhwm, plain_ ? plain_queue : acknowledged_send_queue);
-    socket.set(option::ipv6, endpoint.address.starts_with("tcp://["));
-    // A ROUTER cannot hang up, so the kernel must clear away connections to hosts that have vanished.
-    socket.set(option::tcp_keepalive, 1);
-    socket.set(option::tcp_keepalive_idle, 30);
-    socket.set(option::tcp_keepalive_intvl, 5);
-    if (plain_ && role_ == Role::sender) socket.set(option::immediate, true);
-    if (!plain_ && binds) socket.set(option::router_mandatory, true);
-    if (keys_) {
-      socket.set(option::curve_secretkey, keys_->secret_key);
-      if (binds) {
-        socket.set(option::curve_server, true);
-        socket.set(option::zap_domain, "mdctrig");
-      } else {
-        socket.set(option::curve_publickey, keys_->public_key);
-        socket.set(option::curve_serverkey, server_key);
-      }
-    }
-    return socket;
   }
 
   void read_messages(std::size_t index, End& end, Time now) {
@@ -269,7 +230,7 @@ class ZmqSockets final : public Sockets {
       why = fmt::format("the peer may use the other link kind (this end's is {}){}, or other keys",
                         plain_ ? "plain" : "acknowledged", plain_ ? ", go the same way" : "");
     }
-    // A binder that was just dying looks the same to a connector, but only once.
+    // A binder that is exiting also fails a handshake, so a connector complains only if the failures go on.
     state.failing_since = std::min(state.failing_since, now);
     if (binds(index) || now - state.failing_since >= timeout_ / 2) {
       mismatch(index, fmt::format("the handshake at {} failed: {}", endpoints_[index].address, why), now);
@@ -298,10 +259,10 @@ class ZmqSockets final : public Sockets {
   bool plain_;
   Role role_;
   Duration timeout_;
-  std::size_t max_message_bytes_;
+
   OnMismatch on_mismatch_;
   BoundedLog log_;
-  std::optional<KeyPair> keys_;
+  SocketFactory factory_;
   Statistics statistics_;
   Epoll epoll_;
   std::shared_ptr<const EventDescriptor> lookup_finished_ = std::make_shared<EventDescriptor>();
@@ -317,7 +278,7 @@ class ZmqSockets final : public Sockets {
 
 std::unique_ptr<Sockets> Sockets::open(const Options& options, Role role, std::size_t max_frame_bytes,
                                        OnMismatch on_mismatch) {
-  check_options(options);
+  require_descriptors(descriptors_needed(options));
   return std::make_unique<ZmqSockets>(options, role, max_frame_bytes, on_mismatch);
 }
 
@@ -333,7 +294,6 @@ void check_options(const Options& options) {
     if (!endpoint.server_key.empty()) read_public_key(endpoint.server_key);
     refuse_to_replace_file(endpoint);
   }
-  require_descriptors(descriptors_needed(options));
 }
 
 }  // namespace mdctrig::link

@@ -30,7 +30,7 @@ class Sockets : public Transport {
   virtual bool close(Duration patience) = 0;
 };
 
-/// Throws what `Sockets::open` would, short of taking an address, which a running program may hold.
+/// Throws if an endpoint or a key file is bad. It takes no address, since a running program may hold that.
 void check_options(const Options& options);
 
 }  // namespace mdctrig::link

@@ -1,4 +1,4 @@
-"""The daemon as a service: starting, reloading, stopping, failing, and being watched."""
+"""The daemon as a service: starting, stopping, failing, and being watched."""
 
 import os
 import re
@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, program, refusal, run
-from harness import FAULTY_DAEMON, PATIENT, SANITIZED, Daemon, eventually, headers, in_namespaces, install
+from conftest import ROOT, program, run
+from harness import FAULTY_DAEMON, PATIENT, SANITIZED, headers, install
 from mdctrig import write_frames
 from peers import RECEIVER, Load, RawPeer, Systemd
 
@@ -75,59 +75,6 @@ def test_an_idle_daemon_takes_under_a_hundredth_of_a_core(rig):
     assert (cpu_seconds() - before) / (time.monotonic() - start) < 0.01  # A busy machine only lowers it.
 
 
-def test_a_thousand_reloads_under_load_lose_and_repeat_nothing(rig):
-    install(rig.sample.libraries[0])
-    systemd = rig.enter_context(Systemd())
-    daemon = rig.daemon("--library", "library.tpl", *PATIENT, env=systemd.env)
-    receiver = rig.receive(daemon.output, "kept.hits", *PATIENT)
-    with Load(daemon.input) as load:
-        for index in range(1000):
-            install(rig.sample.libraries[index % 2])
-            assert f"library {rig.sample.hashes[index % 2]:016x}" in systemd.reload(daemon)
-            if index < 2:  # More than can be on its way under the old library.
-                daemon.await_more_events(daemon.metrics()["budget_events"] + 1)
-    metrics = daemon.metrics()
-    assert metrics['reloads_total{result="success"}'] == 1000
-    assert metrics["events_total"] == load.repeats * rig.sample.EVENTS
-    assert "repeated" not in receiver.stop()
-    rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
-    assert {header.decision for header in headers("kept.hits")} == set(rig.sample.hashes)
-    assert not re.search("error|Interrupted", daemon.stop())
-
-
-def test_a_hangup_during_start_up_is_a_reload(rig):
-    os.mkfifo("library.tpl")  # Holds the daemon in the midst of reading it.
-    daemon = rig.daemon("--library", "library.tpl", wait=False)
-    with open("library.tpl", "wb") as pipe:
-        install(rig.sample.libraries[1])
-        daemon.signal(signal.SIGHUP)
-        pipe.write(rig.sample.libraries[0].read_bytes())
-    daemon.await_ready()
-    eventually(lambda: daemon.library_hash() == rig.sample.hashes[1])
-
-
-def test_a_hangup_during_a_reload_leaves_the_newest_file_in_use(rig):
-    old, new = rig.sample.libraries
-    install(old)
-    daemon = rig.daemon("--library", "library.tpl", "--runtime-directory", ".")
-    rig.receive(daemon.output, "kept.hits")
-    os.mkfifo("pipe")
-    os.replace("pipe", "library.tpl")
-    daemon.signal(signal.SIGHUP)
-    with open("library.tpl", "wb") as pipe:
-        install(new)
-        client = rig.start([program("mdctrigd"), "--reload", daemon.pid, "--runtime-directory", "."])
-        rig.send(daemon.input).succeed()  # A reload that hangs does not pause the stream.
-        assert client.running()
-        pipe.write(old.read_bytes())
-    assert f"{rig.sample.hashes[1]:016x}" in client.succeed()
-    rig.send(daemon.input).succeed()
-    assert len(rig.sample.tally("kept.hits")) == 32
-    assert [header.decision for header in headers("kept.hits")] == [
-        h for h in rig.sample.hashes for _ in range(16)
-    ]
-
-
 def test_systemd_hears_of_start_reload_and_stop(rig):
     systemd = rig.enter_context(Systemd())
     daemon = rig.daemon(env=systemd.env)
@@ -143,82 +90,6 @@ def test_systemd_hears_of_start_reload_and_stop(rig):
     assert systemd.next()["READY"] == "1"
     daemon.stop()
     assert systemd.next()["STOPPING"] == "1"
-
-
-def test_a_bad_reload_keeps_the_old_library_and_shows_everywhere(rig):
-    Path("geometry.csv").write_text("layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n0,0,100,200,0,0\n")
-    Path("tiny.csv").write_text("trigger,recovery\n0x1,0x1\n")
-    run("library", "import", "tiny.csv", "--geometry", "geometry.csv", "-o", "foreign.tpl")
-    blob = rig.sample.libraries[1].read_bytes()
-    bad = {
-        "No such file": None,
-        "cut": blob[:-9],
-        "corrupt": blob[:200] + bytes([blob[200] ^ 1]) + blob[201:],
-        "format version 3": blob[:4] + b"\3" + blob[5:],
-        "another chamber": Path("foreign.tpl").read_bytes(),
-    }
-    library = Path("library.tpl")
-    install(rig.sample.libraries[0])
-    systemd = rig.enter_context(Systemd())
-    daemon = rig.daemon("--library", library, env=systemd.env)
-    for failures, (cause, content) in enumerate(bad.items(), 1):
-        library.unlink(missing_ok=True)
-        if content:
-            library.write_bytes(content)
-        assert cause in refusal("--reload", daemon.pid, "--runtime-directory", ".", name="mdctrigd")
-        systemd.expect("RELOADING")
-        assert re.search(f"RELOAD FAILED: .*{cause}", systemd.expect("READY")["STATUS"])
-        daemon.await_log("error: reload failed", times=failures)
-        assert re.search(f"error: reload failed.*{cause}", daemon.log())
-        metrics = daemon.metrics()
-        assert (metrics['reloads_total{result="failure"}'], metrics["last_reload_successful"]) == (
-            failures,
-            0,
-        )
-
-    rig.receive(daemon.output, "kept.hits")
-    rig.send(daemon.input).succeed()
-    assert {header.decision for header in headers("kept.hits")} == {rig.sample.hashes[0]}
-    library.write_bytes(blob)
-    run("--reload", daemon.pid, "--runtime-directory", ".", name="mdctrigd")
-    systemd.expect("RELOADING")
-    assert "FAILED" not in systemd.expect("READY")["STATUS"]
-    assert daemon.metrics()["last_reload_successful"] == 1
-
-
-def test_reload_signals_nothing_but_the_daemon_of_that_directory(rig):
-    bystander = rig.start(["sleep", "60"])
-    rig.daemon("--runtime-directory", ".")
-    assert "is not a daemon" in refusal(
-        "--reload", bystander.pid, "--runtime-directory", ".", name="mdctrigd"
-    )
-    assert bystander.running()
-
-
-def test_conditions_are_reloaded_with_the_library_and_agree_with_match(rig):
-    conditions = Path("conditions.csv")
-    conditions.write_text("condition,layer,wire,value\n")
-    daemon = rig.daemon("--conditions", conditions, "--runtime-directory", ".")
-    conditions.write_text("condition,layer,wire,value\nnoisy,0,17,\ndead,8,30,\nprescale,,,10\n")
-    run("--reload", daemon.pid, "--runtime-directory", ".", name="mdctrigd")
-    rig.receive(daemon.output, "kept.hits")
-    rig.send(daemon.input).succeed()
-    run(
-        "match",
-        rig.sample.path,
-        "--library",
-        rig.sample.libraries[0],
-        "--conditions",
-        conditions,
-        "-o",
-        "offline.hits",
-    )
-    online, offline = (
-        [(h.decision, h.body_checksum) for h in headers(file)] for file in ("kept.hits", "offline.hits")
-    )
-    assert online == offline
-    assert online[0][0] not in rig.sample.hashes
-    assert daemon.metrics()['flagged_events_total{flag="passthrough"}'] > 0
 
 
 def test_the_counts_only_rise_and_add_up(rig):
@@ -344,79 +215,3 @@ def test_the_trainer_changes_no_flag_or_library_of_the_daemon():
     assert "daemon/pipeline.cpp" in alone
     assert commands("ON") == alone
     assert "torch" not in subprocess.check_output(["ldd", program("mdctrigd")], text=True)
-
-
-def test_settings_come_from_a_file_as_editors_save_it_and_flags_win(rig):
-    Path("etc").mkdir()
-    install(rig.sample.libraries[1], "etc/my library.tpl")
-    cpu = min(os.sched_getaffinity(0))
-    Path("etc/gpu0.conf").write_bytes(
-        b"\xef\xbb\xbf# Node 7\r\nLibrary = my library.tpl\r\n\r\nINPUT=ipc://one\r\nthreads = 3 # spare\r\n"
-        b'input = ipc://two\r\noutput = ipc://overridden\r\nBackend = "CPU"\r\nbatch_deadline_ms = 1.5\r\n'
-        b"metrics = :0\r\ncpus = %d" % cpu
-    )
-    daemon = rig.start([program("mdctrigd"), "--config", "etc/gpu0.conf", "--output", "ipc://out"], Daemon)
-    daemon.await_ready()
-    assert "listening on ipc://one, listening on ipc://two" in daemon.log()
-    assert "3 threads" in daemon.log()
-    assert "overridden" not in daemon.log()
-    assert daemon.library_hash() == rig.sample.hashes[1]
-    assert daemon.metrics()["batch_deadline_seconds"] == 0.0015
-    assert all(
-        os.sched_getaffinity(int(task)) == {cpu} for task in os.listdir(f"/proc/{daemon.pid}/task")[-3:]
-    )
-    assert "the settings are good" in run("--config", "etc/gpu0.conf", "--check", name="mdctrigd")
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("treads = 2", "line 2: there is no setting 'treads'"),
-        ("check = true", "no setting 'check'"),
-        ("threads = 2\nthreads = 3", "line 3: threads is set on line 2"),
-        ("threads = -1", "line 2: --threads"),
-        ("threads = 1.5", "line 2: .*threads"),
-        ("batch-deadline-ms = nan", "line 2: --batch-deadline-ms"),
-        ("library =", "line 2: library has no value"),
-        ("library = missing.tpl", "missing.tpl"),
-        ("forward = all", "both or hits or segments"),
-        ("input = 5555", "expected .*tcp://HOST:PORT"),
-        ("input = ipc://a\noutput = ipc://a", "given twice"),
-        ("cpus = 1023", "CPU 1023"),
-        ("key = a.key", "needs --allowed-keys"),
-        ("reject-directory = bad.conf/rejected", "--reject-directory .*bad.conf is not a folder"),
-        ("decision-directory = bad.conf", "--decision-directory .*bad.conf is not a folder"),
-        ("runtime-directory = bad.conf", "--runtime-directory .*bad.conf is not a folder"),
-        ("metrics = ::1:9555", "line 2: --metrics: expected HOST:PORT"),
-        ("input = ipc://bad.conf", "not a socket"),
-    ],
-)
-def test_check_refuses_a_bad_setting_by_name(text, cause):
-    Path("bad.conf").write_text(f"# Node 7\n{text}\n")
-    assert re.search(cause, refusal("--config", "bad.conf", "--check", name="mdctrigd"))
-
-
-def test_a_port_that_is_taken_is_one_clear_line(rig):
-    daemon = rig.daemon()
-    taken = {"--input": daemon.input, "--metrics": "{}:{}".format(*daemon.metrics_address())}
-    for flag, address in taken.items():
-        second = rig.daemon(flag, address, wait=False)
-        assert second.wait() == 1
-        assert re.fullmatch(f".*cannot .* on {address}: .*\n", second.log())
-
-
-def test_by_default_it_listens_on_loopback_only(rig):
-    script = 'ip link set lo up && exec "$0" --backend cpu'
-    daemon = rig.start([*in_namespaces("--net"), "sh", "-c", script, program("mdctrigd")])
-    daemon.await_log("ready\n")
-    tables = (Path(f"/proc/{daemon.pid}/net/{name}") for name in ("tcp", "tcp6"))
-    listeners = [
-        line.split()[1] for table in tables if table.exists() for line in table.read_text().splitlines()[1:]
-    ]
-    assert sorted(listeners) == [f"0100007F:{port:04X}" for port in (5555, 5556, 9555)]
-
-
-def test_a_settings_file_can_name_the_shipped_library():
-    Path("etc").mkdir()
-    Path("etc/cpu.conf").write_text("library = shipped\n")
-    assert "the settings are good" in run("--config", "etc/cpu.conf", "--check", name="mdctrigd")

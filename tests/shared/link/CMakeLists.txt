@@ -1,1 +1,1 @@
-mdctrig_test(link SOURCES link_test.cpp LINK mdctrig::link)
+mdctrig_test(link SOURCES link_test.cpp sequence_tracker_test.cpp LINK mdctrig::link)

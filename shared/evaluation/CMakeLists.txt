@@ -4,6 +4,7 @@ mdctrig_library(evaluation
           fates.cpp report_html.cpp report_json.cpp report_text.cpp
   PUBLIC mdctrig::filter
   PRIVATE mdctrig::plot mdctrig::sample $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set_source_files_properties(counter.cpp event_hits.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # They run once, and would take longer to optimise than they will ever take to run.
 set_source_files_properties(report_html.cpp report_json.cpp report_text.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)

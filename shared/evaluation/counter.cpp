@@ -38,7 +38,7 @@ Counter::Counter(const Backend& backend, const Rule& rule, const EvaluationSetti
   if (settings.by_template) windows_.emplace(backend, rule);
 }
 
-void Counter::count(const Frame& in, const Frame& out, std::span<const std::uint64_t> draws) {
+void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlace> places) {
   labelled_ = in.has(content::track);
   const Size bare(in.header.content);
   const Size with_segments(out.header.content);
@@ -47,13 +47,13 @@ void Counter::count(const Frame& in, const Frame& out, std::span<const std::uint
     windows_->filter.run(windows_->rule, {&in, 1}, windows_->output);
   }
   for (std::size_t event = 0; event < in.header.events; ++event) {
-    counts_ = tally_.of_draw(draws[event]);
+    counts_ = tally_.of_draw(places[event].draw);
     whole_ = (out.flags[event] & flag::whole) != 0;
     counts_[layout_.events] += 1;
     counts_[layout_.labelled_events] += labelled_ ? 1 : 0;
     counts_[layout_.whole_events] += whole_ ? 1 : 0;
     count_bytes(in, out, event, bare, with_segments);
-    count_hits(in, out, event);
+    count_hits(in, out, event, !whole_ && in.has(content::pt_mev) && places[event].index < crossing_events);
     if (windows_) count_templates(in, out, event);
     if (settings_.clusters) count_clusters(in, event);
   }
@@ -87,7 +87,7 @@ void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event, 
   bytes_out(Forward::segments) += with_segments.of(whole_ ? kept : 0, segments);
 }
 
-void Counter::count_hits(const Frame& in, const Frame& out, std::size_t event) {
+void Counter::count_hits(const Frame& in, const Frame& out, std::size_t event, bool with_crossings) {
   hits_.count(in, out, event);
   const std::size_t superlayers = layout_.superlayers.size();
   EventHits::Track signal;
@@ -104,7 +104,7 @@ void Counter::count_hits(const Frame& in, const Frame& out, std::size_t event) {
       crossings += track.out[s] != 0 ? 1 : 0;
     }
     count_track(in, track.hit, hits, kept);
-    if (!whole_ && index < 64 && in.has(content::pt_mev) && in.pt_mev[track.hit] >= crossing_pt) {
+    if (with_crossings && index < 64 && in.pt_mev[track.hit] >= crossing_pt) {
       fast_tracks |= std::uint64_t{1} << index;
       counts_[layout_.crossings] += crossings;
     }

@@ -8,13 +8,19 @@
 
 namespace mdctrig::evaluation {
 
+/// What is known of an event from those before it in the file.
+struct EventPlace {
+  std::uint64_t index;
+  std::uint64_t draw;  ///< See Tally::of_draw.
+};
+
 /// One thread's counting of what the chain did.
 class Counter {
  public:
   Counter(const Backend& backend, const Rule& rule, const EvaluationSettings& settings, const Layout& layout);
 
-  /// `out` has both hits and segments. `draws` are by event: see Tally::of_draw.
-  void count(const Frame& in, const Frame& out, std::span<const std::uint64_t> draws);
+  /// `out` has both hits and segments.
+  void count(const Frame& in, const Frame& out, std::span<const EventPlace> places);
   const Tally& tally() const { return tally_; }
 
  private:
@@ -41,7 +47,7 @@ class Counter {
   void add(const Layout::Tracks& counters, std::uint64_t hits, std::uint64_t kept);
   void count_bytes(const Frame& in, const Frame& out, std::size_t event, const Size& bare,
                    const Size& with_segments);
-  void count_hits(const Frame& in, const Frame& out, std::size_t event);
+  void count_hits(const Frame& in, const Frame& out, std::size_t event, bool with_crossings);
   void count_track(const Frame& in, std::size_t hit, std::uint64_t hits, std::uint64_t kept);
   void count_templates(const Frame& in, const Frame& out, std::size_t event);
   void count_clusters(const Frame& in, std::size_t event);

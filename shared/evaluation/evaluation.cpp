@@ -13,6 +13,33 @@ namespace {
 
 using namespace evaluation;
 
+/// Numbers the events of a file, and gives those with one recorded background one draw.
+class Placer {
+ public:
+  explicit Placer(const Chamber& chamber) : wires_(chamber.wire_count()) {}
+
+  EventPlace next(const Frame& frame, std::size_t event) {
+    EventPlace place{events_++, Tally::draw_of(frame.header.run, frame.numbers[event])};
+    // Looking takes as long as the chain. So where nothing repeats, a few events watch for the overlay to
+    // start again.
+    constexpr std::uint64_t patience = 2000;
+    constexpr std::uint64_t watch_interval = 64;
+    if (place.index < last_repeat_ + patience || place.index % watch_interval == 0) {
+      const std::uint64_t repeats = backgrounds_.repeats();
+      place.draw = backgrounds_.first_with({frame, event, wires_}, place.draw);
+      if (backgrounds_.repeats() > repeats) last_repeat_ = place.index;
+    }
+    return place;
+  }
+  std::uint64_t repeats() const { return backgrounds_.repeats(); }
+
+ private:
+  int wires_;
+  SharedBackground backgrounds_;
+  std::uint64_t events_ = 0;
+  std::uint64_t last_repeat_ = 0;
+};
+
 HitFigures hit_figures(const Bootstrap& sample, const Layout::Flow& flow) {
   const Figure passed = sample.ratio(flow.out.background, flow.in.background);
   return {sample.total(flow.in.all),
@@ -92,28 +119,26 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
   }
 
   struct Job {
-    std::optional<Counter> counter;    ///< Made on first use: a small file needs few threads.
-    std::vector<std::uint64_t> draws;  ///< Of the events that were read and are not yet counted.
+    std::optional<Counter> counter;  ///< Made on first use: a small file needs few threads.
+    std::vector<EventPlace> places;  ///< Of the events that were read and are not yet counted.
   };
   const Layout layout(rule.library(), settings);
   std::vector<Job> jobs(settings.threads);
-  SharedBackground backgrounds;
-  const int wires = rule.chamber().wire_count();
-  const auto name_draws = [&](unsigned thread, const Frame& in) {
+  Placer placer(rule.chamber());
+  const auto place_events = [&](unsigned thread, const Frame& in) {
     if (!rule.can_judge(in))
       throw Error("{} has events without {}, which the library needs", path,
                   hit_column_names(rule.library().columns() & ~in.header.content, " and "));
     for (std::size_t event = 0; event < in.header.events; ++event)
-      jobs[thread].draws.push_back(
-          backgrounds.first_with({in, event, wires}, Tally::draw_of(in.header.run, in.numbers[event])));
+      jobs[thread].places.push_back(placer.next(in, event));
   };
   const auto count = [&](unsigned thread, const Frame& in, const Frame& out) {
-    auto& [counter, draws] = jobs[thread];
+    auto& [counter, places] = jobs[thread];
     if (!counter) counter.emplace(backend, rule, settings, layout);
-    counter->count(in, out, draws);
-    draws.erase(draws.begin(), draws.begin() + in.header.events);
+    counter->count(in, out, places);
+    places.erase(places.begin(), places.begin() + in.header.events);
   };
-  const FrameVisitors visitors{.on_reading = name_draws, .in_parallel = count};
+  const FrameVisitors visitors{.on_reading = place_events, .in_parallel = count};
   if (filter_file(path, backend, rule, settings.threads, visitors, settings.reading).events == 0)
     throw Error("{}: there is no event to evaluate", path);
 
@@ -122,7 +147,7 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
     if (job.counter) tally += job.counter->tally();
   }
   Evaluation result = summarise(Bootstrap(tally), layout, settings);
-  result.repeated_events = backgrounds.repeats();
+  result.repeated_events = placer.repeats();
   return result;
 }
 

@@ -25,6 +25,8 @@ inline constexpr std::array<ParticleType, 5> particle_types{
 
 /// From this pT up, in MeV/c, a track crosses each superlayer once and steeply.
 inline constexpr double crossing_pt = 200;
+/// Crossings are counted in this many events, from the start of a file: it takes as long as the chain does.
+inline constexpr std::uint64_t crossing_events = 5000;
 
 struct HitFigures {
   std::uint64_t hits;

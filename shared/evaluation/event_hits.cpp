@@ -4,6 +4,19 @@
 #include <bit>
 
 namespace mdctrig::evaluation {
+namespace {
+
+/// Visits four far-apart hits at a time. Neighbours mostly share a counter, and would wait for each other.
+template <class Visit>
+void interleaved(std::size_t hits, Visit visit) {
+  const std::size_t quarter = hits / 4;
+  for (std::size_t i = 0; i < quarter; ++i) {
+    for (std::size_t part = 0; part < 4; ++part) visit(i + part * quarter);
+  }
+  for (std::size_t i = 4 * quarter; i < hits; ++i) visit(i);
+}
+
+}  // namespace
 
 EventHits::EventHits(const Chamber& chamber)
     : chamber_(chamber),
@@ -51,15 +64,15 @@ void EventHits::count(const Frame& in, const Frame& out, std::size_t event) {
   std::span<const Wire> wires = in.wires_of(event);
   std::span<const std::int32_t> index = indices(in, event);
   Track* const tracks = tracks_.data();
-  for (std::size_t i = 0; i < wires.size(); ++i) {
+  interleaved(wires.size(), [&](std::size_t i) {
     Track& track = tracks[index[i]];
     ++track.in[superlayer_of_layer_[layer_of(wires[i])]];
     track.hit = first + i;
-  }
+  });
   wires = out.wires_of(event);
   index = indices(out, event);
-  for (std::size_t i = 0; i < wires.size(); ++i)
-    ++tracks[index[i]].out[superlayer_of_layer_[layer_of(wires[i])]];
+  interleaved(wires.size(),
+              [&](std::size_t i) { ++tracks[index[i]].out[superlayer_of_layer_[layer_of(wires[i])]]; });
 
   present_.clear();
   for (std::size_t i = 1; i < (renumbered_ ? index_of_.size() : bound + 1); ++i) {

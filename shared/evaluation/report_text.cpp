@@ -101,8 +101,9 @@ std::string sample_lines(const Report& report) {
         "\n{} events went on whole (prescale, or a wire that the chamber lacks) and count as kept.",
         result.whole_events);
   if (result.repeated_events > 0)
-    lines += fmt::format("\n{} events repeat the background of an earlier one, and count with it in errors.",
-                         result.repeated_events);
+    lines +=
+        fmt::format("\n{} events were seen to repeat an earlier background, and count with it in errors.",
+                    result.repeated_events);
   return lines + "\n± is one standard error, from resampling whole events.\n";
 }
 

@@ -18,7 +18,7 @@ BackgroundSketch::BackgroundSketch(const Frame& frame, std::size_t event, int ch
   const auto tracks = frame.track.subspan(frame.hit_begin[event]);
   for (std::size_t i = 0; i < wires.size(); ++i) {
     const std::uint16_t value = scrambled(wires[i]);
-    const std::uint16_t if_signal = tracks[i] != 0 ? empty : 0;
+    const std::uint16_t if_signal = empty * static_cast<int>(tracks[i] != 0);  // No branch could predict it.
     std::uint16_t& bin = least[value / (0x10000 / bins)];
     bin = std::min<std::uint16_t>(bin, value | if_signal);
   }

@@ -160,6 +160,12 @@ def test_errors_count_recorded_events_not_their_copies():
     assert rejection(2000, 2000) == (0, pytest.approx(rejection(40, 40)[1] / math.sqrt(50), rel=0.3))
 
 
+def test_a_large_stock_of_recorded_events_is_noticed_when_it_starts_again():
+    run("simulate", "--channel", "none", "--background", 0.2, "--events", 3000, "-o", "recorded.hits")
+    run("simulate", "--channel", "muon", "--overlay", "recorded.hits", "--events", 9000, "-o", "x.hits")
+    assert 4900 < evaluate("x.hits")["repeated_events"] <= 6000
+
+
 def test_the_report_plots_the_truth_that_the_file_has_for_every_library(both):
     kept = [(*hit, 100, 0, -211) for hit in EVENT[:6]]
     lost = [(layer, 10 * layer + 30, 2, 125, 25, 70, 3312) for layer in range(6)]

@@ -31,7 +31,8 @@ class Outbox : public End {
   std::uint64_t next_id() const { return next_id_; }
   std::uint64_t lowest_pending() const { return frames_.empty() ? next_id_ : frames_.begin()->first; }
   /// Whether every frame has been sent at least once.
-  bool all_sent() const { return next_unsent_ == next_id_; }
+  bool all_sent() const { return unsent() == 0; }
+  std::uint64_t unsent() const { return next_id_ - next_unsent_; }
   Load held() const { return held_; }
 
  protected:

@@ -29,9 +29,25 @@ class Sender::State {
     wait([&] { return outbox_->held() == Load{}; });
   }
 
-  void finish() {
+  void post(ByteView frames) {
+    const auto lock = driver_.lock();
+    outbox_->add(stamped_copy(frames), {}, Clock::now());
+    driver_.run_until([] { return true; }, {});
+  }
+
+  bool await(const std::function<bool(const Outbox&)>& done, Duration patience) {
+    const auto lock = driver_.lock();
+    return driver_.run_until([&] { return done(*outbox_); }, patience);
+  }
+
+  std::uint64_t pending_events() {
+    const auto lock = driver_.lock();
+    return outbox_->held().events;
+  }
+
+  void finish(std::optional<Duration> linger = std::nullopt) {
     flush();
-    if (!driver_.close(plain_ ? patience_ : std::chrono::milliseconds(500)) && plain_) {
+    if (!driver_.close(plain_ ? linger.value_or(patience_) : std::chrono::milliseconds(500)) && plain_) {
       throw Error("the receiver stopped reading, and the last frames were not sent");
     }
   }
@@ -98,6 +114,15 @@ Sender::~Sender() = default;
 void Sender::send(ByteView frames) { state_->send(frames); }
 void Sender::flush() { state_->flush(); }
 void Sender::finish() { state_->finish(); }
+void Sender::post(ByteView frames) { state_->post(frames); }
+bool Sender::await_sent(std::size_t most_unsent, Duration patience) {
+  return state_->await([=](const Outbox& outbox) { return outbox.unsent() <= most_unsent; }, patience);
+}
+bool Sender::await_answers(Duration patience) {
+  return state_->await([](const Outbox& outbox) { return outbox.held() == Load{}; }, patience);
+}
+void Sender::finish(Duration patience) { state_->finish(patience); }
+std::uint64_t Sender::pending_events() const { return state_->pending_events(); }
 std::uint64_t Sender::source() const { return state_->source; }
 const Statistics& Sender::statistics() const { return state_->sockets->statistics(); }
 

@@ -31,6 +31,20 @@ class Sender {
   /// Flushes, waits until all has left this process, and says goodbye.
   void finish();
 
+  // The same in steps, for a program that has to look up now and then. Only `flush` and `finish` report
+  // rejections. A wait returns false if its `patience` ran out, and can be repeated.
+
+  /// As `send`, but keeps what no receiver has credit for, and returns at once.
+  void post(ByteView frames);
+  /// Waits until no more than `most_unsent` frames have yet to be sent for the first time.
+  bool await_sent(std::size_t most_unsent, Duration patience);
+  /// Waits until `flush` would not.
+  bool await_answers(Duration patience);
+  /// Gives the last frames of a plain link this long to leave.
+  void finish(Duration patience);
+  /// The events of the frames that `flush` would wait for.
+  std::uint64_t pending_events() const;
+
   std::uint64_t source() const;
   /// Any thread may read these.
   const Statistics& statistics() const;

@@ -3,6 +3,7 @@ project(mdctrig VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Track-segment trigger f
 
 option(MDCTRIG_CUDA "Build the CUDA matcher if the toolkit is found" ON)
 option(MDCTRIG_TRAINER "Build mdctrig-train, which needs LibTorch" ON)
+option(MDCTRIG_PYTHON "Build the Python package if nanobind is found" ON)
 option(MDCTRIG_TESTS "Build the tests and benchmarks" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -1,4 +1,7 @@
 add_subdirectory(cli)
+if(MDCTRIG_PYTHON)
+  add_subdirectory(python)
+endif()
 if(MDCTRIG_TESTS)
   add_subdirectory(benchmarks)
 endif()

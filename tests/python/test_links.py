@@ -3,15 +3,18 @@
 import re
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import mdctrig
 import pytest
-from conftest import ROOT, run
-from harness import PATIENCE
+import zmq
+from conftest import PACKAGE, ROOT, run
+from harness import PATIENCE, PATIENT
 from mdctrig import Consumer, Keys, LinkError, PlainConsumer, PlainProducer, Producer
+from peers import RECEIPT, SENDER, RawPeer
 
-from .samples import random_hits
+from .samples import IRREGULAR, random_hits
 
 
 def relay(frames, producer, consumer):
@@ -80,21 +83,117 @@ def test_a_second_daemon_takes_over(rig, fault):
     rig.sample.assert_delivered("out.hits")
 
 
-def test_a_frame_that_comes_twice_is_seen_once(rig):
-    daemon = rig.daemon("--input-link", "plain")
-    with PlainProducer(daemon.input) as producer, Consumer(daemon.output) as consumer:
-        producer._sequence = iter([0, 1, 0, 2])
-        for frame in rig.sample.frames[:4]:
-            producer.send(frame, PATIENCE)
+def stamped(rig, sequence, lowest_pending=0):
+    return replace(
+        rig.sample.frames[0], source=5, sequence=sequence, lowest_pending=lowest_pending
+    ).to_bytes()
+
+
+@pytest.mark.parametrize("ahead", [0, 10], ids=["honest", "lowest_pending_above_sequence"])
+def test_each_frame_is_seen_once(rig, ahead):
+    with Consumer("bind:ipc://in", peer_timeout=3600) as consumer, RawPeer("ipc://in") as peer:
+        peer.greet(SENDER)
+        peer.expect(RECEIPT)
+        sequences = [0, 1, 0, 2]
+        peer.send_frames({id: stamped(rig, n, ahead and n + ahead) for id, n in enumerate(sequences)})
         assert [consumer.receive(PATIENCE).sequence for _ in range(3)] == [0, 1, 2]
 
 
 def test_a_plain_consumer_counts_the_gaps(rig):
-    daemon = rig.daemon("--link", "plain")
-    producer, consumer = PlainProducer(daemon.input), PlainConsumer(daemon.output)
-    producer._sequence = iter([0, 1, 4])
-    relay(rig.sample.frames[:3], producer, consumer)
+    with PlainConsumer("bind:ipc://in") as consumer, zmq.Context.instance().socket(zmq.PUSH) as push:
+        push.connect("ipc://in")
+        for sequence in 0, 1, 4:
+            push.send(stamped(rig, sequence))
+            assert consumer.receive(PATIENCE).sequence == sequence
     assert consumer.missing_frames == 2
+
+
+@pytest.mark.parametrize("kind", ["acknowledged", "plain"])
+def test_close_delivers_every_frame(rig, kind):
+    daemon = rig.daemon("--input-link", kind, *PATIENT)
+    receiver = rig.receive(daemon.output, "kept.hits", "--events", 20 * rig.sample.EVENTS, *PATIENT)
+    producer = PlainProducer(daemon.input) if kind == "plain" else Producer(daemon.input, peer_timeout=3600)
+    for frame in rig.sample.frames * 20:
+        producer.send(frame, PATIENCE)
+    producer.close(PATIENCE)
+    receiver.succeed()
+    rig.sample.assert_delivered("kept.hits", repeat=20)
+
+
+@pytest.mark.parametrize("make", [Producer, PlainProducer])
+def test_close_raises_if_it_cannot_deliver(rig, make):
+    producer = make("ipc://nobody")
+    producer.send(rig.sample.frames[0])
+    with pytest.raises(TimeoutError, match="64 events were not delivered"):
+        producer.close(0.01)
+    with pytest.raises(LinkError, match="closed"):
+        producer.send(rig.sample.frames[0])
+
+
+def python(rig, code):
+    return rig.start([sys.executable, "-c", code], env={"PYTHONPATH": str(PACKAGE)})
+
+
+def test_a_producer_that_is_never_closed_says_what_it_lost(rig):
+    code = f"""
+import mdctrig
+producer = mdctrig.Producer("ipc://nobody")
+producer.send(next(mdctrig.read_frames("{rig.sample.path}")))
+"""
+    assert "64 of its events were not delivered" in python(rig, code).succeed()
+
+
+def test_a_forked_child_is_refused_and_leaves_the_link_alone(rig):
+    daemon = rig.daemon(*PATIENT)
+    rig.receive(daemon.output, "kept.hits", *PATIENT)
+    code = f"""
+import mdctrig, os
+frames = list(mdctrig.read_frames("{rig.sample.path}"))
+with mdctrig.Producer("{daemon.input}", peer_timeout=3600) as producer:
+    if os.fork() != 0:
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 1
+    for frame in frames:
+        producer.send(frame)
+"""
+    assert "LinkError: the link belongs to the process that opened it" in python(rig, code).succeed()
+    rig.sample.assert_delivered("kept.hits")
+
+
+@pytest.mark.parametrize("make", [Producer, PlainProducer, Consumer, PlainConsumer])
+def test_a_port_is_never_wrapped(make):
+    with pytest.raises(LinkError, match="a port from 1 to 65535"):
+        make("tcp://127.0.0.1:86636")
+
+
+@pytest.mark.parametrize(
+    "waiting",
+    [
+        "Consumer('ipc://nobody').receive()",
+        "with Producer('ipc://nobody') as producer: producer.send(frame)",
+        "with PlainProducer('ipc://nobody') as producer: [producer.send(frame) for _ in range(99)]",
+        "match(itertools.repeat(frame), forward='segments')",
+    ],
+)
+def test_other_threads_run_during_a_call_and_ctrl_c_ends_it(rig, waiting):
+    code = f"""
+import itertools, os, signal, threading
+from mdctrig import *
+signal.signal(signal.SIGINT, signal.default_int_handler)
+[frame] = pack_hits(dict(event=[1] * 10**5, layer=[0] * 10**5, wire=[0] * 10**5))
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+{waiting}
+"""
+    process = python(rig, code)
+    assert process.wait() == -signal.SIGINT and "KeyboardInterrupt" in process.log()
+
+
+def test_closing_ends_another_threads_wait():
+    consumer = Consumer("ipc://nobody")
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(consumer.receive)
+        consumer.close()
+        with pytest.raises(LinkError, match="closed"):
+            waiting.result(PATIENCE)
 
 
 def test_a_frame_that_was_not_finished_goes_to_the_next_consumer(rig):
@@ -126,15 +225,15 @@ def test_back_pressure_blocks_the_producer_and_costs_no_connection(rig):
 
 def test_rejections_and_refusals_are_raised_with_their_cause(rig):
     daemon = rig.daemon()
-    other, frame = mdctrig.Chamber("other", (8, 8)), rig.sample.frames[0]
+    other, frame = IRREGULAR, rig.sample.frames[0]
     with pytest.raises(LinkError, match=r"1 rejected.*another chamber"), Producer(daemon.input) as producer:
         producer.send(replace(frame, chamber=other.id))
     with (
-        pytest.raises(LinkError, match=r"refused.*chamber"),
+        pytest.raises(LinkError, match=r"refuses.*chamber"),
         Producer(daemon.input, chamber=other) as producer,
     ):
         producer.send(frame)
-    with pytest.raises(LinkError, match="refused"), Consumer(daemon.input) as consumer:
+    with pytest.raises(LinkError, match="refus"), Consumer(daemon.input) as consumer:
         consumer.receive(PATIENCE)
 
 
@@ -154,11 +253,8 @@ def test_the_readme_runs(rig):
     daemon = rig.daemon()
     text = (ROOT / "tools/python/README.md").read_text()
     text = text.replace("tcp://127.0.0.1:5555", daemon.input).replace("tcp://127.0.0.1:5556", daemon.output)
-    files, producer, consumer = (
-        [sys.executable, "-c", code] for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    )
-    python = {"env": {"PYTHONPATH": str(ROOT / "tools/python")}}
-    assert "[5 5 6]" in rig.start(files, **python).succeed()
-    consuming = rig.start(consumer, **python)
-    rig.start(producer, **python).succeed()
+    *offline, producer, consumer = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    assert "[5 5 6]" in python(rig, "\n".join(offline)).succeed()
+    consuming = python(rig, consumer)
+    python(rig, producer).succeed()
     assert "2 events" in consuming.log()

@@ -2,12 +2,17 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("MDCTRIG_BIN", ROOT / "build" / "bin")).resolve()
+
+#: The folder with the built Python package. A sanitized build has none, and borrows the release build's.
+PACKAGE = BIN.parent / "python" if (BIN.parent / "python").is_dir() else ROOT / "build" / "python"
+sys.path.insert(0, str(PACKAGE))
 
 
 def program(name):

@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pytest
 from conftest import BIN, program, run
+from frame_header import HEADER_BYTES, Header
 from mdctrig import STCF, pack_events, write_frames
-from mdctrig.frame import HEADER_BYTES, Header
 from xxhash import xxh3_64_intdigest
 
 T = TypeVar("T")

@@ -10,9 +10,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import zmq
+from frame_header import HEADER_BYTES, Header
 from harness import PATIENCE, Process, sample
 from mdctrig import Producer
-from mdctrig.frame import HEADER_BYTES, Header
 
 GREETING, FRAMES, RECEIPT, REJECTION, HEARTBEAT, GOODBYE = range(1, 7)
 SENDER, RECEIVER, TAP, TAP_READER = range(1, 5)

@@ -5,7 +5,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -108,21 +107,3 @@ def test_cmake_install_stays_within_its_prefix():
     )
     assert [path.name for path in Path("stage").iterdir()] == ["opt"]
     assert "104 templates" in call("stage/opt/m/bin/mdctrigd", "--check", "--backend", "cpu")
-
-
-def test_the_python_package_installs_with_its_script_and_types():
-    shutil.copytree(ROOT / "tools/python", "source")
-    call(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--target",
-        "site",
-        "./source",
-    )
-    shutil.rmtree("source")
-    assert Path("site/mdctrig/py.typed").exists()
-    assert "--geometry" in call("site/bin/mdctrig-root", "--help", env={"PYTHONPATH": "site"})

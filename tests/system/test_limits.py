@@ -9,8 +9,8 @@ from pathlib import Path
 import mdctrig
 import pytest
 from conftest import refusal, run
+from frame_header import Header, bare_frame_size
 from harness import SANITIZED
-from mdctrig.frame import Header, frame_size
 from xxhash import xxh3_64_intdigest
 
 GEOMETRY = "layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad\n"
@@ -69,7 +69,7 @@ def test_chamber_at_and_past_its_limits(layers, rows, wires, cause):
 @pytest.mark.parametrize(("events", "hits"), [(1025, 0), (1, 129 << 20), (1, 2**31 - 1024)])
 def test_frame_that_claims_too_much(events, hits):
     header = Header.from_bytes(next(mdctrig.pack_hits({"event": [1], "layer": [0], "wire": [0]})).to_bytes())
-    header = header._replace(events=events, hits=hits, size=frame_size(0, events, hits))
+    header = header._replace(events=events, hits=hits, size=bare_frame_size(events, hits))
     Path("in.hits").write_bytes(header.to_bytes())
     os.truncate("in.hits", header.size)
     assert "oversized" in capped_refusal("match", "in.hits", "--threads", 1, "-o", "out.hits")

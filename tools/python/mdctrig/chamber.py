@@ -1,66 +1,99 @@
-"""As much of a chamber as a frame needs."""
+"""A drift chamber's layers, superlayers and wires."""
 
-import csv
-import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
+from numpy.typing import ArrayLike, NDArray
 
-MAX_LAYERS = 64
-MAX_WIRES = 1024  #: In one layer.
+from . import _core
+from .arrays import contiguous, exact
+from .errors import raising
 
 
-@dataclass(frozen=True)
+class Layer(NamedTuple):
+    """A row of the geometry table. Wire w has its midpoint at azimuth phi0_rad + 2πw / wires."""
+
+    superlayer: int
+    wires: int
+    radius_mm: float
+    phi0_rad: float
+    stereo_rad: float
+    z_min_mm: float
+    z_max_mm: float
+
+
+class Superlayer(NamedTuple):
+    """A grid whose rows are layers, innermost first."""
+
+    first_layer: int
+    rows: int
+    columns: int
+    radius_mm: float  #: This and the next are the mean of its layers'.
+    stereo_rad: float
+
+
 class Chamber:
-    name: str
-    wires: tuple[int, ...]  #: In each layer, innermost first.
+    """Made of its layers, innermost first. One that is impossible or past a limit raises ValueError."""
 
-    def __post_init__(self) -> None:
-        if not 1 <= len(self.wires) <= MAX_LAYERS or not all(1 <= n <= MAX_WIRES for n in self.wires):
-            raise ValueError(
-                f"{self.name}: a chamber has 1 to {MAX_LAYERS} layers of up to {MAX_WIRES} wires"
-            )
-
-    def __str__(self) -> str:
-        return f"{self.name} ({len(self.wires)} layers, {sum(self.wires)} wires)"
-
-    @property
-    def id(self) -> int:
-        """The hash by which frames and links name this chamber."""
-        return xxh3_64_intdigest(np.array(self.wires, "<u2").tobytes())
+    def __init__(self, name: str, layers: Iterable[Layer]) -> None:
+        with raising(ValueError):
+            self.core = _core.make_chamber(name, list(layers))
+        self.name = self.core.name
+        self.id = self.core.id  #: The hash by which frames and links name this chamber.
+        self.layers = tuple(Layer(*row) for row in self.core.layers())
+        self.wires = tuple(layer.wires for layer in self.layers)  #: How many each layer has.
+        self.superlayers = tuple(self._superlayer(*row) for row in self.core.superlayers())
 
     @classmethod
-    def from_csv(cls, path: str | Path) -> Self:
-        """Reads the columns `layer` and `wires` of a geometry table."""
-        lines = Path(path).read_text("utf-8-sig", errors="replace").lower().splitlines()
-        for start, line in enumerate(lines):
-            for separator in ",;\t| ":
-                names = [name.strip(' "#') for name in line.split(separator)]
-                if "layer" in names and "wires" in names:
-                    body = ("" if row.startswith("#") else row for row in lines[start + 1 :])
-                    rows = csv.DictReader(body, names, restval="", delimiter=separator)
-                    return cls(str(path), _wire_counts(path, rows, start + 1))
-        raise ValueError(f"{path}: no line names the columns layer and wires, as a UTF-8 table would")
+    def from_csv(cls, path: str | Path, *, count_from_1: bool = False) -> Self:
+        """Reads a geometry table."""
+        with raising(ValueError):
+            return cls.from_core(_core.load_chamber(path, int(count_from_1)))
 
+    @classmethod
+    def from_library(cls, library: str | Path) -> Self:
+        """The chamber that a library was made for, which is given by its file or its shipped name."""
+        with raising(ValueError):
+            return cls.from_core(_core.library_chamber(library))
 
-def _wire_counts(path: str | Path, rows: "csv.DictReader[str]", lines_before: int) -> tuple[int, ...]:
-    layers = []
-    for row in rows:
-        cells = row["layer"].strip(), row["wires"].strip()
-        numbers = [int(match[1]) for cell in cells if (match := re.fullmatch(r"(\d+)([.,]0{1,2})?", cell))]
-        if len(numbers) == 2:
-            layers.append(numbers)
-        elif any(cells):
-            raise ValueError(
-                f"{path}, line {lines_before + rows.line_num}: layer and wires must be whole numbers"
+    @classmethod
+    def from_core(cls, core: _core.Chamber) -> Self:
+        return cls(core.name, (Layer(*row) for row in core.layers()))
+
+    def position(
+        self, layer: ArrayLike, wire: ArrayLike, z_mm: ArrayLike | None = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """x and y in mm of wires at `z_mm`, by default at their midpoints. The arguments broadcast."""
+        layer, wire, z_mm = np.broadcast_arrays(layer, wire, np.nan if z_mm is None else z_mm)
+        with raising(ValueError):
+            x, y = self.core.positions(
+                exact("layer", layer.ravel(), "i8"),
+                exact("wire", wire.ravel(), "i8"),
+                contiguous(z_mm.ravel(), "f8"),
             )
-    layers.sort()
-    if [layer for layer, _ in layers] != list(range(len(layers))):
-        raise ValueError(f"{path}: layers must count from 0, each once and without gaps")
-    return tuple(wires for _, wires in layers)
+        return x.reshape(layer.shape), y.reshape(layer.shape)
+
+    def _superlayer(self, first: int, rows: int, columns: int) -> Superlayer:
+        layers = self.layers[first : first + rows]
+        radius, stereo = np.mean([(layer.radius_mm, layer.stereo_rad) for layer in layers], axis=0).tolist()
+        return Superlayer(first, rows, columns, radius, stereo)
+
+    def __str__(self) -> str:
+        return self.core.describe()
+
+    def __repr__(self) -> str:
+        return f"<Chamber {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Chamber) and self.layers == other.layers
+
+    def __hash__(self) -> int:
+        return hash(self.layers)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, tuple[Layer, ...]]]:
+        return type(self), (self.name, self.layers)
 
 
-STCF = Chamber("STCF", tuple(128 + 32 * (layer // 6) for layer in range(48)))
+STCF = Chamber.from_csv("stcf")

@@ -1,62 +1,46 @@
-"""Event files: frames back to back."""
+"""Event files: `.hits`, which is frames back to back, and hit CSV."""
 
-import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import numpy as np
+from . import _core
+from .chamber import Chamber
+from .errors import FrameError, raising
+from .frame import Frame, Table, join, view_of
+from .tables import Layout, frames_from, read_options
 
-from .frame import HEADER_BYTES, Frame, FrameError, Header, Table
+
+def read_frames(
+    path: str | Path, chamber: Chamber | None = None, *, layout: Layout | None = None
+) -> Iterator[Frame]:
+    """Streams the frames of an event file. A cut or corrupt one raises FrameError when it is reached."""
+    yield from frames_from(open_file(path, None, read_options(chamber, layout)))
 
 
-def read_frames(path: str | Path) -> Iterator[Frame]:
-    """Streams the frames of a `.hits` file. A cut or corrupt one raises FrameError when it is reached."""
-    if Path(path).suffix.lower() == ".csv":
-        raise FrameError(f"{path}: only .hits files are read; give a CSV's columns to pack_hits")
-    with open(path, "rb") as file:
-        offset = 0
-        while start := file.read(HEADER_BYTES):
-            try:
-                size = Header.from_bytes(start).size
-                frame = Frame.from_bytes(start + file.read(size - HEADER_BYTES))
-            except FrameError as error:
-                raise FrameError(f"{path}, byte {offset}: {error}") from None
-            yield frame
-            offset += size
+def read_hits(path: str | Path, chamber: Chamber | None = None, *, layout: Layout | None = None) -> Table:
+    """All hits of an event file, a row a hit. A file without frames gives no columns."""
+    return join(path, (frame.hits() for frame in read_frames(path, chamber, layout=layout)))
+
+
+def read_segments(path: str | Path, chamber: Chamber | None = None) -> Table:
+    """All segments of a `.hits` file that the trigger wrote, as `Frame.segments` gives them."""
+    return join(path, (frame.segments(chamber) for frame in read_frames(path)))
 
 
 def write_frames(path: str | Path, frames: Iterable[Frame]) -> int:
-    """Writes a `.hits` file, which replaces `path` only once it is whole. Returns the number of events."""
-    target = Path(path).resolve()
-    if target.suffix.lower() != ".hits":
-        raise ValueError(f"{path}: the name of an event file ends in .hits")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"{path}: there is no folder {target.parent}")
+    """Writes an event file, which replaces `path` only once it is whole. Returns the number of events."""
+    Path(path).parent.stat()
     events = 0
-    with TemporaryDirectory(prefix=".mdctrig-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
-            for frame in frames:
-                file.write(frame.to_bytes())
-                events += len(frame)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+    with raising(FrameError), closing(_core.Writer(path)) as writer:
+        for frame in frames:
+            writer.write(view_of(frame))
+            events += len(frame)
+        writer.commit()
     return events
 
 
-def read_hits(path: str | Path) -> Table:
-    """All hits of a `.hits` file, a row a hit. A file without frames gives no columns."""
-    return _join(path, [frame.hits() for frame in read_frames(path)])
-
-
-def read_segments(path: str | Path) -> Table:
-    """All segments of a `.hits` file that the trigger wrote, a row a segment."""
-    return _join(path, [frame.segments() for frame in read_frames(path)])
-
-
-def _join(path: str | Path, tables: list[Table]) -> Table:
-    if len({tuple(table) for table in tables}) > 1:
-        raise FrameError(f"{path}: its frames differ in their columns; take them singly from read_frames")
-    return {name: np.concatenate([table[name] for table in tables]) for name in (tables[0] if tables else ())}
+def open_file(path: str | Path, chamber: Chamber | None, options: _core.ReadOptions) -> _core.EventReader:
+    Path(path).stat()  # A missing file raises what it does everywhere in Python.
+    with raising(FrameError):
+        return _core.read_file(path, chamber.core if chamber else None, options)

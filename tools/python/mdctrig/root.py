@@ -1,19 +1,24 @@
-"""Converts a ROOT tree or RNTuple of drift-chamber hits to a .hits file.
+"""Converts a ROOT tree or RNTuple of drift-chamber hits to an event file.
 
-The tree has one entry a hit, or one entry an event with its hits in vectors.
+The tree has one entry a hit, or one entry an event with its hits in vectors or arrays.
 """
 
 import argparse
+import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from . import _core
 from .chamber import STCF, Chamber
 from .files import write_frames
-from .frame import HIT_COLUMNS, MAX_EVENTS, Frame, Table, exact
-from .packing import pack_events, pack_hits
+from .frame import Frame
+from .tables import Layout, Lists, frames_from, open_table, read_options
 
 try:
     import awkward as ak
@@ -22,29 +27,32 @@ try:
 except ModuleNotFoundError as missing:
     raise SystemExit(f"mdctrig-root: {missing}: install this package as mdctrig[root]") from None
 
-_REQUIRED = ("event", "layer", "wire")
-_COLUMNS = (*_REQUIRED, "run", *HIT_COLUMNS)
 #: Stands for a branch: events are numbered by their entries, from 0.
 ENTRY = "@entry"
-_ENTRIES_PER_READ = 8 * MAX_EVENTS
+_COLUMNS = ("event", "layer", "wire", "channel", "run", "flags", *_core.HIT_COLUMNS)
+_ENTRIES_PER_READ = 8 * _core.MAX_EVENTS
 
 
 def read_root(
-    path: str, tree: str | None = None, branches: Mapping[str, str] | None = None, chamber: Chamber = STCF
+    path: str | Path,
+    tree: str | None = None,
+    branches: Mapping[str, str] | None = None,
+    chamber: Chamber | None = None,
+    *,
+    layout: Layout | None = None,
 ) -> Iterator[Frame]:
     """Reads a tree, by default the file's only one. `branches` gives the branch for a hit CSV's column.
 
     A column that it leaves out is taken from the branch of the same name, where there is one.
     """
+    layout = layout or Layout()
+    layout = replace(layout, columns={**layout.columns, **(branches or {})})
     # A handle, since uproot would take a colon in the path for the start of a tree's name.
     with open(path, "rb") as handle:
         if handle.read(4) != b"root":
             raise ValueError(f"{path}: not a ROOT file")
         try:
-            source = _find_tree(uproot.open(handle), tree)
-            names = _find_branches(source, branches or {})
-            jagged = source[names["wire"]].array(entry_stop=1).ndim > 1
-            yield from (_read_events if jagged else _read_hits)(source, names, chamber)
+            yield from _read_tree(_find_tree(uproot.open(handle), tree), chamber, layout)
         except Exception as error:  # A damaged file raises whatever the decompressor in use does.
             raise ValueError(f"{path}: {' '.join(str(error).split())}") from error
 
@@ -58,91 +66,137 @@ def _find_tree(file: Any, name: str | None) -> Any:
     return file[name]
 
 
-def _find_branches(tree: Any, chosen: Mapping[str, str]) -> dict[str, str]:
-    present = [*tree.keys(), *tree.keys(full_paths=False)]
-    names = {column: column for column in _COLUMNS if column in present or column in _REQUIRED} | dict(chosen)
-    for column, name in names.items():
-        if name not in present and (column, name) != ("event", ENTRY):
-            option = column.replace("_", "-")
-            raise ValueError(f"no branch '{name}': --{option} must name one of {', '.join(tree.keys())}")
-    return names
+def _short_name(key: str) -> str:
+    """The name that ROOT shows: "mdc.wire" for the member "mdc/mdc.wire" of a split branch."""
+    last = key.rpartition("/")[2]
+    return last if "." in last else key
 
 
-def _read_hits(tree: Any, names: dict[str, str], chamber: Chamber) -> Iterator[Frame]:
-    """An event's entries may lie anywhere in a flat tree, so it is read at once."""
-    if names["event"] == ENTRY:
+class _Entries:
+    """Some entries of a tree as a table, whose branches are read when they are asked for."""
+
+    def __init__(self, tree: Any, start: int, stop: int, numbered: bool) -> None:
+        self._tree, self._start, self._stop = tree, start, stop
+        keys = tree.keys()
+        parents = {key[:at] for key in keys for at, character in enumerate(key) if character in "./"}
+        self._keys = {_short_name(key): key for key in keys if key not in parents}
+        self._numbered = numbered
+
+    def keys(self) -> Iterable[str]:
+        return [*self._keys, ENTRY] if self._numbered else self._keys
+
+    def __getitem__(self, name: str) -> Any:
+        if name == ENTRY:
+            return np.arange(self._start, self._stop)
+        array = self._tree[self._keys[name]].array(entry_start=self._start, entry_stop=self._stop)
+        if array.ndim > 2 or array.fields:
+            raise ValueError(f"branch {name} holds {array.type.content}, not numbers or a list of them")
+        if array.ndim == 1 or isinstance(array.type.content, ak.types.RegularType):
+            return ak.to_numpy(array)
+        return Lists(ak.to_numpy(ak.flatten(array)), ak.to_numpy(ak.num(array)))
+
+
+def _read_tree(tree: Any, chamber: Chamber | None, layout: Layout) -> Iterator[Frame]:
+    layout = replace(layout, columns={ours: _short_name(theirs) for ours, theirs in layout.columns.items()})
+    options = read_options(chamber, layout)
+    numbered = ENTRY in layout.columns.values()
+
+    first = _Entries(tree, 0, min(1, tree.num_entries), numbered)
+    needed = _core.hit_table_columns(list(first.keys()), options.table, layout.count, "the tree")
+    entry_is_event = any(isinstance(column := first[name], Lists) or column.ndim > 1 for name in needed)
+    if numbered and not entry_is_event:
         raise ValueError("the tree has one entry a hit, so --event must name a branch")
-    hits = {column: _numbers(name, tree[name].array()) for column, name in names.items()}
-    _check_wires(hits, chamber)
-    return pack_hits(hits, chamber)
+
+    # An event's entries may lie anywhere in a flat tree, so that is read at once. Otherwise the parts are
+    # equal, since the reader judges each by what most of its events are like.
+    parts = max(1, -(-tree.num_entries // _ENTRIES_PER_READ)) if entry_is_event else 1
+    seen = _core.EventSet()
+    for start, stop in pairwise(tree.num_entries * part // parts for part in range(parts + 1)):
+        source = f"the tree from entry {start} on" if start else "the tree"
+        entries = _Entries(tree, start, stop, numbered)
+        for frame in frames_from(open_table(source, entries, chamber or STCF, options, layout)):
+            if (number := seen.add(frame.run, frame.numbers)) is not None:
+                raise ValueError(
+                    f"two entries are event {number} of run {frame.run}; name a branch with --run, "
+                    f"or give --event {ENTRY}"
+                )
+            yield frame
 
 
-def _read_events(tree: Any, names: dict[str, str], chamber: Chamber) -> Iterator[Frame]:
-    for start in range(0, tree.num_entries, _ENTRIES_PER_READ):
-        stop = min(start + _ENTRIES_PER_READ, tree.num_entries)
-        arrays = {
-            column: tree[name].array(entry_start=start, entry_stop=stop)
-            if name != ENTRY
-            else ak.Array(np.arange(start, stop))
-            for column, name in names.items()
-        }
-        counts = ak.num(arrays["wire"])
-        events, hits = {"hits": counts.to_numpy()}, {}
-        for column, array in arrays.items():
-            if column in ("event", "run"):
-                events[column] = _numbers(names[column], array)
-            elif array.ndim == 2 and ak.all(ak.num(array) == counts):
-                hits[column] = _numbers(names[column], ak.flatten(array))
-            else:
-                raise ValueError(f"branch '{names[column]}' lacks one value for each of '{names['wire']}'")
-        _check_wires(hits, chamber)
-        yield from pack_events(events, hits, chamber)
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not '{text}'")
+    return name, value
 
 
-def _numbers(branch: str, array: Any) -> Any:
-    if array.ndim != 1:
-        raise ValueError(f"branch '{branch}' has a vector where one number is needed")
-    return array.to_numpy()
-
-
-def _check_wires(hits: Table, chamber: Chamber) -> None:
-    """Numbering from 1, or across layers, would otherwise pass for hits elsewhere in the chamber."""
-    layer, wire = (exact(name, hits[name], "<u2") for name in ("layer", "wire"))
-    lacking = wire >= np.array([*chamber.wires, 0]).take(layer, mode="clip")
-    if lacking.any():
-        raise ValueError(
-            f"the chamber has no wire {wire[lacking][0]} in layer {layer[lacking][0]}: "
-            "both count from 0, and --geometry gives another chamber than STCF"
-        )
-
-
-def main(command_line: list[str] | None = None) -> None:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mdctrig-root", description=__doc__)
     parser.add_argument("input", nargs="+", metavar="IN.root")
     parser.add_argument("-o", "--output", required=True, metavar="OUT.hits")
     parser.add_argument("--tree", help="needed if a file has several")
-    parser.add_argument("--geometry", metavar="G.csv", help="the chamber (default: STCF)")
-    group = parser.add_argument_group(
-        "branches", f"Each defaults to the branch of its own name. --event {ENTRY} numbers events by entry."
+    parser.add_argument("--geometry", metavar="G.csv", help="the chamber's table, or 'stcf' (default: STCF)")
+    parser.add_argument("--geometry-from-1", action="store_true", help="its layers count from 1")
+
+    names = parser.add_argument_group(
+        "branches",
+        f"Each defaults to the branch of its own name. --event {ENTRY} numbers events by entry. --channel "
+        "takes wires that are numbered through all layers, in place of --layer and --wire.",
     )
     for column in _COLUMNS:
-        need = "required" if column in _REQUIRED else "optional"
-        group.add_argument(f"--{column.replace('_', '-')}", metavar="BRANCH", help=need)
-    arguments = parser.parse_args(command_line)
-    branches = {column: name for column in _COLUMNS if (name := getattr(arguments, column))}
-    if arguments.event == ENTRY and len(arguments.input) > 1:
-        parser.error(f"--event {ENTRY} would give the events of several files the same numbers")
+        names.add_argument(f"--{column.replace('_', '-')}", metavar="BRANCH")
 
-    def frames(chamber: Chamber) -> Iterator[Frame]:
+    forms = parser.add_argument_group("hits in other forms")
+    for flag, form, text in (
+        ("--column", "OURS=THEIRS", "as in wire=cell, which is --wire cell; tdc= leaves a column out"),
+        ("--scale", "COLUMN=FACTOR", "multiply a hit column, and round it if it is an integer"),
+    ):
+        forms.add_argument(flag, metavar=form, help=text, type=_pair, action="append", default=[])
+    for flag, form, text in (
+        ("--bit-field", "BRANCH=FIELDS", "packs layer and wire, as in cellID=system:5,layer:11,wire:16"),
+        ("--count", "BRANCH", "how much of each entry's fixed-size arrays is not padding"),
+    ):
+        forms.add_argument(flag, metavar=form, help=text, default="")
+    forms.add_argument(
+        "--count-from-1", metavar="layer|wire|channel", help="as in layer,wire", action="append", default=[]
+    )
+    return parser
+
+
+def _layout(arguments: argparse.Namespace) -> Layout:
+    named = {column: name for column in _COLUMNS if (name := getattr(arguments, column)) is not None}
+    return Layout(
+        columns=dict(arguments.column) | named,
+        bit_field=arguments.bit_field,
+        count_from_1=[name for names in arguments.count_from_1 for name in names.split(",")],
+        scales={column: float(factor) for column, factor in arguments.scale},
+        count=arguments.count,
+    )
+
+
+def _convert(arguments: argparse.Namespace) -> str:
+    layout = _layout(arguments)
+    if ENTRY in layout.columns.values() and len(arguments.input) > 1:
+        raise ValueError(f"--event {ENTRY} would give the events of several files the same numbers")
+    chamber = None
+    if arguments.geometry:
+        chamber = Chamber.from_csv(arguments.geometry, count_from_1=arguments.geometry_from_1)
+    for path in filter(os.path.exists, [*arguments.input, arguments.geometry or ""]):
+        if os.path.exists(arguments.output) and os.path.samefile(path, arguments.output):
+            raise ValueError(f"the output would replace the input {path}")
+
+    def frames() -> Iterator[Frame]:
         with tqdm(unit=" events", disable=None, leave=False) as progress:
             for path in arguments.input:
-                for frame in read_root(path, arguments.tree, branches, chamber):
+                for frame in read_root(path, arguments.tree, chamber=chamber, layout=layout):
                     progress.update(len(frame))
                     yield frame
 
+    return f"{arguments.output}: {write_frames(arguments.output, frames())} events of {chamber or STCF}"
+
+
+def main(command_line: list[str] | None = None) -> None:
     try:
-        chamber = Chamber.from_csv(arguments.geometry) if arguments.geometry else STCF
-        events = write_frames(arguments.output, frames(chamber))
+        print(_convert(_parser().parse_args(command_line)))
     except (OSError, ValueError) as error:
         sys.exit(f"mdctrig-root: {error}")
-    print(f"{arguments.output}: {events} events of {chamber}")

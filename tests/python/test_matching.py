@@ -1,0 +1,83 @@
+"""`mdctrig.match` decides as the programs do."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import mdctrig
+import pandas as pd
+import pytest
+from conftest import run
+
+from .samples import IRREGULAR, lists, random_hits
+
+CONDITIONS = "condition,layer,wire,value\nnoisy,3,0..60,\ndead,20,0..99,\ntdc_max,,,500\nprescale,,,7\n"
+
+
+def stored(frames):
+    return b"".join(frame.to_bytes() for frame in frames)
+
+
+@pytest.mark.parametrize(
+    ("library", "conditions", "forward"),
+    [
+        ("shipped", None, "both"),
+        ("shipped-timed", "c.csv", "segments"),
+        ("shipped-templates", "c.csv", "hits"),
+    ],
+)
+def test_every_kind_of_input_gives_what_the_program_gives(library, conditions, forward):
+    Path("c.csv").write_text(CONDITIONS)
+    run("simulate", "--events", 60, "-o", "simulated.hits")
+    table = mdctrig.read_hits("simulated.hits")
+    [frame] = mdctrig.pack_hits(table)
+    mdctrig.write_frames("in.hits", [frame])
+    mdctrig.write_frames("in.csv", [frame])
+    flags = ["--conditions", conditions] if conditions else []
+    run("match", "in.hits", "--library", library, "--forward", forward, *flags, "-o", "kept.hits")
+    for events in table, pd.DataFrame(table), frame, iter([frame]), "in.hits", Path("in.csv"):
+        matched = mdctrig.match(events, library, conditions, forward=forward)
+        assert stored(matched) == Path("kept.hits").read_bytes()
+    assert 0 < len(matched.hits()["wire"]) < len(table["wire"])
+
+
+def test_the_tables_of_several_frames_are_joined():
+    frames = list(mdctrig.pack_hits(hits := random_hits(20), events_per_frame=7))
+    [whole], parts = mdctrig.match(hits), mdctrig.match(frames)
+    assert lists(parts.hits()) == lists(whole.hits())
+    assert lists(parts.segments()) == lists(whole.segments())
+    assert [event.number for event in parts.events()] == whole.numbers.tolist()
+
+
+def test_threads_share_a_matcher():
+    matcher = mdctrig.Matcher()
+    tables = [random_hits(100, seed) for seed in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        outputs = list(pool.map(matcher.match, tables))
+    assert list(map(stored, outputs)) == [
+        stored(mdctrig.match(table, backend="reference")) for table in tables
+    ]
+    assert outputs[0].frames[0].decision == matcher.decision
+
+
+def test_what_does_not_suit_the_rule_is_refused():
+    hits = random_hits(5)
+    [frame] = mdctrig.pack_hits(hits)
+    Path("c.csv").write_text(CONDITIONS)
+    with pytest.raises(mdctrig.FrameError, match="without tdc"):
+        mdctrig.match(replace(frame, tdc=None), conditions="c.csv")
+    with pytest.raises(mdctrig.FrameError, match="another chamber"):
+        mdctrig.match(replace(frame, chamber=IRREGULAR.id))
+    with pytest.raises(mdctrig.FrameError, match="the trigger's output"):
+        mdctrig.match(mdctrig.match(frame))
+    assert mdctrig.match(mdctrig.match(frame), as_raw=True).hits()["wire"].size > 0
+    with pytest.raises(ValueError, match=r"none\.tpl"):
+        mdctrig.match(frame, "none.tpl")
+
+
+def test_an_event_that_cannot_be_judged_goes_on_whole_with_a_warning():
+    hits = random_hits(5)
+    hits["wire"][0] = 999
+    with pytest.warns(UserWarning, match="1 events have a wire that the chamber lacks"):
+        first, *_ = mdctrig.match(hits).events()
+    assert (first.flags, len(first.hits["wire"]), first.segments) == (mdctrig.UNJUDGED, 108, [])

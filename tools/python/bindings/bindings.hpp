@@ -1,0 +1,62 @@
+// mdctrig._core: the C++ libraries, with as little added as Python needs. mdctrig/_core.pyi gives its types,
+// and the modules beside that give it the shape that users see.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/set.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <span>
+
+namespace mdctrig::python {
+
+namespace nb = nanobind;
+using Path = std::filesystem::path;
+
+/// For a call that waits or works, and touches no Python object meanwhile.
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+template <class... T>
+using Array = nb::ndarray<T..., nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// The values of an array, which must be of type T, and outlive the view.
+template <class T>
+std::span<const T> values_of(nb::handle array) {
+  const auto typed = nb::cast<Array<T>>(array, /*convert=*/false);
+  return {static_cast<const T*>(typed.data()), typed.size()};
+}
+
+/// A NumPy view of memory that `owner` keeps alive. It is read-only if T is const.
+template <class T>
+nb::object array_of(std::span<T> values, nb::handle owner) {
+  return nb::cast(nb::ndarray<nb::numpy, T>(values.data(), {values.size()}, owner), nb::rv_policy::reference);
+}
+
+/// An object that owns a container, and the values in that.
+template <class Container>
+auto adopt(Container container) {
+  auto* const kept = new Container(std::move(container));
+  return std::pair(nb::capsule(kept, [](void* owned) noexcept { delete static_cast<Container*>(owned); }),
+                   std::span(*kept));
+}
+
+template <class T>
+nb::object array_of(std::vector<T> values) {
+  const auto [owner, kept] = adopt(std::move(values));
+  return array_of(kept, owner);
+}
+
+void bind_chamber(nb::module_& module);
+void bind_frames(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_matching(nb::module_& module);
+void bind_links(nb::module_& module);
+
+}  // namespace mdctrig::python

@@ -1,0 +1,102 @@
+#include "frames.hpp"
+#include "mdctrig/event/event_file.hpp"
+#include "mdctrig/filter/filter.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/library/library_file.hpp"
+
+namespace mdctrig::python {
+namespace {
+
+/// A rule with its backend. Threads may share it.
+struct PreparedRule {
+  PreparedRule(const Path& library, const Path& conditions, const std::string& backend)
+      : PreparedRule(load_library(library), conditions, backend) {}
+  PreparedRule(const Library& library, const Path& conditions, const std::string& backend)
+      : choice(choose_backend(backend, library)),
+        rule(*choice.backend, library, load_conditions(conditions, library.chamber())) {}
+
+  BackendChoice choice;
+  Rule rule;
+};
+
+/// One input on its way through a rule, a frame a call, so that Python sees its signals in between.
+class Matching {
+ public:
+  Matching(const PreparedRule& prepared, Forward forward)
+      : rule_(prepared.rule), filter_(*prepared.choice.backend, rule_.chamber(), forward) {}
+
+  /// Gives no frame at the reader's end.
+  nb::list match_next(EventReader& reader) {
+    return unlocked([&](Bytes& out) {
+      if (const std::optional<Frame> frame = reader.next()) match(*frame, out);
+    });
+  }
+
+  nb::list match_frame(const FrameView& view, const ReadOptions& options) {
+    return unlocked([&](Bytes& out) {
+      const Frame& frame = view.frame();
+      if (frame.header.chamber != rule_.chamber().id())
+        throw Error("the frame is of another chamber than the library's, {}", rule_.chamber().describe());
+      if (frame.is_filtered()) {
+        Bytes sealed = view.sealed();
+        apply_read_rules(sealed, options, "the frame");
+      }
+      match(frame, out);
+    });
+  }
+
+  void refuse_unsuited(std::string_view source) const {
+    mdctrig::refuse_unsuited(rule_, statistics_, source);
+  }
+  const FilterStatistics& statistics() const { return statistics_; }
+
+ private:
+  static nb::list unlocked(const std::function<void(Bytes&)>& work) {
+    Bytes out;
+    {
+      const nb::gil_scoped_release released;
+      work(out);
+    }
+    return fields_of(std::move(out));
+  }
+
+  void match(const Frame& frame, Bytes& out) { statistics_ += filter_.run(rule_, {&frame, 1}, out); }
+
+  const Rule& rule_;
+  Filter filter_;
+  FilterStatistics statistics_;
+};
+
+double chain_seconds(const FilterStatistics& statistics) {
+  return std::chrono::duration<double>(statistics.packing + statistics.matching + statistics.unpacking)
+      .count();
+}
+
+}  // namespace
+
+void bind_matching(nb::module_& module) {
+  nb::enum_<Forward>(module, "Forward")
+      .value("both", Forward::both)
+      .value("hits", Forward::hits)
+      .value("segments", Forward::segments);
+  nb::class_<PreparedRule>(module, "Rule")
+      .def(nb::init<const Path&, const Path&, const std::string&>(), Unlocked())
+      .def("chamber", [](const PreparedRule& prepared) -> Chamber { return prepared.rule.chamber(); })
+      .def("hash", [](const PreparedRule& prepared) { return prepared.rule.hash(); })
+      .def("describe", [](const PreparedRule& prepared) { return prepared.rule.describe(); })
+      .def("columns",
+           [](const PreparedRule& prepared) { return hit_column_names(prepared.rule.library().columns()); });
+  nb::class_<FilterStatistics>(module, "Statistics")
+      .def_ro("events", &FilterStatistics::events)
+      .def_ro("unjudged", &FilterStatistics::unjudged)
+      .def_ro("lacking_columns", &FilterStatistics::lacking_columns)
+      .def_prop_ro("seconds", chain_seconds);
+  nb::class_<Matching>(module, "Matching")
+      .def(nb::init<const PreparedRule&, Forward>(), nb::keep_alive<1, 2>(), Unlocked())
+      .def("match_next", &Matching::match_next)
+      .def("match_frame", &Matching::match_frame)
+      .def("refuse_unsuited", &Matching::refuse_unsuited)
+      .def("statistics", &Matching::statistics, nb::rv_policy::copy);
+}
+
+}  // namespace mdctrig::python

@@ -1,1 +1,0 @@
-"""Links to and from the trigger. docs/links.md gives the protocol."""

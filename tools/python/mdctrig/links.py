@@ -1,0 +1,298 @@
+"""Both ends of both kinds of link. C++ has the protocol; this makes it wait as Python does."""
+
+import logging
+import math
+import os
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from typing import Any, Generic, Self, TypeVar
+
+from . import _core
+from .chamber import STCF, Chamber
+from .errors import LinkError, raising
+from .frame import Frame, view_of
+
+log = logging.getLogger("mdctrig")
+
+_SLICE_S = 0.05  # The longest wait in C++, where Ctrl-C is not seen.
+_MOST_UNSENT = 16  # Frames that a producer holds before `send` blocks.
+_CLOSE_TIMEOUT_S = 10.0
+
+_Link = TypeVar("_Link", _core.Sender, _core.Receiver)
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The files that `mdctrig keygen` writes, under the names of the programs' options."""
+
+    key: str | Path
+    server_key: str | Path | None = None
+    allowed_keys: str | Path | None = None
+
+
+def _options(
+    kind: _core.LinkKind,
+    endpoints: tuple[str, ...],
+    chamber: Chamber | None,
+    keys: Keys | None,
+    peer_timeout: float = 2.0,
+) -> _core.LinkOptions:
+    if not 0.05 <= peer_timeout <= 3600:
+        raise ValueError(f"peer_timeout is from 0.05 to 3600 seconds, not {peer_timeout}")
+    options = _core.LinkOptions()
+    options.kind, options.endpoints, options.timeout = kind, list(endpoints), float(peer_timeout)
+    options.chamber = chamber.id if chamber else 0
+    if keys:
+        options.key, options.server_key, options.allowed_keys = (
+            os.fspath(path or "") for path in (keys.key, keys.server_key, keys.allowed_keys)
+        )
+    return options
+
+
+class _End(Generic[_Link]):
+    def __init__(self, make: Callable[[_core.LinkOptions], _Link], options: _core.LinkOptions) -> None:
+        with raising(LinkError):
+            self._link: _Link = make(options)
+        self._process = os.getpid()
+        self._lock = threading.RLock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def _is_open(self) -> bool:
+        return not self._closed and os.getpid() == self._process
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Gives the link to this thread."""
+        if os.getpid() != self._process:
+            raise LinkError("the link belongs to the process that opened it; open another after a fork")
+        if self._closed:
+            raise LinkError("the link is closed")
+        with self._lock, raising(LinkError):
+            try:
+                yield
+            finally:
+                for is_warning, line in self._link.take_log():
+                    log.log(logging.WARNING if is_warning else logging.INFO, "%s", line)
+
+    def _wait(self, attempt: Callable[[float], bool], timeout: float | None, what: str) -> None:
+        """Repeats `attempt`, which may wait for the seconds that it is given, until it succeeds."""
+        deadline = math.inf if timeout is None else monotonic() + timeout
+        while True:
+            with self._turn():
+                if attempt(min(_SLICE_S, max(0.0, deadline - monotonic()))):
+                    return
+            if monotonic() >= deadline:
+                raise TimeoutError(f"waited {timeout:g} s for {what}")
+
+    def _drop(self) -> None:
+        """Closes at once."""
+        if self._is_open():
+            self._closed = True  # First, so that a thread that is waiting gives up its turn.
+            with self._lock:
+                self._link.close()
+
+
+def _finish_abandoned(sender: _core.Sender, process: int) -> None:
+    """Runs when a producer that was never closed is collected, or Python exits."""
+    if os.getpid() != process:
+        return
+    try:
+        while sender.pending_events():
+            pending = sender.pending_events()
+            if not sender.await_answers(2.0) and sender.pending_events() == pending:
+                log.error("a producer was never closed, and %d of its events were not delivered", pending)
+                return
+        sender.finish(_CLOSE_TIMEOUT_S)
+    except _core.Error as error:
+        log.error("a producer was never closed: %s", error)
+    finally:
+        sender.close()
+
+
+class _Producer(_End[_core.Sender]):
+    def __init__(self, options: _core.LinkOptions) -> None:
+        super().__init__(_core.Sender, options)
+        self._reported_rejections = 0
+        self._finalizer = weakref.finalize(self, _finish_abandoned, self._link, self._process)
+
+    def send(self, frame: Frame, timeout: float | None = None) -> None:
+        """Stamps a copy of `frame` and queues it. Blocks while the receivers have no room."""
+        view = view_of(frame)
+
+        def attempt(patience: float) -> bool:
+            if has_room := self._link.await_sent(_MOST_UNSENT - 1, patience):
+                self._link.post(view)
+            return has_room
+
+        self._wait(attempt, timeout, "a receiver with room")
+
+    def flush(self, timeout: float | None = None) -> None:
+        """Waits until every frame is answered. Raises LinkError if any was rejected since the last flush."""
+
+        def attempt(patience: float) -> bool:
+            if not self._link.await_answers(patience):
+                return False
+            earlier, self._reported_rejections = self._reported_rejections, self._link.rejected_frames()
+            try:
+                self._link.flush()
+            except _core.Error as error:
+                raise LinkError(f"{self._reported_rejections - earlier} rejected; {error}") from None
+            return True
+
+        self._wait(attempt, timeout, "the frames to be delivered")
+
+    def close(self, timeout: float | None = _CLOSE_TIMEOUT_S) -> None:
+        """Delivers every frame, or raises: TimeoutError if none is delivered for `timeout` seconds."""
+        if self._closed:
+            return
+        try:
+            while not self._flush_some(timeout):
+                pass
+            self._finish(timeout)
+        finally:
+            self._drop()
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        if error is None:
+            self.close(None)
+        else:
+            self._drop()
+
+    def _flush_some(self, timeout: float | None) -> bool:
+        """Whether that was all."""
+        with self._turn():
+            pending = self._link.pending_events()
+        try:
+            self.flush(timeout)
+        except TimeoutError as error:
+            with self._turn():
+                if self._link.pending_events() == pending:
+                    raise TimeoutError(f"{pending} events were not delivered: {error}") from None
+            return False
+        return True
+
+    def _finish(self, timeout: float | None) -> None:
+        """ZeroMQ's wait for the last bytes cannot be interrupted, so it takes a thread of its own."""
+        finished: Future[None] = Future()
+
+        def finish() -> None:
+            try:
+                with raising(LinkError):
+                    self._link.finish(None if timeout is None else float(timeout))
+                finished.set_result(None)
+            except Exception as error:
+                finished.set_exception(error)
+
+        with self._turn():
+            self._closed = True
+            self._finalizer.detach()
+        threading.Thread(target=finish, daemon=True).start()
+        finished.result()
+
+    def _drop(self) -> None:
+        self._finalizer.detach()
+        super()._drop()
+
+
+class Producer(_Producer):
+    """Sends frames over an acknowledged link, sharing them among the receivers at its endpoints.
+
+    Leaving a `with` block, other than by an exception, waits until every frame is acknowledged.
+    """
+
+    def __init__(
+        self, *endpoints: str, chamber: Chamber = STCF, keys: Keys | None = None, peer_timeout: float = 2.0
+    ) -> None:
+        super().__init__(_options(_core.LinkKind.acknowledged, endpoints, chamber, keys, peer_timeout))
+
+
+class PlainProducer(_Producer):
+    """Sends frames over a plain link, which loses what is in flight when a connection breaks."""
+
+    def __init__(self, *endpoints: str, keys: Keys | None = None) -> None:
+        super().__init__(_options(_core.LinkKind.plain, endpoints, None, keys))
+
+
+class _Consumer(_End[_core.Receiver]):
+    def __init__(self, options: _core.LinkOptions) -> None:
+        super().__init__(_core.Receiver, options)
+        self._arrived: deque[dict[str, Any]] = deque()  # Not yet acknowledged.
+        self._has_frame_in_hand = False
+        with self._turn():
+            self._fetch(0.0)  # That starts the link.
+
+    def receive(self, timeout: float | None = None) -> Frame:
+        """Acknowledges the last frame and returns the next."""
+        self.acknowledge()
+        self._wait(lambda patience: bool(self._arrived) or self._fetch(patience), timeout, "a frame")
+        frame = Frame(**self._arrived[0])
+        self._has_frame_in_hand = True  # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
+        return frame
+
+    def acknowledge(self) -> None:
+        """Tells the sender, ahead of the next `receive`, that the last frame is safe."""
+        with self._turn():
+            if self._has_frame_in_hand:
+                self._has_frame_in_hand = False
+                self._arrived.popleft()
+                self._link.acknowledge_one()
+
+    def close(self) -> None:
+        """What was not acknowledged goes to another consumer, or to this one's successor."""
+        self._drop()
+
+    def __iter__(self) -> Iterator[Frame]:
+        while True:
+            yield self.receive()
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None and self._is_open():
+                self.acknowledge()
+        finally:
+            self.close()
+
+    def _fetch(self, patience: float) -> bool:
+        self._link.receive(patience, self._arrived.append)
+        return bool(self._arrived)
+
+
+class Consumer(_Consumer):
+    """Receives frames over an acknowledged link, without repeats. By default it takes any chamber.
+
+    A frame is acknowledged when the next is asked for, or when a `with` block ends without an exception.
+    So one that the caller did not finish goes to another consumer, or to this one's successor.
+    """
+
+    def __init__(
+        self,
+        *endpoints: str,
+        chamber: Chamber | None = None,
+        keys: Keys | None = None,
+        peer_timeout: float = 2.0,
+    ) -> None:
+        super().__init__(_options(_core.LinkKind.acknowledged, endpoints, chamber, keys, peer_timeout))
+
+
+class PlainConsumer(_Consumer):
+    """Receives frames over a plain link."""
+
+    missing_frames = 0  #: The gaps in what has come so far. They are losses if this is the only consumer.
+
+    def __init__(self, *endpoints: str, keys: Keys | None = None) -> None:
+        super().__init__(_options(_core.LinkKind.plain, endpoints, None, keys))
+
+    def _fetch(self, patience: float) -> bool:
+        has_frames = super()._fetch(patience)
+        self.missing_frames = self._link.missing_frames()
+        return has_frames

@@ -4,7 +4,10 @@ mdctrig_library(chain
           cpu/backend.cpp cpu/kernel.cpp cpu/network_tables.cpp cpu/tables.cpp
           cuda/tables.cpp
   PUBLIC mdctrig::event mdctrig::library PRIVATE PkgConfig::hwy)
-set_source_files_properties(reference/match.cpp cpu/kernel.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(reference/match.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# GCC would regroup chains of ANDs until they spill, and clear a few vectors with a slow string instruction.
+set_source_files_properties(cpu/kernel.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:Release>:-O3>;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc;-fno-tree-loop-distribute-patterns>")
 
 if(MDCTRIG_CUDA)
   target_sources(mdctrig_chain PRIVATE cuda/backend.cpp cuda/kernels.cu cuda/runtime.cpp)

@@ -14,7 +14,8 @@ GridLayout::GridLayout(const Chamber& chamber, int granule) {
       windows[position] = make_window(static_cast<int>(rings.size()) - 1, column);
       starts[position / 64] |= std::uint64_t{1} << position % 64;
     }
-    position += window_columns;
+    for (int column = 0; column < window_columns; ++column, ++position)
+      windows[position] = windows[position - superlayer.columns];
     rows = std::max(rows, superlayer.rows);
   }
 }

@@ -23,9 +23,10 @@ struct GridLayout {
   int size() const { return static_cast<int>(windows.size()); }
 
   std::vector<Ring> rings;
-  std::vector<Window> windows;        ///< By position: the window that starts there.
-  std::vector<std::uint64_t> starts;  ///< A bit a position: whether one does.
-  int rows = 0;                       ///< Of the tallest superlayer.
+  std::vector<Window> windows;  ///< By position: the window that starts at its column.
+  std::vector<std::uint64_t>
+      starts;    ///< A bit a position: whether it is a column, and not a copy or padding.
+  int rows = 0;  ///< Of the tallest superlayer.
 };
 
 }  // namespace mdctrig

@@ -7,9 +7,17 @@
 namespace mdctrig {
 namespace {
 
-CellPair pair_of(Mask cells) {
+Screen::Pair pair_of(Mask cells) {
   return {static_cast<std::uint8_t>(std::countr_zero(cells)),
           static_cast<std::uint8_t>(63 - std::countl_zero(cells))};
+}
+
+/// The cell that the most masks contain.
+Mask commonest_cell(std::span<const Mask> masks) {
+  std::array<int, 64> counts{};
+  for (const Mask mask : masks)
+    for (Mask cells = mask; cells != 0; cells &= cells - 1) ++counts[std::countr_zero(cells)];
+  return Mask{1} << (std::ranges::max_element(counts) - counts.begin());
 }
 
 /// The two cells that the most masks contain; or a mask of fewer, as nothing else can stand for that one.
@@ -30,16 +38,16 @@ Mask commonest_pair(std::span<const Mask> masks) {
   return std::get<Mask>(best);
 }
 
-/// Greedily finds pairs such that each mask contains one. Calls `visit(pair, what is left of those masks)`.
+/// Greedily finds parts such that each mask contains one. Calls `visit(part, what is left of those masks)`.
 template <class Visit>
-void cover(std::vector<Mask> masks, Visit visit) {
+void cover(std::vector<Mask> masks, Mask (*commonest)(std::span<const Mask>), Visit visit) {
   while (!masks.empty()) {
-    const Mask pair = commonest_pair(masks);
-    const auto covered = std::ranges::partition(masks, [&](Mask mask) { return (mask & pair) != pair; });
+    const Mask part = commonest(masks);
+    const auto covered = std::ranges::partition(masks, [&](Mask mask) { return (mask & part) != part; });
     std::vector<Mask> rests;
-    for (const Mask mask : covered) rests.push_back(mask & ~pair);
+    for (const Mask mask : covered) rests.push_back(mask & ~part);
     masks.erase(covered.begin(), covered.end());
-    visit(pair, rests);
+    visit(part, rests);
   }
 }
 
@@ -49,10 +57,11 @@ Screen::Screen(std::span<const Template> templates, int rows) {
   std::vector<Mask> triggers;
   for (const Template& one : templates)
     if ((one.trigger & ~rows_mask(rows)) == 0) triggers.push_back(one.trigger);
-  cover(triggers, [&](Mask head, const std::vector<Mask>& rests) {
-    cover(rests,
-          [&](Mask tail, const auto& /*untested*/) { tails.push_back(pair_of(tail == 0 ? head : tail)); });
-    branches.push_back({pair_of(head), static_cast<std::uint16_t>(tails.size())});
+  cover(triggers, commonest_cell, [&](Mask anchor, const std::vector<Mask>& rests) {
+    cover(rests, commonest_pair,
+          [&](Mask pair, const auto& /*untested*/) { pairs.push_back(pair_of(pair == 0 ? anchor : pair)); });
+    branches.push_back(
+        {static_cast<std::uint8_t>(std::countr_zero(anchor)), static_cast<std::uint16_t>(pairs.size())});
   });
 }
 

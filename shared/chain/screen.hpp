@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -7,27 +8,22 @@
 
 namespace mdctrig {
 
-/// Two cells of a window, by bit number. They may be the same.
-struct CellPair {
-  std::uint8_t first;
-  std::uint8_t second;
-};
-
-/// Passes a window that has the `head` hit and one of its tails, which end before `tails_end` and start where
-/// those of the branch before end.
-struct ScreenBranch {
-  CellPair head;
-  std::uint16_t tails_end;
-};
-
-/// A cheap test that rules out nearly all windows, and none in which a template fires: every trigger contains
-/// the head of some branch and one of its tails. Triggers share heads and tails where they can.
+/// A cheap test that rules out nearly all windows, and none in which a template fires. A window passes if it
+/// has the anchor of some branch and one of that branch's pairs, and every trigger contains three such cells.
+/// A fourth cell, or a deeper tree, would cost more to test than the few windows that it stops.
 struct Screen {
+  /// Cells go by their bits in a Mask. The cells of a trigger of under three are repeated.
+  using Pair = std::array<std::uint8_t, 2>;
+  struct Branch {
+    std::uint8_t anchor;
+    std::uint16_t pairs_end;  ///< Its pairs start where those of the branch before end.
+  };
+
   /// Triggers that need more than `rows` rows never fire, and are left out.
   Screen(std::span<const Template> templates, int rows);
 
-  std::vector<ScreenBranch> branches;
-  std::vector<CellPair> tails;
+  std::vector<Branch> branches;
+  std::vector<Pair> pairs;
 };
 
 }  // namespace mdctrig

@@ -12,23 +12,31 @@
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
 
-/// As `compress` for 16-bit values.
+/// As `compress` for 16-bit values. Whole vectors are stored, since masked and compressing stores are very
+/// slow on AMD's processors.
+HWY_INLINE std::uint32_t* compress(const std::uint32_t* values, std::uint64_t bits, std::uint32_t* to) {
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < 64; i += Lanes(d32)) {
+    const std::uint64_t some = bits >> i & low_bits(Lanes(d32));
+#if MDCTRIG_HAVE_AVX512
+    StoreU(CompressBits(LoadU(d32, values + i), reinterpret_cast<const std::uint8_t*>(&some)), d32, to);
+#else
+    // Highway 1.0 would copy its own table of these to the stack at every call.
+    const hn::Rebind<std::uint8_t, decltype(d32)> bytes;
+    const auto lanes = PromoteTo(d32, LoadU(bytes, set_bit_numbers[some].data()));
+    StoreU(TableLookupLanes(LoadU(d32, values + i), IndicesFromVec(d32, lanes)), d32, to);
+#endif
+    to += std::popcount(some);
+  }
+  return to;
+}
+
+/// The same for the widths that no measured column has.
 template <class T>
 HWY_INLINE T* compress(const T* values, std::uint64_t bits, T* to) {
-  if constexpr (sizeof(T) == 1) {
-    for (int i = 0; i < 64; ++i) {
-      *to = values[i];
-      to += bits >> i & 1;
-    }
-  } else {
-    // A whole vector is stored: masked and compressing stores are very slow on AMD's processors.
-    const hn::ScalableTag<T> d;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < 64; i += Lanes(d)) {
-      const std::uint64_t some = bits >> i & low_bits(Lanes(d));
-      StoreU(CompressBits(LoadU(d, values + i), reinterpret_cast<const std::uint8_t*>(&some)), d, to);
-      to += std::popcount(some);
-    }
+  for (int i = 0; i < 64; ++i) {
+    std::memcpy(to, values + i, sizeof(T));
+    to += bits >> i & 1;
   }
   return to;
 }

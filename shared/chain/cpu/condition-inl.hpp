@@ -61,7 +61,8 @@ HWY_INLINE void add_dead_wires(const Tables& tables, const std::uint8_t* hits, s
 /// An event with a wire that the chamber lacks goes through the other stages as an empty one.
 HWY_NOINLINE void condition(const Tables& tables, Workspace& work, Event& event) {
   const ConditionTables& conditions = tables.conditions;
-  event.judged = locate(tables.placement, event);
+  event.judged = tables.placement.shape_count <= 16 ? locate<1>(tables.placement, event)
+                                                    : locate<max_layers / 16>(tables.placement, event);
   if (!event.judged) event.hits.wires = {};
   if (conditions.has_time_window && event.hits.tdc != nullptr) apply_time_window(conditions, event);
   pad_hits(event.positions, event.rows, event.hits.wires.size());

@@ -15,17 +15,17 @@ namespace mdctrig::cpu::HWY_NAMESPACE {
 
 /// Calls `use(slot, first output, sums)` for each of a superlayer's `occupied` sectors, with up to eight
 /// outputs at a time.
-template <class Layer, class Map, class Use>
-HWY_INLINE void sum_around(const SectorWeights& layer, int superlayer, std::uint32_t occupied, const Map& map,
-                           Use use) {
+template <class Layer, int Run, class Map, class Use>
+HWY_INLINE void sum_in_runs(const SectorWeights& layer, int superlayer, std::uint32_t occupied,
+                            const Map& map, Use use) {
   constexpr std::size_t vectors = sizeof layer.biases / vector_bytes;
   constexpr std::size_t outputs = vector_bytes / 8;  // In a vector, as two halves each.
-  std::array<std::array<V8, vectors>, SectorWeights::steps> weights;
+  const auto weights = [&](int step, std::size_t v) HWY_ATTR {
+    return Load(d8, reinterpret_cast<const std::uint8_t*>(layer.weights[step][v * outputs]));
+  };
+  std::array<V8, SectorWeights::steps> held;  // The first vector of each step stays in a register.
 #pragma GCC unroll 16
-  for (int step = 0; step < SectorWeights::steps; ++step)
-    for (std::size_t v = 0; v < vectors; ++v)
-      if constexpr (vectors == 1)
-        weights[step][v] = Load(d8, reinterpret_cast<const std::uint8_t*>(layer.weights[step]));
+  for (int step = 0; step < SectorWeights::steps; ++step) held[step] = weights(step, 0);
 
   for (; occupied != 0; occupied &= occupied - 1) {
     const std::size_t slot = first_slot(superlayer) + std::countr_zero(occupied);
@@ -37,14 +37,10 @@ HWY_INLINE void sum_around(const SectorWeights& layer, int superlayer, std::uint
     };
     std::array<VI32, vectors> halves;
 #pragma GCC unroll 4
-    for (std::size_t v = 0; v < vectors; ++v)
-      halves[v] = add_products<SectorWeights::steps>(
-          Load(di32, layer.biases[v * outputs]), inputs, [&](int step) HWY_ATTR {
-            // Only the widest vectors have registers enough to hold the weights.
-            return vectors == 1
-                       ? weights[step][0]
-                       : Load(d8, reinterpret_cast<const std::uint8_t*>(layer.weights[step][v * outputs]));
-          });
+    for (std::size_t v = 0; v < vectors; ++v) halves[v] = Load(di32, layer.biases[v * outputs]);
+    add_products<SectorWeights::steps, Run>(halves, inputs, [&](int step, std::size_t v) HWY_ATTR {
+      return v == 0 ? held[step] : weights(step, v);
+    });
     if constexpr (vectors == 1) {
       const auto both = Add(halves[0], BitCast(di32, hn::ShiftRight<32>(BitCast(d64, halves[0]))));
       use(slot, 0, LowerHalf(ConcatEven(di32, both, both)));
@@ -57,12 +53,44 @@ HWY_INLINE void sum_around(const SectorWeights& layer, int superlayer, std::uint
   }
 }
 
+template <class Layer, class Map, class Use>
+HWY_INLINE void sum_around(const SectorWeights& layer, int superlayer, std::uint32_t occupied, const Map& map,
+                           Use use) {
+  if (MDCTRIG_HAVE_VBMI2 || layer.allows_long_run)
+    sum_in_runs<Layer, SectorWeights::long_run>(layer, superlayer, occupied, map, use);
+  else
+    sum_in_runs<Layer, short_run>(layer, superlayer, occupied, map, use);
+}
+
 template <class Map>
 HWY_INLINE void wrap_sectors(int superlayers, Map& map) {
   for (int superlayer = 0; superlayer < superlayers; ++superlayer) {
     auto* const row = &map[first_slot(superlayer)];
     std::memcpy(row - sector_margin, row + network::sectors - sector_margin, sector_margin * sizeof *row);
     std::memcpy(row + network::sectors, row, sector_margin * sizeof *row);
+  }
+}
+
+/// Splits the tallies into the pooled features and a bit for each occupied sector. Empties them and the
+/// context.
+HWY_INLINE void close_tallies(int superlayers, SectorMaps& maps) {
+  auto* const tallies = reinterpret_cast<std::uint32_t*>(maps.tallies.data());
+  auto* const context = reinterpret_cast<std::uint32_t*>(maps.context.data());
+  static_assert(sizeof maps.tallies == sizeof maps.context);
+  for (int first = 0; first < first_slot(superlayers); first += 64) {
+    std::uint64_t occupied = 0;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 64; i += Lanes(d32)) {
+      const std::size_t low = 2 * (first + i), high = low + Lanes(d32);
+      Store(ConcatEven(d32, Load(d32, tallies + high), Load(d32, tallies + low)), d32,
+            reinterpret_cast<std::uint32_t*>(&maps.pooled[first + i]));
+      occupied |=
+          mask_bits(d32, Ne(ConcatOdd(d32, Load(d32, tallies + high), Load(d32, tallies + low)), Zero(d32)))
+          << i;
+      for (std::uint32_t* const spent : {tallies + low, tallies + high, context + low, context + high})
+        Store(Zero(d32), d32, spent);
+    }
+    store_u64(occupied, &maps.occupied[first / 8]);
   }
 }
 
@@ -73,7 +101,9 @@ HWY_NOINLINE void weigh_sectors(const NetworkTables& network, SectorMaps& maps) 
   const int superlayers = static_cast<int>(network.context.size());
   std::array<std::uint32_t, max_superlayers> occupied;
   static_assert(network::sectors == 32 && network::max_activation == INT8_MAX);
-  for (int i = 0; i < superlayers; ++i) occupied[i] = nonzero_bytes(&maps.occupied[first_slot(i)]);
+  close_tallies(superlayers, maps);
+  for (int i = 0; i < superlayers; ++i)
+    occupied[i] = load_u64(&maps.occupied[first_slot(i) / 8]) >> first_slot(i) % 8;
 
   wrap_sectors(superlayers, maps.pooled);
   for (int i = 0; i < superlayers; ++i)
@@ -91,6 +121,7 @@ HWY_NOINLINE void weigh_sectors(const NetworkTables& network, SectorMaps& maps) 
 }
 
 /// Sets a bit for each gated hit that scores at least the threshold.
+template <int Run>
 HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& maps, GatedHits& gated) {
   constexpr int steps = network::own_features / 4;
   std::array<std::array<V8, steps>, 2> weights;
@@ -112,15 +143,17 @@ HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& map
       const auto own = Load(d32, reinterpret_cast<const std::uint32_t*>(&features[first + j * vector_hits]));
       const std::array inputs{BitCast(d8, hn::Broadcast<1>(own)), BitCast(d8, hn::Broadcast<2>(own)),
                               BitCast(d8, hn::Broadcast<3>(own))};
-      const auto units = [&](int half) HWY_ATTR {
-        const VI32 evidence = load_blocks(
-            di32, [&](std::size_t k) { return &maps.evidence[slots[first + 4 * k + j]][4 * half]; });
-        return hn::ShiftRight<network::weight_shift>(add_products<steps>(
-            evidence, [&](int step) HWY_ATTR { return inputs[step]; },
-            [&](int step) HWY_ATTR { return weights[half][step]; }));
+      const auto evidence = [&](int half) HWY_ATTR {
+        return load_blocks(di32,
+                           [&](std::size_t k) { return &maps.evidence[slots[first + 4 * k + j]][4 * half]; });
       };
-      const VI16 hidden = Min(Max(ReorderDemote2To(di16, units(0), units(1)), Zero(di16)),
-                              Set(di16, network::max_activation));
+      std::array sums{evidence(0), evidence(1)};
+      add_products<steps, Run>(
+          sums, [&](int step) HWY_ATTR { return inputs[step]; },
+          [&](int step, std::size_t half) HWY_ATTR { return weights[half][step]; });
+      // A sum that saturates in 16 bits is past the largest activation anyway.
+      const VI16 units = hn::ShiftRight<network::weight_shift>(ReorderDemote2To(di16, sums[0], sums[1]));
+      const VI16 hidden = Min(Max(units, Zero(di16)), Set(di16, network::max_activation));
       terms[j] = word_products(hidden, score_weights);
     }
     bits = (first % 64 == 0 ? 0 : bits) | mask_bits(di32, Gt(sum_blocks(terms), too_low)) << first % 64;
@@ -152,10 +185,11 @@ HWY_NOINLINE void keep_confirmed(const Tables& tables, GatedHits& gated, const E
 }
 
 HWY_INLINE void confirm(const Tables& tables, Workspace& work, const Event& event) {
-  work.sectors.clear(tables.layout.rings.size());
   find_features(tables, work, event);
   weigh_sectors(*tables.network, work.sectors);
-  score_hits(*tables.network, work.sectors, work.gated);
+  const auto score =
+      tables.network->hidden_in_one_run ? score_hits<network::own_features / 4> : score_hits<short_run>;
+  score(*tables.network, work.sectors, work.gated);
   keep_confirmed(tables, work.gated, event);
 }
 

@@ -8,7 +8,7 @@
 #endif
 
 #include "mdctrig/chain/cpu/vectors-inl.hpp"
-#include "mdctrig/chain/run_cutter.hpp"
+#include "mdctrig/chain/runs.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
@@ -55,33 +55,69 @@ HWY_NOINLINE void emit_windows(const Tables& tables, Workspace& work, std::span<
     memory.segment_begin[++first_event] = begin + rank_of(candidates.fired.data(), event.candidates_end);
 }
 
-/// Lists the positions of the grid that are not empty, and one past the grid's end.
-HWY_INLINE void list_occupied(const GridLayout& layout, Workspace& work, const std::uint8_t* grid,
-                              std::uint16_t* to) {
+/// Lists the positions of two empty columns that a run follows. A ring's first columns do so at their copies.
+HWY_INLINE std::span<const std::uint16_t> list_gaps(const GridLayout& layout, Workspace& work,
+                                                    const std::uint8_t* grid) {
+  std::uint8_t* const occupied = work.occupied.data();
+  for (std::size_t i = 0, size = layout.size(); i < size; i += vector_bytes)
+    StoreMaskBits(d8, Ne(Load(d8, grid + i), Zero(d8)), occupied + i / 8);
+
+  std::uint16_t* end = work.gaps.data();
   for (int block = 0; block < layout.size(); block += block_positions) {
-    for (std::size_t i = 0; i < block_positions; i += 64)
-      store_u64(nonzero_bytes(grid + block + i) & layout.starts[(block + i) / 64], &work.block_bits[i / 8]);
-    to = list_set_bits(work, block, to);
+#pragma GCC unroll 4
+    for (std::size_t byte = 0; byte < block_positions / 8; byte += vector_bytes) {
+      const auto own = BitCast(d64, Load(d8, occupied + block / 8 + byte));
+      const auto later = BitCast(d64, LoadU(d8, occupied + block / 8 + byte + 1));
+      const auto next = Or(hn::ShiftRight<1>(own), hn::ShiftLeft<7>(later));
+      const auto next_but_one = Or(hn::ShiftRight<2>(own), hn::ShiftLeft<6>(later));
+      const auto columns = LoadU(d64, &layout.starts[(block / 8 + byte) / 8]);
+      Store(BitCast(d8, And(AndNot(Or(own, next), next_but_one), columns)), d8, &work.block_bits[byte]);
+    }
+    end = list_set_bits(work, block, end);
   }
-  *to = layout.size();
+  return {work.gaps.data(), end};
 }
 
-/// Writes where each of a ring's segments starts, and takes its columns off `occupied`. Returns the starts'
-/// end.
-HWY_INLINE std::uint16_t* cut_ring(GridLayout::Ring ring, const std::uint16_t*& occupied,
-                                   std::uint16_t* starts) {
-  const std::uint16_t* const first = occupied;
-  RunCutter cutter;
-  const auto lap = [&] {
-    std::uint16_t* next = starts;
-    for (occupied = first; *occupied < ring.start + ring.columns; ++occupied) {
-      *next = *occupied;
-      next += cutter.starts_segment(*occupied) ? 1 : 0;
-    }
-    return next;
+/// The event's merged segments, in order.
+HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& work,
+                                         const std::uint8_t* grid) {
+  Cut* const cuts = work.cuts.data();
+  Cut* end = cuts;
+  const std::uint8_t* const occupied = work.occupied.data();
+  const auto eight_from = [occupied](GridLayout::Ring ring) {
+    return [=](int column) HWY_ATTR {
+      const unsigned position = ring.start + column;
+      return static_cast<unsigned>(load_u64(occupied + position / 8) >> position % 8 & 0xff);
+    };
   };
-  std::uint16_t* const end = lap();
-  return cutter.wrap_around(*first, ring.columns) ? lap() : end;
+  const auto emit = [&](GridLayout::Ring ring) {
+    return [&, ring](int column, int width) HWY_ATTR {
+      // Only a run at the end of its ring can come out of order.
+      const Cut cut{std::uint16_t(ring.start + column), std::uint16_t(width)};
+      Cut* place = end++;
+      for (; HWY_UNLIKELY(place != cuts && place[-1].position > cut.position); --place) *place = place[-1];
+      *place = cut;
+    };
+  };
+  const Window* const windows = layout.windows.data();
+  const GridLayout::Ring* const rings = layout.rings.data();
+  for (const std::size_t gap : list_gaps(layout, work, grid)) {
+    const Window start = windows[gap + 2];
+    const GridLayout::Ring ring = rings[superlayer_of(start)];
+    cut_run(column_of(start), ring.columns, eight_from(ring), emit(ring));
+  }
+  for (const GridLayout::Ring ring : layout.rings) cut_closed_run(ring.columns, eight_from(ring), emit(ring));
+  return {cuts, end};
+}
+
+/// The least of eight values.
+HWY_INLINE std::uint16_t least_of_eight(const std::uint16_t* values) {
+  const hn::Full128<std::uint16_t> d;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  return _mm_cvtsi128_si32(_mm_minpos_epu16(LoadU(d, values).raw));
+#else
+  return GetLane(MinOfLanes(d, LoadU(d, values)));
+#endif
 }
 
 /// Turns windows' masks from a byte a column to a byte a row, and as many more as fill a vector.
@@ -104,7 +140,9 @@ HWY_INLINE void transpose_masks(std::span<Mask> masks) {
 HWY_INLINE const std::uint16_t* map_templates(const Tables& tables, Workspace& work, const Event& event) {
   constexpr int reach = window_columns - 1;
   std::uint16_t* const map = work.template_map.data();
-  std::memset(map, 0xff, tables.layout.size() * sizeof *map);
+#pragma GCC unroll 8
+  for (std::size_t i = 0, size = tables.layout.size(); i < size; i += vector_words)
+    Store(Set(d16, 0xffff), d16, map + i);
   const std::uint16_t* const places = work.candidates.places.data();
   const std::uint16_t* const templates = work.candidates.templates.data();
   const std::ptrdiff_t shift = reach - (event.grid - work.grids.data());
@@ -116,38 +154,20 @@ HWY_INLINE const std::uint16_t* map_templates(const Tables& tables, Workspace& w
   return map;
 }
 
-HWY_NOINLINE void emit_merged(const Tables& tables, Workspace& work, const Event& event, BatchMemory& memory,
-                              std::size_t number) {
+HWY_NOINLINE HWY_FLATTEN void emit_merged(const Tables& tables, Workspace& work, const Event& event,
+                                          BatchMemory& memory, std::size_t number) {
   const std::uint16_t* const templates = map_templates(tables, work, event);
   const std::uint8_t* const kept = event.kept_grid;
-  list_occupied(tables.layout, work, kept, work.occupied.data());
-
-  // Each ring's starts are followed in `limits` by where its first segment would start a turn later.
-  std::uint16_t* const starts = work.segment_starts.data();
-  std::uint16_t* const limits = work.segment_limits.data();
-  std::size_t count = 0;
-  const std::uint16_t* occupied = work.occupied.data();
-  std::array<std::pair<std::uint16_t, std::uint16_t>, max_superlayers> closings;
-  for (auto closing = closings.begin(); const GridLayout::Ring ring : tables.layout.rings) {
-    const std::size_t first = std::exchange(count, cut_ring(ring, occupied, starts + count) - starts);
-    *closing++ = {count == first ? 0 : count, starts[first] + ring.columns};
-  }
-  std::memcpy(limits, starts, count * sizeof *starts);
-  for (const auto& [index, limit] : std::span(closings).first(tables.layout.rings.size()))
-    limits[index] = limit;
-
-  const std::uint32_t begin = memory.segment_begin[number];
   const Window* const window_at = tables.layout.windows.data();
-  const hn::Full128<std::uint16_t> over_column;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t start = starts[i];
-    memory.segment_windows[begin + i] = window_at[start];
-    memory.segment_templates[begin + i] =
-        GetLane(MinOfLanes(over_column, LoadU(over_column, templates + start)));
-    memory.segment_hits[begin + i] = load_u64(kept + start) & low_bits(8 * (limits[i + 1] - start));
+  const std::uint32_t begin = memory.segment_begin[number];
+  std::uint32_t end = begin;
+  for (const auto [position, width] : cut_runs(tables.layout, work, kept)) {
+    memory.segment_windows[end] = window_at[position];
+    memory.segment_templates[end] = least_of_eight(templates + position);
+    memory.segment_hits[end++] = load_u64(kept + position) & ~Mask{0} >> 8 * (window_columns - width);
   }
-  transpose_masks({&memory.segment_hits[begin], count});
-  memory.segment_begin[number + 1] = begin + count;
+  transpose_masks({&memory.segment_hits[begin], end - begin});
+  memory.segment_begin[number + 1] = end;
 }
 
 /// For the events of a round, of which the first is `first_event` of the batch.

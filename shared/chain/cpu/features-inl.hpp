@@ -12,11 +12,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
 
-/// Hits are scored this many at a time: four vectors, with a hit in each block of 16 bytes.
+/// Hits are scored this many at a time: four vectors, with a hit in each block of 16 bytes. Hit 4k + j of
+/// a group lies in block k of vector j, so that `sum_blocks` leaves their scores in order.
 inline constexpr std::size_t vector_hits = vector_bytes / sizeof(network::Features);
 inline constexpr std::size_t group_hits = 4 * vector_hits;
-/// Where in its group a hit's features lie, for `sum_blocks` to leave the scores in order.
-constexpr std::size_t place_in_group(std::size_t hit) { return hit % 4 * vector_hits + hit / 4; }
+constexpr std::size_t whole_groups(std::size_t hits) {
+  return (hits + group_hits - 1) / group_hits * group_hits;
+}
 
 /// Copies the values whose bit is set. Returns how many those are.
 HWY_INLINE std::size_t select(const std::uint16_t* values, std::size_t count, const std::uint64_t* bits,
@@ -51,7 +53,7 @@ HWY_INLINE void find_bins(const MeasurementTables& tables, const std::int32_t* v
 }
 
 /// Lists the hits that the templates kept.
-HWY_INLINE void gather_gated(const NetworkTables& network, const Event& event, GatedHits& gated) {
+HWY_NOINLINE void gather_gated(const NetworkTables& network, const Event& event, GatedHits& gated) {
   const std::size_t hits = event.hits.wires.size();
   const auto gather = [&](const std::uint16_t* values, Aligned<std::uint16_t>& to) HWY_ATTR {
     gated.count = select(values, hits, event.keep, to.data());
@@ -64,6 +66,7 @@ HWY_INLINE void gather_gated(const NetworkTables& network, const Event& event, G
     gather(to.data(), to);
   };
   gather(event.positions, gated.positions);
+  std::fill_n(&gated.positions[gated.count], group_hits, network.slots.size() - 1);  // In the spare slot.
   gather(event.hits.wires.data(), gated.wires);
   gather_bins(network.tdc, event.hits.tdc, gated.tdc_offsets);
   gather_bins(network.adc, event.hits.adc, gated.adc_offsets);
@@ -71,7 +74,7 @@ HWY_INLINE void gather_gated(const NetworkTables& network, const Event& event, G
 
 /// For each position from `column_reach` before a ring's start on: the offset in bytes of its pattern's
 /// features.
-HWY_INLINE void find_patterns(const GridLayout& layout, const std::uint8_t* grid, std::uint16_t* offsets) {
+HWY_NOINLINE void find_patterns(const GridLayout& layout, const std::uint8_t* grid, std::uint16_t* offsets) {
   const hn::Half<decltype(d8)> half;
 #pragma GCC unroll 4
   for (std::size_t i = 0, size = layout.size(); i < size; i += vector_words)
@@ -86,48 +89,45 @@ template <bool Tdc, bool Adc>
 HWY_NOINLINE void add_features(const NetworkTables& network, const std::uint16_t* pattern_offsets,
                                GatedHits& gated, SectorMaps& maps) {
   const hn::Full128<std::int8_t> d;
-  const hn::Full32<std::int8_t> pooled;
-  static_assert(network::pooled_features == 4);
+  const hn::Full64<std::int8_t> tally;
+  static_assert(network::pooled_features == 4 && network::seen_columns == 5);
   const auto at = [](const void* table, std::size_t offset) {
     return static_cast<const std::int8_t*>(table) + offset;
   };
   const auto* const layers = network.layers.data();
   const auto* const patterns = network.patterns.data();
   const std::uint16_t* const slot_at = network.slots.data();
+  const auto one_hit = BitCast(tally, Set(hn::Full64<std::uint64_t>(), std::uint64_t{1} << 32));
+
   const std::uint16_t* const positions = gated.positions.data();
   const Wire* const wires = gated.wires.data();
   const std::uint16_t* const tdc_offsets = gated.tdc_offsets.data();
   const std::uint16_t* const adc_offsets = gated.adc_offsets.data();
   std::uint16_t* const slots = gated.slots.data();
   network::Features* const features = gated.features.data();
-
-  const auto add_hit = [&](std::size_t hit, std::size_t place) HWY_ATTR {
-    const std::size_t position = positions[hit];
-    const NetworkTables::LayerFeatures& layer = layers[layer_of(wires[hit])];
-    const std::int8_t* const row = at(patterns, layer.row_offset);
-    auto sum = Load(d, layer.features.data());
+  for (std::size_t first = 0, count = whole_groups(gated.count); first < count; first += 4) {
+    network::Features* const places = features + first - first % group_hits + first % group_hits / 4;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 4; ++i) {
+      const std::size_t position = positions[first + i];
+      const NetworkTables::LayerFeatures& layer = layers[std::size_t{wires[first + i]} / max_wires];
+      const std::int8_t* const row = at(patterns, layer.row_offset);
+      const std::uint16_t* const around = pattern_offsets + position - network::column_reach;
+      auto sum = Load(d, layer.features.data());
 #pragma GCC unroll 8
-    for (int column = 0; column < network::seen_columns; ++column)
-      sum = SaturatedAdd(sum, Load(d, row + (pattern_offsets + position)[column - network::column_reach] +
-                                          column * sizeof(network::Features)));
-    if constexpr (Tdc) sum = SaturatedAdd(sum, Load(d, at(&network.tdc->bins, tdc_offsets[hit])));
-    if constexpr (Adc) sum = SaturatedAdd(sum, Load(d, at(&network.adc->bins, adc_offsets[hit])));
-    sum = Max(sum, Zero(d));
+      for (std::size_t column = 0; column < network::seen_columns; ++column)
+        sum = SaturatedAdd(sum, Load(d, row + around[column] + column * sizeof(network::Features)));
+      if constexpr (Tdc) sum = SaturatedAdd(sum, Load(d, at(&network.tdc->bins, tdc_offsets[first + i])));
+      if constexpr (Adc) sum = SaturatedAdd(sum, Load(d, at(&network.adc->bins, adc_offsets[first + i])));
+      sum = Max(sum, Zero(d));
+      Store(sum, d, places[i * vector_hits].data());
 
-    const std::size_t slot = slot_at[position];
-    std::int8_t* const sector = maps.pooled[slot].data();
-    Store(SaturatedAdd(Load(pooled, sector), LowerHalf(LowerHalf(sum))), pooled, sector);
-    Store(sum, d, features[place].data());
-    maps.occupied[slot] = 1;
-    slots[hit] = slot;
-  };
-  const std::size_t count = gated.count;
-  std::size_t first = 0;
-  for (; first + group_hits <= count; first += group_hits)
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < group_hits; ++i) add_hit(first + i, first + place_in_group(i));
-  for (std::size_t i = 0; first + i < count; ++i) add_hit(first + i, first + place_in_group(i));
-  std::fill_n(slots + count, group_hits, 0);
+      const std::size_t slot = slot_at[position];
+      auto* const sector = reinterpret_cast<std::int8_t*>(&maps.tallies[slot]);
+      Store(SaturatedAdd(Load(tally, sector), Or(LowerHalf(sum), one_hit)), tally, sector);
+      slots[first + i] = slot;
+    }
+  }
 }
 
 HWY_INLINE void find_features(const Tables& tables, Workspace& work, const Event& event) {

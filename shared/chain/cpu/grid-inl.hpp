@@ -14,6 +14,7 @@ namespace mdctrig::cpu::HWY_NAMESPACE {
 
 /// Finds each hit's position and row, and garbage up to a vector after them. False if the chamber lacks a
 /// wire.
+template <int ShapeBanks>
 HWY_INLINE bool locate(const Placement& placement, const Event& event) {
   const std::span wires = event.hits.wires;
   std::uint16_t* const positions = event.positions;
@@ -28,11 +29,12 @@ HWY_INLINE bool locate(const Placement& placement, const Event& event) {
     fetch_ahead<(vector_bytes + 31) / 32>(wires.data() + i);
     const std::array halves{LoadU(d16, wires.data() + i), LoadU(d16, wires.data() + i + vector_words)};
     // The even bytes are the layers of the first half, and the odd ones those of the second.
-    const Layers layers(
+    const Indices<max_layers / 16> layers(
         hn::ShiftRight<2>(OddEven(BitCast(d8, halves[1]), BitCast(d8, hn::ShiftRight<8>(halves[0])))));
-    const auto look_up = [&](const LayerTable& table) HWY_ATTR {
-      const V16 low = BitCast(d16, layers.look_up(table.low));
-      const V16 high = BitCast(d16, layers.look_up(table.high));
+    const Indices<ShapeBanks> shapes(layers.look_up(placement.shapes.low));
+    const auto look_up = [&](const auto& indices, const LayerTable& table) HWY_ATTR {
+      const V16 low = BitCast(d16, indices.look_up(table.low));
+      const V16 high = BitCast(d16, indices.look_up(table.high));
       const V16 even = Set(d16, 0x00ff);
       return std::array{OrAnd(hn::ShiftLeft<8>(high), low, even),
                         Or(hn::ShiftRight<8>(low), AndNot(even, high))};
@@ -40,9 +42,10 @@ HWY_INLINE bool locate(const Placement& placement, const Event& event) {
     const V16 rows = BitCast(d16, layers.look_up(placement.row_bits.low));
     StoreU(low_bytes(rows, hn::ShiftRight<8>(rows)), d8, row_bits + i);
 
-    const auto counts = look_up(placement.wires);
-    const auto starts = look_up(placement.starts);
-    const auto rotations = kind == Placement::Columns::rotated ? look_up(placement.rotations) : starts;
+    const auto counts = look_up(shapes, placement.wires);
+    const auto starts = look_up(shapes, placement.starts);
+    const auto rotations =
+        kind == Placement::Columns::rotated ? look_up(layers, placement.rotations) : starts;
 #pragma GCC unroll 2
     for (std::size_t half = 0; half < 2; ++half) {
       const std::size_t at = i + half * vector_words;
@@ -66,6 +69,17 @@ HWY_INLINE bool locate(const Placement& placement, const Event& event) {
 /// Loops over hits take this many at a step, since a loop over the remainder would be mispredicted.
 inline constexpr std::size_t hit_step = 16;
 
+/// Calls `visit(j, position)` for the hits of a step. It loads four at a time, since loads bound these loops.
+template <class Visit>
+HWY_INLINE void for_each_in_step(const std::uint16_t* positions, Visit visit) {
+#pragma GCC unroll 4
+  for (std::size_t first = 0; first < hit_step; first += 4) {
+    const std::uint64_t four = load_u64(positions + first);
+#pragma GCC unroll 4
+    for (std::size_t j = 0; j < 4; ++j) visit(first + j, four >> 16 * j & 0xffff);
+  }
+}
+
 /// Follows `count` hits with a word's worth that are in no row, and so change nothing.
 HWY_INLINE void pad_hits(std::uint16_t* positions, std::uint8_t* rows, std::size_t count) {
   std::memset(positions + count, 0, 64 * sizeof *positions);
@@ -88,8 +102,8 @@ HWY_INLINE void fill_grid(const GridLayout& layout, const std::uint16_t* positio
                           std::size_t count, std::uint8_t* grid) {
   clear_grid(layout, grid);
   for (std::size_t i = 0; i < count; i += hit_step)
-#pragma GCC unroll 16
-    for (std::size_t j = 0; j < hit_step; ++j) grid[positions[i + j]] |= rows[i + j];
+    for_each_in_step(positions + i,
+                     [&](std::size_t j, std::size_t position) HWY_ATTR { grid[position] |= rows[i + j]; });
   wrap_grid(layout, grid);
 }
 
@@ -137,8 +151,8 @@ HWY_INLINE void test_hits([[maybe_unused]] const GridLayout& layout, const Event
   }
 #endif
   for (std::size_t i = 0; i < count; i += hit_step)
-#pragma GCC unroll 16
-    for (std::size_t j = 0; j < hit_step; ++j) scratch[i + j] = grid[positions[i + j]];
+    for_each_in_step(positions + i,
+                     [&](std::size_t j, std::size_t position) HWY_ATTR { scratch[i + j] = grid[position]; });
   for (std::size_t i = 0; i < count; i += 64)
     bits[i / 64] = bits_of_64([&](std::size_t lane) HWY_ATTR {
       return And(Load(d8, scratch + i + lane), LoadU(d8, rows + i + lane));

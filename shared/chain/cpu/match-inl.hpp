@@ -35,7 +35,7 @@ HWY_NOINLINE void resolve_all(const Tables& tables, Workspace& work) {
     }
   }
   for (std::size_t first = 0; first < padded; first += vector_bytes)
-    resolve<Rows>(tables.match.groups, candidates, first);
+    resolve<Rows>(tables.match.groups, work, first);
 }
 
 /// Adds the cells that each candidate retains to its event's grid of kept cells.

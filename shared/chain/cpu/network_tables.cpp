@@ -1,6 +1,26 @@
 #include "mdctrig/chain/cpu/network_tables.hpp"
 
+#include <algorithm>
+
 namespace mdctrig::cpu {
+namespace {
+
+/// Whether no activations take a 16-bit lane out of its range in `run` steps. `weights` are by step, then
+/// lane.
+template <class Weights>
+bool allows_run(const Weights& weights, std::size_t run) {
+  for (std::size_t first = 0; first < std::size(weights); first += run)
+    for (std::size_t lane = 0; lane < sizeof weights[0]; lane += 2) {
+      std::array<int, 2> by_sign{};
+      for (std::size_t step = first; step < std::min(first + run, std::size(weights)); ++step)
+        for (const int weight : std::span(reinterpret_cast<const std::int8_t*>(weights[step]) + lane, 2))
+          by_sign[weight < 0 ? 1 : 0] += std::abs(weight) * network::max_activation;
+      if (std::ranges::max(by_sign) > INT16_MAX) return false;
+    }
+  return true;
+}
+
+}  // namespace
 
 template <class Layer>
 SectorWeights::SectorWeights(const Layer& layer) {
@@ -14,6 +34,7 @@ SectorWeights::SectorWeights(const Layer& layer) {
           layer.weights[output][input];
     }
   }
+  allows_long_run = allows_run(weights, long_run);
 }
 
 MeasurementTables::MeasurementTables(const network::Measurement& measurement) : bins(measurement.bins) {
@@ -23,7 +44,7 @@ MeasurementTables::MeasurementTables(const network::Measurement& measurement) : 
 }
 
 NetworkTables::NetworkTables(const Network& network, const Chamber& chamber, const GridLayout& layout)
-    : tdc(network.tdc), adc(network.adc), slots(layout.size(), first_slot(0)), threshold(network.threshold) {
+    : tdc(network.tdc), adc(network.adc), slots(layout.size(), spare_slot), threshold(network.threshold) {
   for (int row = 0; row < network.rows; ++row)
     for (unsigned pattern = 0; pattern < 1U << network.rows; ++pattern)
       for (int offset = -network::column_reach;
@@ -49,6 +70,8 @@ NetworkTables::NetworkTables(const Network& network, const Chamber& chamber, con
     for (int feature = 0; feature < network::own_features; ++feature)
       hidden_weights[unit / 4][feature / 4][unit % 4][feature % 4] = network.hidden_weights[unit][feature];
   }
+  hidden_in_one_run =
+      std::ranges::all_of(hidden_weights, [](const auto& half) { return allows_run(half, std::size(half)); });
 }
 
 }  // namespace mdctrig::cpu

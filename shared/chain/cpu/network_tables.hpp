@@ -13,18 +13,26 @@ namespace mdctrig::cpu {
 /// last sectors before its first, and its first after its last. A *slot* is a place in that map.
 inline constexpr int sector_margin = network::pooled_reach;
 inline constexpr int row_slots = network::sectors + 2 * sector_margin;
-inline constexpr int map_slots = (max_superlayers + 2) * row_slots + 64;
+inline constexpr int map_slots = (max_superlayers + 2) * row_slots / 64 * 64 + 192;
+/// For positions that are not columns. Nothing reads it.
+inline constexpr int spare_slot = map_slots - 1;
 constexpr int first_slot(int superlayer) { return (superlayer + 1) * row_slots + sector_margin; }
+
+/// Without VNNI, products are summed in 16 bits for a run of steps, and then widened. The network's limits
+/// allow a run of two, and most trained weights a longer one.
+inline constexpr int short_run = 2;
 
 /// A dense layer over sectors takes eight bytes of input at a step, three steps in each of three rows.
 struct alignas(64) SectorWeights {
   static constexpr int steps_in_row = 3;
   static constexpr int steps = network::seen_superlayers * steps_in_row;
+  static constexpr int long_run = 5;
   template <class Layer>
   explicit SectorWeights(const Layer& layer);
 
   std::int8_t weights[steps][network::width][8]{};
   std::int32_t biases[network::width][2]{};  ///< An output is summed in two halves.
+  bool allows_long_run;
 };
 
 struct alignas(64) MeasurementTables {
@@ -59,6 +67,7 @@ struct NetworkTables {
   /// By half of the hidden units, then by four of a hit's own features, then by unit.
   alignas(16) std::int8_t hidden_weights[2][network::own_features / 4][network::width / 2][4]{};
   alignas(16) std::array<std::int32_t, network::width> score_weights{};
+  bool hidden_in_one_run;
   std::int32_t threshold;
 };
 

@@ -18,7 +18,7 @@ using VI16 = hn::Vec<decltype(di16)>;
 using VI32 = hn::Vec<decltype(di32)>;
 
 #undef MDCTRIG_X86
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#if MDCTRIG_HAVE_AVX512
 #define MDCTRIG_X86(operation) _mm512_##operation
 #elif HWY_TARGET == HWY_AVX2
 #define MDCTRIG_X86(operation) _mm256_##operation
@@ -48,26 +48,27 @@ HWY_INLINE VI32 word_products(VI16 values, VI16 weights) {
 #endif
 }
 
-/// Adds to each lane of `sums`, for each step, its four bytes of `activations(step)` times those of
-/// `weights(step)`.
-template <int Steps, class Activations, class Weights>
-HWY_INLINE VI32 add_products(VI32 sums, Activations activations, Weights weights) {
-#if MDCTRIG_HAVE_VBMI2
+/// Adds to each lane of each `sums[v]`, for each step, its four bytes of `activations(step)` times those of
+/// `weights(step, v)`. The products of `Run` steps, two bytes each, must sum within 16 bits.
+template <int Steps, int Run, std::size_t Vectors, class Activations, class Weights>
+HWY_INLINE void add_products(std::array<VI32, Vectors>& sums, Activations activations, Weights weights) {
+  [[maybe_unused]] std::array<VI16, Vectors> run;
 #pragma GCC unroll 16
   for (int step = 0; step < Steps; ++step) {
-    // Highway 1.0 checks that the host has this instruction, but does not let the compiler offer it.
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(activations(step).raw), "v"(weights(step).raw));
-  }
+    const V8 inputs = activations(step);
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < Vectors; ++v) {
+#if MDCTRIG_HAVE_VBMI2
+      // Highway 1.0 checks that the host has this instruction, but does not let the compiler offer it.
+      asm("vpdpbusd %2, %1, %0" : "+v"(sums[v].raw) : "v"(inputs.raw), "v"(weights(step, v).raw));
 #else
-#pragma GCC unroll 16
-  for (int step = 0; step < Steps; step += 2) {
-    // The network's limits let four products sum within 16 bits.
-    VI16 products = byte_products(activations(step), weights(step));
-    if (step + 1 < Steps) products = Add(products, byte_products(activations(step + 1), weights(step + 1)));
-    sums = Add(sums, word_products(products, Set(di16, 1)));
-  }
+      const VI16 products = byte_products(inputs, weights(step, v));
+      run[v] = step % Run == 0 ? products : Add(run[v], products);
+      if (step % Run == Run - 1 || step == Steps - 1)
+        sums[v] = Add(sums[v], word_products(run[v], Set(di16, 1)));
 #endif
-  return sums;
+    }
+  }
 }
 
 /// A vector whose block k of 16 bytes is loaded from `address(k)`.

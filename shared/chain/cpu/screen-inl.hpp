@@ -12,13 +12,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
 
-/// A block is cut into eight stripes, and a plane has a bit of each in a byte. The window one column on is
-/// then one byte on, which a vector can shift to in one step.
-inline constexpr std::size_t stripe_positions = block_positions / 8;
-
-/// Makes a plane for each cell of the window: whether the window that starts at a position has that cell hit.
+/// Makes the block's planes.
 template <int Rows>
-HWY_INLINE void slice_block(const std::uint8_t* grid, Workspace& work) {
+HWY_INLINE void slice_block(const PlaneScreen& screen, const std::uint8_t* grid, std::uint8_t* planes) {
   // One vector more than a stripe, for the windows that reach past its end.
   for (std::size_t i = 0; i <= stripe_positions; i += vector_bytes) {
     Octet bytes;
@@ -26,42 +22,38 @@ HWY_INLINE void slice_block(const std::uint8_t* grid, Workspace& work) {
     for (int stripe = 0; stripe < 8; ++stripe) bytes[stripe] = Load(d8, grid + stripe * stripe_positions + i);
     transpose_bits(bytes);
 #pragma GCC unroll 8
-    for (int row = 0; row < Rows; ++row) Store(bytes[row], d8, &work.row_planes[row][i]);
+    for (int row = 0; row < Rows; ++row) Store(bytes[row], d8, planes + row * row_plane_bytes + i);
   }
-  for (int row = 0; row < Rows; ++row) {
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < stripe_positions; i += vector_bytes) {
-      const V8 plane = Load(d8, &work.row_planes[row][i]);
-      const V8 next = next_blocks(plane, Load(d8, &work.row_planes[row][i + vector_bytes]));
-      Store(plane, d8, &work.cell_planes[window_columns * row][i]);
-      for_each_constant<1, window_columns>([&](auto column) HWY_ATTR {
-        Store(hn::CombineShiftRightBytes<column()>(d8, next, plane), d8,
-              &work.cell_planes[window_columns * row + column][i]);
-      });
-    }
-  }
+  std::uint8_t* copy = planes + max_rows * row_plane_bytes;
+  for (const std::size_t offset : screen.copied)
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < stripe_positions; i += vector_bytes, copy += vector_bytes)
+      Store(LoadU(d8, planes + offset + i), d8, copy);
 }
 
 /// Leaves a bit for each position of the block, in order: whether a window starts there and passes.
-HWY_INLINE void test_planes(const Screen& screen, const std::uint8_t* starts, Workspace& work) {
-  // As many as leave registers for two sums each.
-  constexpr std::size_t vectors = 4;
+HWY_INLINE void test_planes(const PlaneScreen& screen, const std::uint8_t* starts, Workspace& work) {
+  constexpr std::size_t vectors = 4;  // As many as leave registers for two sums each.
   for (std::size_t byte = 0; byte < stripe_positions; byte += vectors * vector_bytes) {
-    const auto plane = [&](int cell, std::size_t v)
-                           HWY_ATTR { return Load(d8, &work.cell_planes[cell][byte + v * vector_bytes]); };
+    const std::uint8_t* const planes = &work.planes[byte];
     std::array<V8, vectors> passed{Zero(d8), Zero(d8), Zero(d8), Zero(d8)};
-    const CellPair* tail = screen.tails.data();
-    for (const auto [head, tails_end] : screen.branches) {
-      std::array<V8, vectors> any{Zero(d8), Zero(d8), Zero(d8), Zero(d8)};
-      do {
+    const auto test = [&](const auto& branches) HWY_ATTR {
+      for (const auto& branch : branches) {
 #pragma GCC unroll 4
-        for (std::size_t v = 0; v < vectors; ++v)
-          any[v] = OrAnd(any[v], plane(tail->first, v), plane(tail->second, v));
-      } while (++tail != screen.tails.data() + tails_end);
+        for (std::size_t v = 0; v < vectors; ++v) {
+          const auto plane = [&](std::size_t offset)
+                                 HWY_ATTR { return LoadU(d8, planes + offset + v * vector_bytes); };
+          V8 any = And(plane(branch.pairs[0][0]), plane(branch.pairs[0][1]));
 #pragma GCC unroll 4
-      for (std::size_t v = 0; v < vectors; ++v)
-        passed[v] = OrAnd(passed[v], And(any[v], plane(head.first, v)), plane(head.second, v));
-    }
+          for (std::size_t i = 1; i < branch.pairs.size(); ++i)
+            any = OrAnd(any, plane(branch.pairs[i][0]), plane(branch.pairs[i][1]));
+          passed[v] = OrAnd(passed[v], any, plane(branch.anchor));
+        }
+      }
+    };
+    test(screen.of_four);
+    test(screen.of_two);
+    test(screen.of_one);
 #pragma GCC unroll 4
     for (std::size_t v = 0; v < vectors; ++v) {
       const std::size_t first = byte + v * vector_bytes;
@@ -79,7 +71,7 @@ template <int Rows>
 HWY_NOINLINE std::uint16_t* screen(const Tables& tables, Workspace& work, const Event& event,
                                    std::uint16_t* candidates) {
   for (int block = 0; block < tables.layout.size(); block += block_positions) {
-    slice_block<Rows>(event.grid + block, work);
+    slice_block<Rows>(tables.match.screen, event.grid + block, work.planes.data());
     test_planes(tables.match.screen, &tables.match.starts[block / 8], work);
     candidates = list_set_bits(work, event.grid - work.grids.data() + block, candidates);
   }

@@ -1,6 +1,8 @@
 #include "mdctrig/chain/cpu/tables.hpp"
 
+#include <map>
 #include <numeric>
+#include <utility>
 
 namespace mdctrig::cpu {
 namespace {
@@ -40,6 +42,14 @@ constinit const std::array<std::uint16_t, UINT16_MAX + 1> counting = [] {
   return numbers;
 }();
 
+constinit const std::array<std::array<std::uint8_t, 8>, 256> set_bit_numbers = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> numbers{};
+  for (int bits = 0; bits < 256; ++bits)
+    for (int bit = 0, to = 0; bit < 8; ++bit)
+      if ((bits >> bit & 1) != 0) numbers[bits][to++] = bit;
+  return numbers;
+}();
+
 constinit const std::array<NibbleTable, 256> compress_shuffles = [] {
   std::array<NibbleTable, 256> shuffles{};
   for (int bits = 0; bits < 256; ++bits)
@@ -54,11 +64,19 @@ void LayerTable::set(int layer, int value) {
 }
 
 Placement::Placement(const Chamber& chamber, const GridLayout& layout) {
+  std::map<std::pair<int, int>, int> numbers;
+  const auto set_shape = [&](int layer, int start, int wire_count) {
+    const int shape = numbers.try_emplace({start, wire_count}, numbers.size()).first->second;
+    shape_count = static_cast<int>(numbers.size());
+    shapes.set(layer, shape);
+    starts.set(shape, start);
+    wires.set(shape, wire_count);
+  };
+  for (int layer = chamber.layers().size(); layer < max_layers; ++layer) set_shape(layer, 0, 0);
   for (int layer = 0; layer < std::ssize(chamber.layers()); ++layer) {
     const Cell first = chamber.cell(make_wire(layer, 0));
     const GridLayout::Ring ring = layout.rings[first.superlayer];
-    starts.set(layer, ring.start);
-    wires.set(layer, chamber.layers()[layer].wires);
+    set_shape(layer, ring.start, chamber.layers()[layer].wires);
     row_bits.set(layer, 1 << first.row);
     rotations.set(layer, first.column);
     if (first.column != 0) columns = std::max(columns, Columns::rotated);
@@ -83,9 +101,39 @@ ConditionTables::ConditionTables(const Conditions& conditions, const Chamber& ch
   dead_cells = conditions.dead_cells_by_window(chamber);
 }
 
+PlaneScreen::PlaneScreen(const Screen& screen) {
+  std::array<int, 64> reads{};
+  for (const Screen::Branch branch : screen.branches) ++reads[branch.anchor];
+  for (const Screen::Pair& pair : screen.pairs)
+    for (const int cell : pair) ++reads[cell];
+  std::array<std::uint16_t, 64> offsets{};
+  for (int cell = 0; cell < std::ssize(offsets); ++cell) {
+    offsets[cell] = cell / window_columns * row_plane_bytes + cell % window_columns;
+    if (cell % window_columns == 0 || reads[cell] < 3) continue;
+    copied.push_back(
+        std::exchange(offsets[cell], max_rows * row_plane_bytes + copied.size() * stripe_positions));
+  }
+
+  auto pair = screen.pairs.begin();
+  for (const Screen::Branch branch : screen.branches) {
+    const auto fill = [&]<std::size_t Pairs>(std::vector<Branch<Pairs>>& branches) {
+      while (pair + Pairs <= screen.pairs.begin() + branch.pairs_end)
+        for (auto& cells : branches.emplace_back(Branch<Pairs>{offsets[branch.anchor]}).pairs) {
+          cells = {offsets[(*pair)[0]], offsets[(*pair)[1]]};
+          ++pair;
+        }
+    };
+    fill(of_four);
+    fill(of_two);
+    fill(of_one);
+  }
+}
+
 MatchTables::MatchTables(std::span<const Template> templates, const GridLayout& layout)
-    : screen(templates, layout.rows), starts(layout.size() / 8, 0), groups((templates.size() + 7) / 8) {
-  constexpr int stripe = block_positions / 8;
+    : screen(Screen(templates, layout.rows)),
+      starts(layout.size() / 8, 0),
+      groups((templates.size() + 7) / 8) {
+  constexpr int stripe = stripe_positions;
   for (int position = 0; position < layout.size(); ++position)
     if ((layout.starts[position / 64] >> position % 64 & 1) != 0)
       starts[position / block_positions * stripe + position % stripe] |= 1 << position / stripe % 8;
@@ -94,12 +142,8 @@ MatchTables::MatchTables(std::span<const Template> templates, const GridLayout& 
     windows.insert(windows.end(), layout.windows.begin(), layout.windows.end());
   windows.push_back(0);  // For the empty place.
 
-  for (std::size_t number = 0; number < templates.size(); ++number) {
-    TemplateGroup& group = groups[number / 8];
-    add_template(group, number % 8, templates[number], layout.rows);
-    group.first_number[0].fill(number / 8 * 8 & 255);
-    group.first_number[1].fill(number >> 8);
-  }
+  for (std::size_t number = 0; number < templates.size(); ++number)
+    add_template(groups[number / 8], number % 8, templates[number], layout.rows);
 }
 
 }  // namespace mdctrig::cpu

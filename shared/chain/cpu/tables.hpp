@@ -36,10 +36,12 @@ using ByteTable = std::array<NibbleTable, 2>;
 
 /// By a byte of bits: the shuffle that brings those of eight 16-bit lanes to the front.
 extern const std::array<NibbleTable, 256> compress_shuffles;
+/// By a byte: the numbers of its set bits, rising, and then zeros.
+extern const std::array<std::array<std::uint8_t, 8>, 256> set_bit_numbers;
 /// 0, 1, 2 and so on, for `compress` to choose from.
 extern const std::array<std::uint16_t, UINT16_MAX + 1> counting;
 
-/// A 16-bit value for each layer, as its two bytes.
+/// A 16-bit value for each layer or shape, as its two bytes.
 struct alignas(64) LayerTable {
   using Plane = std::array<std::uint8_t, max_layers>;
   void set(int layer, int value);
@@ -59,10 +61,14 @@ struct Placement {
     listed,   ///< By `listed_columns`: some layer has fewer wires than its superlayer has columns.
   };
 
-  LayerTable starts;     ///< The position of column 0.
-  LayerTable wires;      ///< 0 in a layer that the chamber lacks.
+  /// Layers of one superlayer with as many wires have one *shape*. Most chambers have few enough shapes for a
+  /// single shuffle to look them up. The layers that the chamber lacks have a shape without wires.
+  LayerTable shapes;
+  LayerTable starts;     ///< By shape: the position of column 0.
+  LayerTable wires;      ///< By shape.
   LayerTable rotations;  ///< The column of wire 0.
   LayerTable row_bits;   ///< 1 << row.
+  int shape_count = 0;
   Columns columns = Columns::same;
   std::vector<std::uint16_t> listed_columns;  ///< By wire.
 };
@@ -84,13 +90,36 @@ struct alignas(64) TemplateGroup {
   std::array<ByteTable, max_rows> satisfied;
   std::array<ByteTable, max_rows> recovered;  ///< By the templates that fired: their recoveries in a row.
   ByteTable applying;                         ///< The templates of superlayers 0 to 15, and of 16 to 31.
-  ByteTable first_number;                     ///< The two bytes of its first template's number, repeated.
+};
+
+/// A *plane* has a bit for each position of a block. The block is cut into eight stripes, and a byte of the
+/// plane has a bit of each. So the plane of a window's cell is that of its row, read from as many bytes on as
+/// the cell's column.
+inline constexpr std::size_t stripe_positions = block_positions / 8;
+inline constexpr std::size_t row_plane_bytes = stripe_positions + 64;
+
+/// The screen in branches of fixed sizes, since loops of varying length are mispredicted.
+struct PlaneScreen {
+  explicit PlaneScreen(const Screen& screen);
+
+  /// Cells go by the offsets of their planes.
+  template <std::size_t Pairs>
+  struct Branch {
+    std::uint16_t anchor;
+    std::array<std::array<std::uint16_t, 2>, Pairs> pairs;
+  };
+
+  /// The planes that are read often enough to be worth an aligned copy. Those follow the rows' planes.
+  std::vector<std::uint16_t> copied;
+  std::vector<Branch<4>> of_four;
+  std::vector<Branch<2>> of_two;
+  std::vector<Branch<1>> of_one;
 };
 
 struct MatchTables {
   MatchTables(std::span<const Template> templates, const GridLayout& layout);
 
-  Screen screen;
+  PlaneScreen screen;
   Aligned<std::uint8_t> starts;  ///< For each block, a plane: whether a window starts at a position.
   std::vector<Window> windows;   ///< By place in a round's grids.
   std::vector<TemplateGroup> groups;

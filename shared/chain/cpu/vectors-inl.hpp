@@ -16,6 +16,8 @@
 #include "mdctrig/chain/cpu/workspace.hpp"
 
 // Highway numbers its x86 targets from the newest, and all from AVX3_DL on have VBMI2 and VNNI.
+#undef MDCTRIG_HAVE_AVX512
+#define MDCTRIG_HAVE_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 #undef MDCTRIG_HAVE_VBMI2
 #define MDCTRIG_HAVE_VBMI2 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL)
 
@@ -80,16 +82,6 @@ HWY_INLINE void for_each_constant(Body body) {
   }
 }
 
-/// The vector that starts 16 bytes after `first`, where `second` follows it.
-HWY_INLINE V8 next_blocks([[maybe_unused]] V8 first, V8 second) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  return {_mm512_mask_alignr_epi64(first.raw, 0xff, second.raw, first.raw, 2)};
-#else
-  if constexpr (vector_bytes == 16) return second;
-  return ConcatLowerUpper(d8, second, first);
-#endif
-}
-
 HWY_INLINE V8 look_up(const NibbleTable& table, V8 nibbles) {
   return TableLookupBytes(LoadDup128(d8, table.data()), nibbles);
 }
@@ -124,28 +116,34 @@ HWY_INLINE V8 look_up_or_zero(const std::uint8_t* bank, V8 places) {
   return TableLookupBytesOr0(LoadDup128(d8, bank), places);
 }
 
-/// A vector of layer numbers, ready to look up in any number of tables.
-class Layers {
+/// A vector of numbers under 64, ready to look up in any number of tables whose values past `Banks` × 16 are
+/// 0.
+template <int Banks>
+class Indices {
  public:
 #if MDCTRIG_HAVE_VBMI2
-  explicit Layers(V8 layers) : layers_(layers) {}
+  explicit Indices(V8 indices) : indices_(indices) {}
   V8 look_up(const LayerTable::Plane& plane) const {
-    return {_mm512_permutexvar_epi8(layers_.raw, Load(d8, plane.data()).raw)};
+    return {_mm512_permutexvar_epi8(indices_.raw, Load(d8, plane.data()).raw)};
   }
 
  private:
-  V8 layers_;
+  V8 indices_;
 #else
-  explicit Layers(V8 layers)
-      : places_{within_bank(layers, 0), within_bank(layers, 1), within_bank(layers, 2),
-                within_bank(layers, 3)} {}
+  explicit Indices(V8 indices) {
+#pragma GCC unroll 4
+    for (int bank = 0; bank < Banks; ++bank) places_[bank] = within_bank(indices, bank);
+  }
   V8 look_up(const LayerTable::Plane& plane) const {
-    const auto bank = [&](int i) HWY_ATTR { return look_up_or_zero(&plane[16 * i], places_[i]); };
-    return Or(Or3(bank(0), bank(1), bank(2)), bank(3));
+    V8 found = look_up_or_zero(plane.data(), places_[0]);
+#pragma GCC unroll 4
+    for (int bank = 1; bank < Banks; ++bank)
+      found = Or(found, look_up_or_zero(&plane[16 * bank], places_[bank]));
+    return found;
   }
 
  private:
-  std::array<V8, 4> places_;
+  std::array<V8, Banks> places_;
 #endif
 };
 
@@ -243,7 +241,7 @@ HWY_INLINE void swap_bits(Octet& v, std::uint8_t low_bits) {
   for (int i = 0; i < 8; ++i) {
     if ((i & Step) != 0) continue;
     const V8 down = BitCast(d8, hn::ShiftRight<Step>(BitCast(d16, v[i])));
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // It chooses bits in one instruction.
+#if MDCTRIG_HAVE_AVX512  // It chooses bits in one instruction.
     v[i] =
         IfVecThenElse(Set(d8, low_bits), v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, v[i + Step]))));
     v[i + Step] = IfVecThenElse(Set(d8, low_bits), down, v[i + Step]);

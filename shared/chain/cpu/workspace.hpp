@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstring>
 
 #include "mdctrig/chain/batch.hpp"
 #include "mdctrig/chain/cpu/tables.hpp"
@@ -60,23 +59,24 @@ struct GatedHits {
   Aligned<std::uint16_t> tdc_offsets;  ///< In bytes, of its bin's features.
   Aligned<std::uint16_t> adc_offsets;
   Aligned<std::uint16_t> slots;
-  Aligned<network::Features> features;  ///< Within each group, by `place_in_group`.
+  Aligned<network::Features> features;  ///< Within each group, in the order that they are scored in.
   Aligned<std::uint64_t> confirmed;     ///< A bit each.
 };
 
 /// One event's sectors, by slot.
 struct SectorMaps {
-  void clear(std::size_t superlayers) {
-    const std::size_t slots = first_slot(static_cast<int>(superlayers) + 1);
-    std::memset(&occupied, 0, slots * sizeof occupied[0]);
-    std::memset(&pooled, 0, slots * sizeof pooled[0]);
-    std::memset(&context, 0, slots * sizeof context[0]);
-  }
-
-  alignas(64) std::array<std::uint8_t, map_slots> occupied{};
+  /// The sums of its hits' pooled features, and then four bytes that are not 0 if it has a hit.
+  alignas(64) std::array<std::uint64_t, map_slots> tallies{};
+  alignas(64) std::array<std::uint8_t, map_slots / 8> occupied{};  ///< A bit each.
   alignas(64) std::array<std::array<std::int8_t, network::pooled_features>, map_slots> pooled{};
   alignas(64) std::array<std::array<std::int8_t, network::width>, map_slots> context{};
   alignas(64) std::array<std::array<std::int32_t, network::width>, map_slots> evidence{};
+};
+
+/// The columns of a merged segment.
+struct Cut {
+  std::uint16_t position;
+  std::uint16_t width;
 };
 
 /// What one thread needs to run the chain.
@@ -104,24 +104,25 @@ struct Workspace {
   Aligned<std::uint8_t> hit_rows = Aligned<std::uint8_t>(most_hits);
   Aligned<std::uint8_t> hit_bytes = Aligned<std::uint8_t>(most_hits);
 
+  /// For one vector of candidates, a byte each in each group of templates.
+  alignas(64) std::array<std::uint8_t, max_templates / 8 * 64> fired_members;
+
   GatedHits gated{most_hits};
   SectorMaps sectors;
 
   // For one block, a bit a position.
-  using Plane = std::array<std::uint8_t, block_positions / 8>;
-  alignas(64) std::array<std::array<std::uint8_t, block_positions / 8 + 64>, max_rows> row_planes;
-  alignas(64) std::array<Plane, max_rows * window_columns> cell_planes;
-  alignas(64) Plane block_bits;
+  alignas(64) std::array<std::uint8_t, max_rows*(row_plane_bytes + window_columns * stripe_positions)> planes;
+  alignas(64) std::array<std::uint8_t, block_positions / 8> block_bits;
 
   // For one event's merged segments, at most one value a position.
-  Aligned<std::uint16_t> template_map = Aligned<std::uint16_t>(grid_bytes + slack);
-  Aligned<std::uint16_t> occupied = Aligned<std::uint16_t>(grid_bytes + slack);
-  Aligned<std::uint16_t> segment_starts = Aligned<std::uint16_t>(grid_bytes + slack, 0);
-  Aligned<std::uint16_t> segment_limits = Aligned<std::uint16_t>(grid_bytes + slack);
+  Aligned<std::uint16_t> template_map = Aligned<std::uint16_t>(grid_bytes + slack, 0xffff);
+  Aligned<std::uint8_t> occupied = Aligned<std::uint8_t>(grid_bytes / 8 + slack, 0);  ///< A bit each.
+  Aligned<std::uint16_t> gaps = Aligned<std::uint16_t>(grid_bytes + slack);
+  Aligned<Cut> cuts = Aligned<Cut>(grid_bytes);
 
  private:
   Aligned<std::uint8_t> spare_grid_ = Aligned<std::uint8_t>(grid_bytes + 2 * slack, 0);
-  Aligned<std::uint16_t> pattern_offsets_ = Aligned<std::uint16_t>(grid_bytes + slack);
+  Aligned<std::uint16_t> pattern_offsets_ = Aligned<std::uint16_t>(grid_bytes + 2 * slack, 0);
 };
 
 }  // namespace mdctrig::cpu

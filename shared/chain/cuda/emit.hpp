@@ -2,31 +2,9 @@
 #pragma once
 
 #include "mdctrig/chain/cuda/event.hpp"
-#include "mdctrig/chain/run_cutter.hpp"
+#include "mdctrig/chain/runs.hpp"
 
 namespace mdctrig::cuda {
-
-/// Marks in `starts`, copies included, where the segments of a ring start, whose columns with hits are
-/// `occupied`.
-MDCTRIG_HOST_DEVICE void cut_ring(GridLayout::Ring ring, Planes occupied, Planes starts) {
-  RunCutter cutter;
-  int first = -1;
-  const auto lap = [&](auto at_start) {
-    for (int base = 0; base < ring.columns; base += word_bits)
-      for (std::uint32_t bits = occupied.word_at(ring.start + base) & low_bits(ring.columns - base);
-           bits != 0; bits &= bits - 1) {
-        const int column = base + lowest_bit(bits);
-        first = first < 0 ? column : first;
-        if (cutter.starts_segment(column)) at_start(column);
-      }
-  };
-  lap([](int /*column*/) {});
-  cutter.wrap_around(first, ring.columns);
-  lap([&](int column) {
-    starts.add(ring.start + column, 1);
-    if (column < window_columns) starts.add(ring.start + ring.columns + column, 1);
-  });
-}
 
 /// The lowest-numbered template that fired in a window over the column at `position`.
 MDCTRIG_HOST_DEVICE std::uint16_t template_over(const Tables& tables, const DeviceArrays& arrays,
@@ -54,15 +32,36 @@ MDCTRIG_HOST_DEVICE void merge_segments(Team& team, const Tables& tables, const 
     for (int row = 0; row < tables.rows; ++row)
       event.occupied.words[word] |= event.grid.words[row * tables.plane_words + word];
   });
-  team.for_each(tables.rings.size(),
-                [&](unsigned ring) { cut_ring(tables.rings[ring], event.occupied, event.starts); });
+  team.for_each(tables.plane_words, [&](unsigned word) {
+    const std::uint32_t* const occupied = &event.occupied.words[word];
+    const std::uint32_t after_gap =
+        ~(occupied[0] | funnel(occupied[0], occupied[1], 1)) & funnel(occupied[0], occupied[1], 2);
+    event.gaps.words[word] = after_gap & tables.window_starts(word);
+  });
 
-  team.for_each_set_bit(event.starts.first(tables.plane_words), [&](unsigned position, unsigned /*rank*/) {
-    if ((tables.window_starts(position / word_bits) >> position % word_bits & 1) == 0) return;
-    const int width = 1 + lowest_bit(event.starts.byte_at(position + 1) | 1 << (window_columns - 1));
-    arrays.segment_hits[event.first_position + position] =
-        window_at(tables, event.grid, position) & first_column * low_bits(width);
-    arrays.merged_templates[event.first_position + position] = template_over(tables, arrays, event, position);
+  const auto in_ring = [&](int superlayer, auto cut) {
+    const GridLayout::Ring ring = tables.rings[superlayer];
+    const auto eight_from = [&](int column) -> unsigned {
+      return event.occupied.byte_at(ring.start + column);
+    };
+    cut(ring.columns, eight_from, [&](int column, int width) {
+      const int position = ring.start + column;
+      event.starts.add(position, 1);
+      arrays.segment_hits[event.first_position + position] =
+          window_at(tables, event.grid, position) & first_column * low_bits(width);
+      arrays.merged_templates[event.first_position + position] =
+          template_over(tables, arrays, event, position);
+    });
+  };
+  team.for_each_set_bit(event.gaps.first(tables.plane_words), [&](unsigned position, unsigned /*rank*/) {
+    const Window start = tables.windows[position + 2];
+    in_ring(superlayer_of(start), [&](int columns, auto eight_from, auto emit) {
+      cut_run(column_of(start), columns, eight_from, emit);
+    });
+  });
+  team.for_each(tables.rings.size(), [&](unsigned superlayer) {
+    in_ring(superlayer,
+            [](int columns, auto eight_from, auto emit) { cut_closed_run(columns, eight_from, emit); });
   });
 }
 
@@ -73,8 +72,7 @@ MDCTRIG_HOST_DEVICE unsigned emit(Team& team, const Tables& tables, const Device
   const bool merged = tables.segmenting == Segmenting::merged;
   if (merged && judged) merge_segments(team, tables, arrays, event);
   return team.sum(tables.plane_words, [&](unsigned word) {
-    const std::uint32_t starts =
-        merged ? event.starts.words[word] & tables.window_starts(word) : event.fired.words[word];
+    const std::uint32_t starts = merged ? event.starts.words[word] : event.fired.words[word];
     arrays.segment_starts[event.first_position / word_bits + word] = starts;
     return count_bits(starts);
   });

@@ -28,7 +28,7 @@ struct DeviceArrays {
 struct Event {
   /// The planes' share of that memory, which is aligned to 16 bytes.
   MDCTRIG_HOST_DEVICE static int plane_memory_words(const Tables& tables) {
-    return (2 * tables.rows + 4) * tables.plane_words + 2;
+    return (2 * tables.rows + 5) * tables.plane_words + 3;
   }
 
   MDCTRIG_HOST_DEVICE Event(const Tables& tables, const DeviceArrays& arrays, std::uint32_t* shared,
@@ -40,7 +40,8 @@ struct Event {
         candidates{retained.words + tables.rows * tables.plane_words},
         fired{candidates.words + tables.plane_words},
         occupied{fired.words + tables.plane_words},
-        starts{occupied.words + tables.plane_words},
+        gaps{occupied.words + tables.plane_words + 1},
+        starts{gaps.words + tables.plane_words},
         first_position(number * tables.windows.size()) {}
 
   MDCTRIG_HOST_DEVICE bool keeps(unsigned hit) const {
@@ -63,6 +64,7 @@ struct Event {
   Planes candidates;  ///< The windows that passed the screen.
   Planes fired;       ///< The windows in which a template fired.
   Planes occupied;    ///< The columns with kept hits.
+  Planes gaps;        ///< The first of two empty columns that a run follows.
   Planes starts;      ///< Where merged segments start.
 
   std::size_t first_position;  ///< Its place in the arrays that are by event and position.

@@ -31,8 +31,6 @@ MDCTRIG_HOST_DEVICE int count_bits(std::uint64_t word) {
 #endif
 }
 
-MDCTRIG_HOST_DEVICE int lowest_bit(std::uint32_t word) { return count_bits(~word & (word - 1)); }
-
 /// The 32 bits from bit `shift` mod 32 of `low` on.
 MDCTRIG_HOST_DEVICE std::uint32_t funnel(std::uint32_t low, std::uint32_t high, unsigned shift) {
 #ifdef __CUDA_ARCH__

@@ -49,16 +49,16 @@ NetworkTables<Owned> network_of(const Library& library) {
   return tables;
 }
 
-/// Branches differ in length, so threads get an even share only of a flat list.
+/// Branches differ in size, so threads get an even share only of a flat list.
 std::vector<Term> terms_of(const Screen& screen, const GridLayout& layout) {
   const auto bit = [&](int cell) -> std::uint32_t {
     return cell / window_columns * layout.size() + cell % window_columns;
   };
   std::vector<Term> terms;
-  for (const auto [head, tails_end] : screen.branches)
-    while (terms.size() < tails_end) {
-      const CellPair tail = screen.tails[terms.size()];
-      terms.push_back({bit(head.first), bit(head.second), bit(tail.first), bit(tail.second)});
+  for (const auto [anchor, pairs_end] : screen.branches)
+    while (terms.size() < pairs_end) {
+      const Screen::Pair pair = screen.pairs[terms.size()];
+      terms.push_back({bit(anchor), bit(pair[0]), bit(pair[1])});
     }
   return terms;
 }

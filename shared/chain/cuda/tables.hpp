@@ -29,9 +29,9 @@ struct DeadWire {
 /// A thread screens this many words of windows at a time, which is one load from shared memory.
 inline constexpr int strip_words = 4;
 
-/// A head of the screen and one of its tails: the bits of four cells of the window at position 0.
+/// An anchor of the screen and one of its pairs: the bits of their cells in the window at position 0.
 struct alignas(16) Term {
-  std::uint32_t bits[4];
+  std::uint32_t bits[3];
 };
 
 /// 32 templates, one to each bit of a word. A warp's look-ups in one table of 16 are a single memory access.

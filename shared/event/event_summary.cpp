@@ -12,6 +12,7 @@ void EventSummary::add(const Frame& frame) {
   frames += 1;
   events += header.events;
   hits += header.hits;
+  signal_hits += std::ranges::count_if(frame.track, [](std::int32_t track) { return track > 0; });
   segments += header.segments;
   chambers.insert(header.chamber);
   content_of_any |= header.content;

@@ -28,6 +28,7 @@ struct EventSummary {
   std::uint64_t frames = 0;
   std::uint64_t events = 0;
   std::uint64_t hits = 0;
+  std::uint64_t signal_hits = 0;  ///< With a `track` above 0.
   std::uint64_t segments = 0;
   std::uint64_t filtered_events = 0;  ///< Were decided on, and did not go on whole.
   std::map<std::int64_t, Run> runs;

@@ -9,3 +9,7 @@ endif()
 
 add_executable(mdctrig-bench-relay relay.cpp)
 target_link_libraries(mdctrig-bench-relay PRIVATE mdctrig::link PkgConfig::zmq)
+
+add_library(mdctrig-bench-isa MODULE instruction_set.cpp)
+target_link_libraries(mdctrig-bench-isa PRIVATE PkgConfig::hwy)
+set_target_properties(mdctrig-bench-isa PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -2,70 +2,52 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from .rig import Rig, resized
-from .sections import Sections
+from . import chain_sections, daemon_sections, gpu_section, tool_section
+from .rig import Case, Rig, Rows
 
-SECTIONS = ("matcher", "files", "stream", "gpu", "scaling", "tools", "memory")
+SECTIONS: dict[str, Callable[[Rig], Rows]] = {
+    "chain": chain_sections.chain,
+    "scaling": chain_sections.scaling,
+    "stream": daemon_sections.stream,
+    "memory": daemon_sections.memory,
+    "tools": tool_section.tools,
+    "gpu": gpu_section.gpu,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=SECTIONS, default=SECTIONS, metavar="SECTION", help=", ".join(SECTIONS))
-    add("--events", type=Path, help="STCF events, .hits or .csv (default: 1024 simulated ones)")
-    add("--library", type=Path, help="an STCF library, .tpl or .csv (default: the shipped one)")
-    add("--large-library", type=Path, help="the same (default: --library, extended to 200 templates)")
-    add(
-        "--chamber",
-        type=Path,
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("GEOMETRY", "EVENTS"),
-        help="also time another chamber",
-    )
-    add(
-        "--baseline",
-        type=Path,
-        metavar="PROGRAM",
-        help="run as PROGRAM HITS.csv LIBRARY.csv, it prints µs an event (default: the reference matcher)",
-    )
-    add(
-        "--runs",
-        type=int,
-        choices=range(1, 100),
-        default=5,
-        metavar="N",
-        help="to take the median of (default: 5)",
-    )
+    add("--runs", type=int, choices=range(1, 100), default=3, metavar="N", help="of each figure (default: 3)")
+    add("--events", type=Path, help="instead of the sections, time each backend on this .hits or .csv file")
+    add("--library", help="for --events (default: shipped)")
+    add("--conditions", type=Path, help="for --events")
     add("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--release", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        rig = Rig(
-            options.programs, Path(scratch), options.runs, options.baseline and options.baseline.resolve()
-        )
-        if not options.events:
-            options.events = rig.scratch / "simulated.hits"
-            rig.run("mdctrig", "simulate", "--events", 1024, "-o", options.events)
-        events, background = rig.read_events(options.events)
-        templates = rig.read_templates(options.library)
-        more = rig.read_templates(options.large_library) if options.large_library else resized(templates, 200)
-        sections = Sections(rig, events, background, templates, more, options.chamber)
+    sections = {name: SECTIONS[name] for name in options.only}
+    if options.events:
+        case = Case(options.events, options.library or "shipped", options.conditions)
+        sections = {str(options.events): partial(chain_sections.backends, case=case)}
+    elif options.library or options.conditions:
+        parser.error("--library and --conditions need --events")
+    if not options.release and sections.keys() & {"chain", "tools"}:
+        parser.error("the sections chain and tools need release 1.0, which tools/bench builds")
 
-        processor = next(
-            line
-            for line in Path("/proc/cpuinfo").read_text().splitlines()
-            if "model name" in line.lower() or "CPU part" in line
-        )
-        hits = sum(map(len, events)) / len(events)
-        print(f"{processor.partition(': ')[2]}; {hits:.0f} hits an event; {len(templates)} templates")
-        for name in options.only:
+    cpuinfo = Path("/proc/cpuinfo").read_text().splitlines()
+    print(next(line for line in cpuinfo if "model name" in line.lower() or "CPU part" in line).partition(": ")[2])
+    with tempfile.TemporaryDirectory() as scratch:
+        rig = Rig(options.programs.resolve(), Path(scratch), options.runs, options.release)
+        for name, section in sections.items():
             print(f"\n{name}")
-            for what, figure, comparison in getattr(sections, name)():
-                print(f"  {what:48}{figure:38}{comparison}".rstrip(), flush=True)
+            for what, figure, comparison in section(rig):
+                print(f"  {what:52}{figure:38}{comparison}".rstrip(), flush=True)
 
 
 main()

@@ -4,19 +4,13 @@ import statistics
 from dataclasses import replace
 
 from . import daemon
-from .rig import Rig, Rows
+from .rig import BARE_WIRES, TDC_AND_ADC, Rig, Rows
 
-COLUMNS = {
-    "bare wires": ("--no-tdc", "--no-truth"),
-    "tdc and adc": ("--no-truth",),
-    "all columns": ("--full-truth",),
-}
+COLUMNS = {"bare wires": BARE_WIRES, "tdc and adc": TDC_AND_ADC, "all columns": ("--full-truth",)}
 
 
 def _setup(rig: Rig, columns: str, library: str = "shipped") -> daemon.Setup:
-    events = rig.scratch / f"{columns}.hits"
-    rig.run("mdctrig", "simulate", "--events", 4096, *COLUMNS[columns], "-o", events)
-    return daemon.Setup(rig.programs, events, library)
+    return daemon.Setup(rig.programs, rig.simulate(4096, *COLUMNS[columns]), library)
 
 
 def _median(costs: list[daemon.Cost]) -> daemon.Cost:

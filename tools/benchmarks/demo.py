@@ -1,4 +1,4 @@
-"""Streams simulated events through the daemon, reloads its library under load, and prints what came out."""
+"""Streams simulated events through both stages in the daemon, reloads it under load, and prints what came out."""
 
 import argparse
 import json
@@ -6,44 +6,35 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from . import daemon
-from .rig import Rig
+from .rig import BARE_WIRES, Rig
 
 EVENTS = 20_000
 
 
-def stream_and_reload(rig: Rig, setup: daemon.Setup, templates: list[str]) -> None:
+def stream(rig: Rig, setup: daemon.Setup, reloads: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """Returns what `mdctrig info` says of the output. Each of `reloads` takes over in its turn."""
     tool, kept = rig.programs / "mdctrig", rig.scratch / "kept.hits"
+    kept.unlink(missing_ok=True)
     with (
         daemon.running_daemon(setup) as running,
-        daemon.running_process(
-            tool, "receive", "--from", running.output, "--events", EVENTS, "-o", kept
-        ) as receive,
+        daemon.running_process(tool, "receive", "--from", running.output, "--events", EVENTS, "-o", kept) as receive,
         daemon.running_process(tool, "send", setup.events, "--to", running.input, "--rate", EVENTS) as send,
     ):
-        while send.poll() is None and running.metrics()["events_total"] < EVENTS / 3:
-            time.sleep(0.01)
-        install_library(rig, templates[::-1], Path(setup.library))
-        running.reload()
-        reloaded_at = int(running.metrics()["events_total"])
+        for turn, library in enumerate(reloads, 1):
+            while send.poll() is None and running.metrics()["events_total"] < EVENTS * turn / (len(reloads) + 1):
+                time.sleep(0.01)
+            library.replace(setup.library)
+            running.reload()
         for process in (send, receive):
             if process.wait(timeout=60) != 0:
                 raise SystemExit(f"demo: {process.communicate()[0]}")
-
-    before, after = (
-        json.loads(rig.run("mdctrig", "evaluate", file, "--json")) for file in (setup.events, kept)
-    )
-    print(f"events in             {before['events']:,}")
-    print(f"events out            {after['events']:,}, with the library reloaded after {reloaded_at:,}")
-    print(f"signal retention      {after['signal_hits'] / before['signal_hits']:.2%}")
-    print(f"background rejection  {1 - after['background_hits'] / before['background_hits']:.2%}")
-    if after["events"] != before["events"]:
-        raise SystemExit("demo: events were lost")
-
-
-def install_library(rig: Rig, templates: list[str], path: Path) -> None:
-    rig.case("library", [], templates).library.replace(path)
+    found: dict[str, Any] = json.loads(rig.run("mdctrig", "info", kept, "--json"))
+    if found["events"] != EVENTS:
+        raise SystemExit(f"demo: {EVENTS} events went in, and {found['events']} came out")
+    return found
 
 
 def main() -> None:
@@ -53,21 +44,31 @@ def main() -> None:
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        rig = Rig(options.programs, Path(scratch), 1, None)
-        setup = daemon.Setup(
-            rig.programs, rig.scratch / "events.hits", rig.scratch / "live.tpl", options.backend
-        )
-        print(rig.run("mdctrig", "simulate", "--events", EVENTS, "-o", setup.events))
-        templates = rig.read_templates(None)
-        install_library(rig, templates, Path(setup.library))
-        stream_and_reload(rig, setup, templates)
+        rig = Rig(options.programs, Path(scratch))
+        setup = daemon.Setup(rig.programs, rig.simulate(EVENTS), "shipped", options.backend)
+        before = json.loads(rig.run("mdctrig", "info", setup.events, "--json"))
+        after = stream(rig, setup)
+        signal = after["signal_hits"] / before["signal_hits"]
+        background = (after["hits"] - after["signal_hits"]) / (before["hits"] - before["signal_hits"])
+        print(f"{EVENTS:,} simulated events went through both stages of the shipped library")
+        print(f"  signal retention      {signal:.2%}")
+        print(f"  background rejection  {1 - background:.2%}")
 
-        bare = replace(setup, events=rig.scratch / "wires.hits")
-        rig.run("mdctrig", "convert", setup.events, "--wires-only", "-o", bare.events)
-        rate = daemon.throughput(bare, events=25 * EVENTS, runs=1)
-        print(f"throughput            {rate:,.0f} events/s from producer to consumer, without truth")
-        latency = daemon.latency(bare, round(rate / 2), seconds=1)
-        print(f"latency at half that  median ≤ {1e3 * latency.median:g} ms, p99 ≤ {1e3 * latency.p99:g} ms")
+        bare = replace(setup, events=rig.simulate(EVENTS, *BARE_WIRES))
+        cost = daemon.cost(bare, events=25 * EVENTS)
+        print(f"  bytes out for one in  {cost.bytes_out_for_a_byte_in:.2f}, for bare wires")
+        print(f"  throughput            {cost.events_a_second:,.0f} events/s from producer to consumer")
+        latency = daemon.latency(bare, round(cost.events_a_second / 2), seconds=1)
+        print(f"  latency at half that  median ≤ {1e3 * latency.median:g} ms, p99 ≤ {1e3 * latency.p99:g} ms")
+
+        live, *reloads = (rig.scratch / f"{turn}.tpl" for turn in range(3))
+        for path, name in zip((live, *reloads), ("shipped", "shipped-templates", "shipped"), strict=True):
+            rig.run("mdctrig", "library", "export", name, "-o", path)
+        decided = stream(rig, replace(bare, library=live), tuple(reloads))["by_decision"]
+        print("They went through again, with a reload to the templates alone and one back, and none was lost")
+        for name in "shipped", "shipped-templates":
+            (decision,) = json.loads(rig.run("mdctrig", "info", name, "--json"))["decisions"]
+            print(f"  {name:22}{decided.get(decision, 0):,} events")
 
 
 main()

@@ -1,141 +1,105 @@
 """The programs under test, the files that they are given, and ways to time them."""
 
-import csv
 import json
+import os
 import random
+import resource
 import statistics
 import subprocess
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-Wire = tuple[int, int]
 Rows = Iterator[tuple[str, str, str]]  #: What was measured, the figure, and what to set it beside.
 
+STCF_WIRES = [(layer, wire) for layer in range(48) for wire in range(128 + 32 * (layer // 6))]
+BARE_WIRES = ("--no-tdc", "--no-truth")
+TDC_AND_ADC = ("--no-truth",)
 
-@dataclass(frozen=True)
-class Case:
-    """Events and a library, as CSV for a baseline program and in the project's own formats."""
 
-    events_csv: Path
-    library_csv: Path
+class Case(NamedTuple):
     events: Path
-    library: Path
-    count: int
+    library: Path | str  #: A .tpl file, or the name of a shipped library.
+    conditions: Path | None = None
+
+    @property
+    def options(self) -> tuple[object, ...]:
+        return ("--library", self.library, *(("--conditions", self.conditions) if self.conditions else ()))
+
+
+def speed(rate: float) -> str:
+    return f"{rate:12,.0f} events/s {1e6 / rate:8.3f} µs"
+
+
+def beside(what: str, rate: float, baseline: float, name: str) -> tuple[str, str, str]:
+    return what, speed(rate), f"{rate / baseline:6.2f} × {name} ({1e6 / baseline:.3g} µs)"
 
 
 @dataclass
 class Rig:
     programs: Path
     scratch: Path
-    runs: int
-    baseline_program: Path | None
+    runs: int = 1
+    release: Path | None = None  #: The programs of release 1.0.
+    _simulated: dict[tuple[object, ...], Path] = field(default_factory=dict)
 
-    def run(self, program: str, *arguments: object) -> str:
+    def run(self, program: str | Path, *arguments: object, env: Mapping[str, str] = {}) -> str:
         command = [str(self.programs / program), *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, **env})
         if done.returncode != 0:
             raise SystemExit(f"bench: {' '.join(command)}: {done.stderr.strip()}")
         return done.stdout
 
-    def medians(self, *measures: Callable[[], float]) -> list[float]:
-        """Takes the measures in turn, so that a slow spell of the machine falls on all of them."""
-        rounds = [[measure() for measure in measures] for _ in range(self.runs)]
-        return [statistics.median(column) for column in zip(*rounds, strict=True)]
+    def simulate(self, events: int, *options: object) -> Path:
+        key = (events, *options)
+        if key not in self._simulated:
+            self._simulated[key] = self.scratch / f"simulated-{len(self._simulated)}.hits"
+            self.run("mdctrig", "simulate", "--events", events, *options, "-o", self._simulated[key])
+        return self._simulated[key]
 
-    def seconds(self, program: str, *arguments: object) -> float:
-        """Of a whole command. Files named out.* are removed afterwards, so that each run writes anew."""
-        start = time.perf_counter()
-        self.run(program, *arguments)
-        elapsed = time.perf_counter() - start
+    @cached_property
+    def conditions(self) -> Path:
+        """A time window, a prescale, and 2% of the wires noisy or dead."""
+        faulty = random.Random(1).sample(STCF_WIRES, len(STCF_WIRES) // 50)
+        rows = [f"{('noisy', 'dead')[i % 2]},{layer},{wire}," for i, (layer, wire) in enumerate(faulty)]
+        path = self.scratch / "conditions.csv"
+        header = ["condition,layer,wire,value", "tdc_min,,,-50", "tdc_max,,,600", "prescale,,,1000"]
+        path.write_text("\n".join([*header, *rows, ""]))
+        return path
+
+    def in_turn(self, rounds: int, *measures: Callable[[], float]) -> list[tuple[float, ...]]:
+        """Each measure's values. They take turns, so that a slow spell of the machine falls on all."""
+        return list(zip(*([measure() for measure in measures] for _ in range(rounds)), strict=True))
+
+    def medians(self, *measures: Callable[[], float]) -> list[float]:
+        return [statistics.median(values) for values in self.in_turn(self.runs, *measures)]
+
+    def user_seconds(self, program: str | Path, *arguments: object, env: Mapping[str, str] = {}) -> float:
+        """Of a whole command. Files named out.* are removed first, so that each run writes anew."""
         for output in self.scratch.glob("out.*"):
             output.unlink()
-        return elapsed
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        self.run(program, *arguments, env=env)
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
-    def in_memory(self, case: Case, pattern: str, *more: object) -> dict[str, dict[str, float]]:
+    def in_memory(self, case: Case, pattern: str) -> dict[str, dict[str, float]]:
         """The counters of each benchmark of mdctrig-bench whose name matches."""
         options = (f"--benchmark_filter={pattern}", "--benchmark_min_time=0.25", "--benchmark_format=json")
-        results = json.loads(self.run("mdctrig-bench", case.events, case.library, *more, *options))[
-            "benchmarks"
-        ]
+        results = json.loads(self.run("mdctrig-bench", *filter(None, case), *options))["benchmarks"]
         for result in results:
             if "error_message" in result:
                 raise SystemExit(f"bench: {result['name']}: {result['error_message']}")
         return {result["name"]: result for result in results}
 
-    def rate(self, case: Case, name: str, threads: int = 1, *more: object) -> float:
+    def rate(self, case: Case, name: str, threads: int = 1) -> float:
         """Events a second."""
-        (result,) = self.in_memory(case, f"^{name}/real_time/threads:{threads}$", *more).values()
+        (result,) = self.in_memory(case, f"^{name}/real_time/threads:{threads}$").values()
         return result["items_per_second"]
-
-    def baseline(self, case: Case) -> float:
-        if self.baseline_program is None:
-            return self.rate(case, "match/reference/.*")
-        output = subprocess.check_output([self.baseline_program, case.events_csv, case.library_csv])
-        return 1e6 / float(output.split()[0])
 
     @cached_property
     def backends(self) -> list[str]:
         """Such as "cpu/AVX2", with the best instruction set first."""
-        self.run("mdctrig", "simulate", "--events", 1, "-o", self.scratch / "one.hits")
-        names = self.run(
-            "mdctrig-bench", self.scratch / "one.hits", "", "--benchmark_list_tests"
-        ).splitlines()
+        names = self.run("mdctrig-bench", self.simulate(1), "", "--benchmark_list_tests").splitlines()
         return ["/".join(name.split("/")[1:3]) for name in names if name.startswith("prepare/")]
-
-    def case(
-        self, name: str, events: Sequence[Iterable[Wire]], templates: list[str], *geometry: object
-    ) -> Case:
-        stem = self.scratch / name
-        files = [stem.with_suffix(suffix) for suffix in (".events.csv", ".library.csv", ".hits", ".tpl")]
-        rows = (f"{number},{layer},{wire}\n" for number, event in enumerate(events) for layer, wire in event)
-        files[0].write_text("event,layer,wire\n" + "".join(rows))
-        files[1].write_text("\n".join(["trigger,recovery,superlayers", *templates, ""]))
-        self.run("mdctrig", "convert", files[0], *geometry, "-o", files[2])
-        self.run("mdctrig", "library", "import", files[1], *geometry, "--allow-blind-layers", "-o", files[3])
-        return Case(files[0], files[1], files[2], files[3], len(events))
-
-    def read_events(self, path: Path, *geometry: object) -> tuple[list[list[Wire]], list[list[Wire]]]:
-        """Each event's hits, and those of them that are labelled as background."""
-        self.run("mdctrig", "convert", path, *geometry, "-o", self.scratch / "read.csv")
-        events: dict[tuple[str, str], tuple[list[Wire], list[Wire]]] = {}
-        with (self.scratch / "read.csv").open() as file:
-            for row in csv.DictReader(file):
-                hits, background = events.setdefault((row["run"], row["event"]), ([], []))
-                hits.append((int(row["layer"]), int(row["wire"])))
-                if row.get("track") == "0":
-                    background.append(hits[-1])
-        return [hits for hits, _ in events.values()], [background for _, background in events.values()]
-
-    def read_templates(self, path: Path | None) -> list[str]:
-        """As rows of a library CSV. No path means the shipped library."""
-        if path and path.suffix.lower() == ".csv":
-            self.run(
-                "mdctrig", "library", "import", path, "--allow-blind-layers", "-o", self.scratch / "read.tpl"
-            )
-            path = self.scratch / "read.tpl"
-        return self.run("mdctrig", "library", "export", *([path] if path else [])).splitlines()[1:]
-
-    def repeated(self, path: Path, times: int) -> Path:
-        longer = self.scratch / f"repeated{path.suffix}"
-        data = path.read_bytes()
-        with longer.open("wb") as file:
-            file.writelines(data for _ in range(times))
-        return longer
-
-
-def resized(templates: list[str], size: int) -> list[str]:
-    """The first templates; past the end, copies with each row of the trigger moved by up to a column."""
-    rng = random.Random(size)
-    rows = templates[:size]
-    while len(rows) < size:
-        trigger, rest = rng.choice(templates).split(",", 1)
-        cells = int(trigger, 16).to_bytes(8, "little")
-        moved = bytes(
-            rng.choice([b for b in (c, c * 2, c // 2) if b < 256 and b.bit_count() == c.bit_count()])
-            for c in cells
-        )
-        rows.append(f"{int.from_bytes(moved, 'little'):#x},{rest}")
-    return rows

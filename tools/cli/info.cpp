@@ -47,6 +47,7 @@ Json as_json(const EventSummary& summary, const Chamber& known) {
        summary.chambers.empty() ? Json() : Json(is_known ? known.name() : summary.describe_chamber(known))},
       {"decisions", Json::array()},
       {"hits", summary.hits},
+      {"signal_hits", summary.signal_hits},
       {"segments", summary.segments},
       {"frames", summary.frames},
       {"filtered_events", summary.filtered_events},

@@ -43,6 +43,10 @@ void import_csv(const LibraryOptions& options) {
 
 void export_csv(const LibraryOptions& options) {
   const Library library = load_library(options.input);
+  if (has_extension(options.output, ".tpl")) {
+    save_library(library, options.output);
+    return print_summary(library);
+  }
   if (write_table(options.output, template_csv(library.templates()))) print_summary(library);
   if (library.network() != nullptr)
     fmt::print(stderr, "mdctrig: the table has the templates only, and not the library's network\n");
@@ -135,9 +139,9 @@ void add_library(CLI::App& app) {
                      "One segment for each run of kept hits, not for each window that fires");
   writes_blob(importing);
 
-  CLI::App& exporting = add("export", "Write a library's templates as CSV", export_csv);
+  CLI::App& exporting = add("export", "Write a library's templates as CSV, or all of it as .tpl", export_csv);
   reads_blob(exporting);
-  add_output_flag(exporting, "-o,--output", options->output, "The CSV to write (default: standard output)");
+  add_output_flag(exporting, "-o,--output", options->output, "The .csv or .tpl file to write (default: standard output)");
 
   CLI::App& showing = add("show", "Say what a library is for and how it was made", show);
   reads_blob(showing);

@@ -1,0 +1,36 @@
+"""The other commands, by their user CPU time."""
+
+import statistics
+from functools import partial
+
+from .rig import Rig, Rows, beside, speed
+
+SMALL, LARGE = 1000, 10_000
+
+
+def tools(rig: Rig) -> Rows:
+    assert rig.release
+    out = rig.scratch / "out.hits"
+    tables = {count: rig.scratch / f"{count}.csv" for count in (SMALL, LARGE)}
+    for count, table in tables.items():
+        rig.run("mdctrig", "convert", rig.simulate(count), "-o", table)
+    new = partial(partial, rig.user_seconds, "mdctrig")
+
+    small, large, old = rig.medians(
+        *(new("convert", table, "-o", out) for table in tables.values()),
+        partial(rig.user_seconds, rig.release / "mdctrig", "convert", tables[LARGE], "-o", out),
+    )
+    yield beside("convert, CSV to .hits", LARGE / large, LARGE / old, "release 1.0")
+    yield "  a tenth of the events", speed(SMALL / small), f"{small / large:6.2f} × the time"
+    writing, simulating = rig.medians(
+        new("convert", rig.simulate(LARGE), "-o", out.with_suffix(".csv")),
+        new("simulate", "--events", LARGE, "--threads", 1, "-o", out),
+    )
+    yield "convert, .hits to CSV", speed(LARGE / writing), ""
+    yield "simulate", speed(LARGE / simulating), ""
+
+    count = 5 * LARGE
+    options = (rig.simulate(count), "--backend", "cpu", "--threads", 1)
+    times = rig.in_turn(3 * rig.runs, new("evaluate", *options), new("match", *options, "-o", out))
+    evaluating, matching = map(statistics.mean, times)
+    yield "evaluate", speed(count / evaluating), f"{evaluating / matching:6.2f} × the time of match"

@@ -76,7 +76,8 @@ Sections sections_of_version_2(const BlobHeader& header, ByteView body) {
     const std::string name = take_text(body);
     sections[name] = take_sized(body);
   }
-  if (header.counts != std::array<std::uint32_t, 3>{static_cast<std::uint32_t>(sections.size())}) malformed("its sections are miscounted, or one comes twice");
+  if (header.counts != std::array<std::uint32_t, 3>{static_cast<std::uint32_t>(sections.size())})
+    malformed("its sections are miscounted, or one comes twice");
   return sections;
 }
 

@@ -41,7 +41,11 @@ def main() -> None:
         parser.error("the sections chain and tools need release 1.0, which tools/bench builds")
 
     cpuinfo = Path("/proc/cpuinfo").read_text().splitlines()
-    print(next(line for line in cpuinfo if "model name" in line.lower() or "CPU part" in line).partition(": ")[2])
+    print(
+        next(line for line in cpuinfo if "model name" in line.lower() or "CPU part" in line).partition(": ")[
+            2
+        ]
+    )
     with tempfile.TemporaryDirectory() as scratch:
         rig = Rig(options.programs.resolve(), Path(scratch), options.runs, options.release)
         for name, section in sections.items():

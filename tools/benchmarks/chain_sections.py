@@ -39,12 +39,17 @@ def chain(rig: Rig) -> Rows:
             return rig.user_seconds(program, "match", case.events, *options, env=env)
 
         for program in old, "mdctrig":
-            said = rig.run(program, "match", rig.simulate(1), "--backend", "cpu", "-o", rig.scratch / "out.hits", env=env)
+            said = rig.run(
+                program, "match", rig.simulate(1), "--backend", "cpu", "-o", rig.scratch / "out.hits", env=env
+            )
             if f"({name})" not in said:
                 raise SystemExit(f"bench: {program} does not keep to {name}:\n{said}")
 
         # The kernel tells user from system time by sampling, so it takes the mean of many runs to know it.
-        measures = [partial(match, old, Case(bare, "shipped")), *(partial(match, "mdctrig", case) for case in cases.values())]
+        measures = [
+            partial(match, old, Case(bare, "shipped")),
+            *(partial(match, "mdctrig", case) for case in cases.values()),
+        ]
         t, *times = map(statistics.mean, rig.in_turn(3 * rig.runs, *measures))
         yield f"{name}: T", speed(EVENTS / t), ""
         for what, seconds, before in zip(cases, times, [t, *times], strict=False):
@@ -61,14 +66,17 @@ def backends(rig: Rig, case: Case) -> Rows:
 
 
 def _resized(rig: Rig, size: int) -> Path:
-    """The first of shipped-templates; past their end, copies with each row of the trigger moved by up to a column."""
+    """The first of shipped-templates, and then copies with each trigger row moved by up to a column."""
     header, *templates = rig.run("mdctrig", "library", "export", "shipped-templates").splitlines()
     rng = random.Random(size)
     rows = templates[:size]
     while len(rows) < size:
         trigger, rest = rng.choice(templates).split(",", 1)
         cells = int(trigger, 16).to_bytes(8, "little")
-        moved = bytes(rng.choice([b for b in (c, c * 2, c // 2) if b < 256 and b.bit_count() == c.bit_count()]) for c in cells)
+        moved = bytes(
+            rng.choice([b for b in (c, c * 2, c // 2) if b < 256 and b.bit_count() == c.bit_count()])
+            for c in cells
+        )
         rows.append(f"{int.from_bytes(moved, 'little'):#x},{rest}")
     table, library = rig.scratch / "resized.csv", rig.scratch / "resized.tpl"
     table.write_text("\n".join([header, *rows, ""]))
@@ -79,7 +87,11 @@ def _resized(rig: Rig, size: int) -> Path:
 def _lit_at_random(rig: Rig, percent: float) -> Path:
     """With each event's hits in no order."""
     rng, hits = random.Random(1), round(len(STCF_WIRES) * percent / 100)
-    rows = (f"{event},{layer},{wire}\n" for event in range(32 + int(64 / percent)) for layer, wire in rng.sample(STCF_WIRES, hits))
+    rows = (
+        f"{event},{layer},{wire}\n"
+        for event in range(32 + int(64 / percent))
+        for layer, wire in rng.sample(STCF_WIRES, hits)
+    )
     table, events = rig.scratch / "lit.csv", rig.scratch / "lit.hits"
     table.write_text("event,layer,wire\n" + "".join(rows))
     rig.run("mdctrig", "convert", table, "-o", events)
@@ -91,7 +103,9 @@ def scaling(rig: Rig) -> Rows:
     filtering = f"filter/{rig.backends[0]}"
     standard = Case(rig.simulate(4096, *BARE_WIRES), "shipped")
     nominal = rig.rate(standard, f"{filtering}/1024")
-    yield beside("shipped, bare wires", nominal, rig.rate(standard, "filter/reference/.*/1024"), "the reference")
+    yield beside(
+        "shipped, bare wires", nominal, rig.rate(standard, "filter/reference/.*/1024"), "the reference"
+    )
 
     def row(what: str, case: Case, events_per_frame: int = 1024, threads: int = 1) -> tuple[str, str, str]:
         return beside(what, rig.rate(case, f"{filtering}/{events_per_frame}", threads), nominal, "that")

@@ -1,4 +1,4 @@
-"""Streams simulated events through both stages in the daemon, reloads it under load, and prints what came out."""
+"""Streams simulated events through the daemon, reloads it under load, and prints what came out."""
 
 import argparse
 import json
@@ -20,11 +20,15 @@ def stream(rig: Rig, setup: daemon.Setup, reloads: tuple[Path, ...] = ()) -> dic
     kept.unlink(missing_ok=True)
     with (
         daemon.running_daemon(setup) as running,
-        daemon.running_process(tool, "receive", "--from", running.output, "--events", EVENTS, "-o", kept) as receive,
+        daemon.running_process(
+            tool, "receive", "--from", running.output, "--events", EVENTS, "-o", kept
+        ) as receive,
         daemon.running_process(tool, "send", setup.events, "--to", running.input, "--rate", EVENTS) as send,
     ):
         for turn, library in enumerate(reloads, 1):
-            while send.poll() is None and running.metrics()["events_total"] < EVENTS * turn / (len(reloads) + 1):
+            while send.poll() is None and running.metrics()["events_total"] < EVENTS * turn / (
+                len(reloads) + 1
+            ):
                 time.sleep(0.01)
             library.replace(setup.library)
             running.reload()

@@ -36,7 +36,11 @@ def gpu(rig: Rig) -> Rows:
         yield from _in_memory(rig, cuda, Case(events, library))
     for threads, peers in (2, 1), (8, 4):
         on_gpu, on_cpu = (
-            daemon.throughput(daemon.Setup(rig.programs, events, "shipped", backend, threads, peers), 256, 4e6, rig.runs)
+            daemon.throughput(
+                daemon.Setup(rig.programs, events, "shipped", backend, threads, peers), 256, 4e6, rig.runs
+            )
             for backend in ("cuda", "cpu")
         )
-        yield beside(f"send → daemon → receive, {threads} threads, {peers} peer(s)", on_gpu, on_cpu, "the CPU backend")
+        yield beside(
+            f"send → daemon → receive, {threads} threads, {peers} peer(s)", on_gpu, on_cpu, "the CPU backend"
+        )

@@ -141,7 +141,8 @@ void add_library(CLI::App& app) {
 
   CLI::App& exporting = add("export", "Write a library's templates as CSV, or all of it as .tpl", export_csv);
   reads_blob(exporting);
-  add_output_flag(exporting, "-o,--output", options->output, "The .csv or .tpl file to write (default: standard output)");
+  add_output_flag(exporting, "-o,--output", options->output,
+                  "The .csv or .tpl file to write (default: standard output)");
 
   CLI::App& showing = add("show", "Say what a library is for and how it was made", show);
   reads_blob(showing);

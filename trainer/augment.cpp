@@ -1,5 +1,6 @@
 #include "trainer/augment.hpp"
 
+#include <bitset>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -49,6 +50,51 @@ Events augmented(const Events& events, const Chamber& chamber, int copies, Rando
       }
     }
   }
+  return result;
+}
+
+Events mirrored(const Events& events, const Chamber& chamber) {
+  // By layer: the image of its first wire in the plane of azimuth 0, to the nearest wire of its superlayer.
+  std::vector<int> images;
+  for (const Superlayer& superlayer : chamber.superlayers()) {
+    const Symmetry symmetry(chamber, superlayer);
+    if (!symmetry.has_mirror || symmetry.turns != superlayer.columns) return {.columns = events.columns};
+    const double first_wire = chamber.layers()[superlayer.first_layer].phi0_rad;
+    const auto turn = std::lround(-first_wire * superlayer.columns / std::numbers::pi);
+    for (const int image : symmetry.image_of_first_wire) images.push_back(image + turn);
+  }
+
+  Events result = events;
+  for (Wire& wire : result.wires) {
+    const int wires = chamber.layers()[layer_of(wire)].wires;
+    wire = make_wire(layer_of(wire), ((images[layer_of(wire)] - number_of(wire)) % wires + wires) % wires);
+  }
+  return result;
+}
+
+Events crowded(const Events& events, Random& random) {
+  Events result{.columns = events.columns};
+  for (std::size_t event = 0; event < events.size(); event += 4) {
+    std::bitset<max_layers * max_wires> taken;
+    const auto add_hits = [&](std::size_t from) {
+      for (std::size_t hit = events.hit_begin[from]; hit < events.hit_begin[from + 1]; ++hit) {
+        if (taken[events.wires[hit]] || (from != event && events.labels[hit] != background)) continue;
+        taken.set(events.wires[hit]);
+        result.add_hit(events, hit);
+      }
+    };
+    add_hits(event);
+    add_hits(random.below(events.size()));
+    add_hits(random.below(events.size()));
+    result.end_event(result.size());
+  }
+  return result;
+}
+
+Events thinned(const Events& events, std::size_t most) {
+  Events result{.columns = events.columns};
+  const std::size_t count = std::min(events.size(), most);
+  for (std::size_t i = 0; i < count; ++i) result.add(events, i * events.size() / count, i);
   return result;
 }
 

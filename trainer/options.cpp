@@ -12,7 +12,7 @@
 namespace mdctrig::train {
 namespace {
 
-const std::map<std::string, Method> methods{{"default", Method::refined},
+const std::map<std::string, Method> methods{{"default", Method::two_stages},
                                             {"paper", Method::paper},
                                             {"frequent", Method::frequent},
                                             {"geometric", Method::geometric}};
@@ -21,6 +21,11 @@ const std::map<std::string, Shape> shapes{{"any", Shape::any},
                                           {"inclined", Shape::inclined},
                                           {"steep", Shape::steep},
                                           {"grazing", Shape::grazing}};
+
+const std::map<std::string, std::uint16_t> usable_columns{{"tdc", content::tdc}, {"adc", content::adc}};
+
+/// A gate need not be tight, and the chain's time grows with its templates.
+constexpr int gate_templates = 32;
 
 /// Shows its range in the help.
 CLI::Validator between(double low, double high) {
@@ -44,11 +49,11 @@ class Group {
   void add_flag(const char* name, bool& value, const char* help) { adopt(app_.add_flag(name, value, help)); }
 
   /// An option that the method would silently ignore is refused.
-  void record(const std::string& method, Provenance& provenance) const {
-    const bool read = std::ranges::count(readers_, methods.at(method)) > 0;
+  void record(Method method, std::string_view chosen_by, Provenance& provenance) const {
+    const bool read = std::ranges::count(readers_, method) > 0;
     for (const CLI::Option* option : options_) {
       const bool given = option->count() > 0;
-      if (given && !read) throw Error("{} has no effect on --method {}", option->get_name(), method);
+      if (given && !read) throw Error("{} has no effect with {}", option->get_name(), chosen_by);
       const std::string value = given ? CLI::detail::join(option->results(), " ") : option->get_default_str();
       if (read && !value.empty()) provenance[option->get_single_name()] = value;
     }
@@ -63,9 +68,10 @@ class Group {
   std::vector<CLI::Option*> options_;
 };
 
-Group refine_options(CLI::App& app, Options& options) {
+Group refine_options(CLI::App& app, Options& options, bool& templates_only) {
   RefineSettings& s = options.refine;
-  Group group(app, "The default method", {Method::refined});
+  Group group(app, "The default method", {Method::two_stages, Method::refined});
+  group.add_flag("--templates-only", templates_only, "Make no network: the templates decide alone");
   group.add("--retention", s.goals.retention, 0.01, 1,
             "The fraction of signal hits to keep on unseen events");
   group.add("--margin", s.goals.margin, 0, 10, "Standard deviations by which held-out events must exceed it");
@@ -82,7 +88,7 @@ Group refine_options(CLI::App& app, Options& options) {
                  "Write the best library even if it misses the retention");
   group.add("--rounds", s.rounds, 1, 10'000, "Rounds of adding, editing and dropping templates");
   group.add("--copies", s.copies, 1, 16,
-            "Mirrored and turned copies of the events to search on (default: 2 of a small sample, else 1)");
+            "Mirrored and turned copies of the events to train on (default: 2 of a small sample, else 1)");
   group.add("--min-trigger", s.min_trigger, 2, 8, "The fewest cells in a trigger");
   group.add("--turnover", s.turnover, 0, 1, "New templates tried in a round, as a fraction of --templates");
   group.add("--cell-price", s.cell_price, 0, 1e6, "What a recovery cell must gain, in signal hits");
@@ -90,8 +96,21 @@ Group refine_options(CLI::App& app, Options& options) {
   return group;
 }
 
+Group confirm_options(CLI::App& app, ConfirmSettings& s, std::vector<std::string>& columns) {
+  Group group(app, "The default method's network", {Method::two_stages});
+  as_list(group.add("--use", columns, "What it reads besides the wires, as in tdc,adc"))
+      ->default_str("")
+      ->check(CLI::IsMember(usable_columns));
+  group.add("--gate-share", s.gate_share, 0.01, 1,
+            "The templates' share of the loss that --retention allows");
+  group.add("--network-steps", s.steps, 1, 1e7,
+            "Batches of 32 events to train on (default: two for each event, from 3000 to 100000)");
+  return group;
+}
+
 Group paper_options(CLI::App& app, PaperSettings& s) {
-  Group group(app, "The paper's method, with which the default one starts", {Method::refined, Method::paper});
+  Group group(app, "The paper's method, with which the default one starts",
+              {Method::two_stages, Method::refined, Method::paper});
   group.add("--device", s.device, "Where LibTorch runs; auto takes a GPU if it has one")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   group.add("--capacity", s.capacity, 1, 4, "The number K of candidates, as a multiple of --templates");
@@ -143,22 +162,28 @@ std::optional<Options> parse_options(int argc, char** argv) {
   Options options{.threads = static_cast<unsigned>(tbb::this_task_arena::max_concurrency())};
   std::string method = "default";
   std::string shape = "any";
+  std::optional<int> templates;
+  bool templates_only = false;
+  std::vector<std::string> columns;
 
-  CLI::App app("Trains a template library on labelled hits.", "mdctrig-train");
+  CLI::App app("Trains a library on labelled hits.", "mdctrig-train");
   app.set_version_flag("--version", "mdctrig-train " MDCTRIG_VERSION);
   add_file_flag(app, "input", options.inputs,
                 "Events with truth, .hits or .csv; the geometric method needs none");
   add_output_flag(app, "-o,--output", options.output, "The .tpl library to write")->required();
   add_read_flags(app, options.sample.reading);
+  add_file_flag(app, "--conditions", options.conditions, "Running conditions to train and judge under");
   app.add_option("--threads", options.threads, "Threads to use (default: one a core)")
       ->check(between(1, 1024));
   app.add_flag("--allow-blind-layers", options.allow_blind_layers,
                "Write a library that keeps no hit in some layer");
 
-  Group common(app, "All methods", {Method::refined, Method::paper, Method::frequent, Method::geometric});
+  Group common(app, "All methods",
+               {Method::two_stages, Method::refined, Method::paper, Method::frequent, Method::geometric});
   common.add("--method", method, "See docs/training.md")->check(CLI::IsMember(methods));
-  common.add("--templates", options.templates, 1, max_templates, "The most templates to make");
-  common.add("--seed", options.seed, 0, 1e18, "The same seed gives the same templates");
+  common.add("--templates", templates, 1, max_templates,
+             "The most templates to make (default: 104, or 32 before a network)");
+  common.add("--seed", options.seed, 0, 1e18, "The same seed gives the same library");
   common.add("--held-out", options.sample.held_out, 0.01, 0.9,
              "The fraction of events kept back to judge by (default: 0.2, more of a small sample)");
   common.add("--pt-min", options.sample.pt.min, 0, 1e6, "Leave out tracks below this pT, in MeV/c");
@@ -167,12 +192,23 @@ std::optional<Options> parse_options(int argc, char** argv) {
   Group shaped(app, "All methods but the default", {Method::paper, Method::frequent, Method::geometric});
   shaped.add("--shape", shape, "Train on one shape group: 1-2, 3-4 or 5-8 columns wide, or along the layers")
       ->check(CLI::IsMember(shapes));
-  const std::array groups{common, shaped, refine_options(app, options), paper_options(app, options.paper),
+  const std::array groups{common,
+                          shaped,
+                          refine_options(app, options, templates_only),
+                          confirm_options(app, options.confirm, columns),
+                          paper_options(app, options.paper),
                           geometric_options(app, options.geometric)};
   if (!parse_flags(app, argc, argv)) return std::nullopt;
 
-  for (const Group& group : groups) group.record(method, options.provenance);
   options.method = methods.at(method);
+  if (templates_only && options.method == Method::two_stages) options.method = Method::refined;
+  const std::string chosen_by = options.method == Method::refined ? "--templates-only" : "--method " + method;
+  for (const Group& group : groups) group.record(options.method, chosen_by, options.provenance);
+  options.templates =
+      templates.value_or(options.method == Method::two_stages ? gate_templates : options.templates);
+  options.provenance["templates"] = std::to_string(options.templates);
+  for (const std::string& column : columns) options.confirm.columns |= usable_columns.at(column);
+  if (options.refine.copies) options.confirm.mirror = options.refine.copies > 1;
   options.segments.shape = shapes.at(shape);
   if (options.inputs.empty() && options.method != Method::geometric) throw Error("no input file is given");
   if (!has_extension(options.output, ".tpl")) throw Error("the output '{}' must end in .tpl", options.output);

@@ -5,17 +5,20 @@
 #include <vector>
 
 #include "trainer/baselines.hpp"
+#include "trainer/confirm/fit.hpp"
 #include "trainer/paper/fit.hpp"
 #include "trainer/refine/refine.hpp"
 
 namespace mdctrig::train {
 
-enum class Method { refined, paper, frequent, geometric };
+/// The default method is `two_stages`, or `refined` with --templates-only.
+enum class Method { two_stages, refined, paper, frequent, geometric };
 
 struct Options {
   std::vector<std::string> inputs;
   std::string output;
-  Method method = Method::refined;
+  std::string conditions;
+  Method method = Method::two_stages;
   int templates = 104;
   std::uint64_t seed = 1;
   unsigned threads = 1;
@@ -26,6 +29,7 @@ struct Options {
   GeometricSettings geometric;
   PaperSettings paper;
   RefineSettings refine;
+  ConfirmSettings confirm;
   /// Every setting that the method reads, by its option's name.
   Provenance provenance;
 };

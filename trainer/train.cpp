@@ -7,11 +7,15 @@
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/library/redundancy.hpp"
+#include "trainer/augment.hpp"
+#include "trainer/conditioned.hpp"
 
 namespace mdctrig::train {
 namespace {
 
 constexpr std::size_t fewest_segments = 200;
+/// A gate has few templates, and gains nothing from more events than this.
+constexpr std::size_t most_gate_events = 8000;
 
 /// One run, and what it will say of itself.
 class Training {
@@ -19,24 +23,23 @@ class Training {
   explicit Training(const Options& options) : options_(options) {
     provenance_["trainer"] = "mdctrig-train " MDCTRIG_VERSION;
     if (options.inputs.empty()) return;
-    sample_ = load_sample(options.inputs, chamber_, options.sample, options.seed);
+    SampleSettings settings = options.sample;
+    settings.columns = options.confirm.columns | (conditions_.has_time_window() ? content::tdc : 0);
+    sample_ = load_sample(options.inputs, chamber_, settings, options.seed);
+    if (!options.conditions.empty()) provenance_["conditions"] = conditions_.describe();
     provenance_["sample-hash"] = fmt::format("{:016x}", sample_.hash);
     provenance_["sample-events"] =
         fmt::format("{} training, {} held out", sample_.training.size(), sample_.held_out.size());
   }
 
   void run() {
-    const std::vector<Template> templates = by_method();
-    if (templates.empty()) throw Error("these settings leave no template");
+    const Library trained = by_method();
     std::optional<Score> held_out;
     if (!options_.inputs.empty()) {
-      held_out = score_(templates, sample_.held_out);
+      held_out = score_(trained, sample_.held_out);
       provenance_["held-out-result"] = held_out->describe();
     }
-    const Segmenting segmenting =
-        options_.method == Method::refined ? Segmenting::merged : Segmenting::by_window;
-    const Library library(chamber_, templates, provenance_, segmenting);
-    if (!options_.allow_blind_layers) library.refuse_blind_layers();
+    const Library library = trained.with_provenance(provenance_);
     save_library(library, options_.output);
 
     fmt::print("{}: {}, for {}\n", options_.output, library.describe(), chamber_.describe());
@@ -44,13 +47,68 @@ class Training {
   }
 
  private:
-  std::vector<Template> by_method() {
+  Library by_method() {
     switch (options_.method) {
-      case Method::paper: return paper();
-      case Method::frequent: return frequent_templates(segments(), options_.templates);
-      case Method::geometric: return geometric();
-      default: return refined();
+      case Method::paper: return library_of(paper());
+      case Method::frequent: return library_of(frequent_templates(segments(), options_.templates));
+      case Method::geometric: return library_of(geometric());
+      case Method::refined: return templates_only();
+      default: return two_stages();
     }
+  }
+
+  Library library_of(std::vector<Template> templates, Segmenting segmenting = Segmenting::by_window) const {
+    if (templates.empty()) throw Error("these settings leave no template");
+    Library library(chamber_, std::move(templates), {}, segmenting);
+    if (!options_.allow_blind_layers) library.refuse_blind_layers();
+    return library;
+  }
+
+  Library templates_only() {
+    check_sample();
+    const Round best = refined(sample_, options_.refine);
+    note_stage("result", best.templates, best.standing.held_out);
+    note_shortfalls(best.standing);
+    return library_of(best.templates, Segmenting::merged);
+  }
+
+  Library two_stages() {
+    RefineSettings settings = options_.refine;
+    settings.goals = gate_goals(settings.goals, options_.confirm.gate_share, check_sample());
+    const Sample thin{thinned(sample_.training, most_gate_events),
+                      thinned(sample_.held_out, most_gate_events / 2)};
+    const Library gate = library_of(refined(thin, settings).templates);
+    note_stage("gate", gate.templates(), score_(gate, sample_.held_out));
+
+    const auto report = [](const ConfirmProgress& progress) {
+      fmt::print(stderr, "network step {}/{}: loss {:.1f}, {}\n", progress.step, progress.of, progress.loss,
+                 progress.tuned.held_out.describe());
+    };
+    const ConfirmProgress last = fit_network(gate, sample_, conditions_, options_.refine.goals,
+                                             options_.confirm, options_.seed, report);
+    provenance_["network-steps"] = std::to_string(last.of);
+    note_stage("network", gate.templates(), last.tuned.held_out);
+    stages_ += last.tuned.describe_levels();
+    note_shortfalls(last.standing);
+    return last.tuned.library;
+  }
+
+  /// Refuses what the default method could only fail on. Returns the share of the signal that the conditions
+  /// keep.
+  double check_sample() const {
+    if (std::ranges::count(sample_.training.labels, background) == 0)
+      throw Error(
+          "the sample has no background (track 0) for the default method to reject; --method paper needs "
+          "none");
+    const auto signal_in = [](const Events& events) {
+      return std::ranges::count_if(events.labels, is_signal);
+    };
+    const double kept =
+        1.0 * signal_in(conditioned(sample_.training, chamber_, conditions_)) / signal_in(sample_.training);
+    if (kept < options_.refine.goals.retention && !options_.best_effort)
+      throw Error("--retention {} cannot be reached: {} alone drops {:.2f}% of the signal hits",
+                  options_.refine.goals.retention, options_.conditions, 100 * (1 - kept));
+    return kept;
   }
 
   std::vector<Mask> segments() const {
@@ -86,11 +144,7 @@ class Training {
     return last.templates;
   }
 
-  std::vector<Template> refined() {
-    if (std::ranges::count(sample_.training.labels, background) == 0)
-      throw Error(
-          "the sample has no background (track 0) for the default method to reject; --method paper needs "
-          "none");
+  Round refined(const Sample& sample, const RefineSettings& settings) {
     const std::vector<Template> start = paper();
     note_stage("paper", start, score_(start, sample_.held_out));
 
@@ -100,11 +154,8 @@ class Training {
       if (round.ends_stage && round.number < round.of)
         note_stage(round.stage, round.templates, round.standing.held_out);
     };
-    const Round best = refine(start, sample_, chamber_, options_.templates, options_.refine, options_.seed,
-                              options_.threads, report);
-    note_stage("result", best.templates, best.standing.held_out);
-    note_shortfalls(best.standing);
-    return best.templates;
+    return refine(start, sample, chamber_, conditions_, options_.templates, settings, options_.seed,
+                  options_.threads, report);
   }
 
   void note_shortfalls(const Standing& standing) {
@@ -148,7 +199,8 @@ class Training {
   const Options& options_;
   const Chamber& chamber_ = options_.sample.reading.chamber();
   Provenance provenance_ = options_.provenance;
-  Scorer score_{chamber_};
+  const Conditions conditions_ = load_conditions(options_.conditions, chamber_);
+  Scorer score_{chamber_, conditions_};
   Sample sample_;
   std::string stages_;
   std::vector<std::string> shortfalls_;

@@ -76,8 +76,8 @@ struct Ring {
   ContextLayer context;    ///< From pooled features.
   EvidenceLayer evidence;  ///< From context. Its sums are added to those of each hit in the sector.
 
-  constexpr int sector_of(int column) const {
-    return static_cast<Azimuth>(origin + column * step) >> sector_shift;
+  constexpr int sector_of(int column, Azimuth turn = 0) const {
+    return static_cast<Azimuth>(origin + turn + column * step) >> sector_shift;
   }
   bool operator==(const Ring&) const = default;
 };

@@ -1,1 +1,2 @@
-mdctrig_library(sample SOURCES retention.cpp sample.cpp score.cpp shared_background.cpp PUBLIC mdctrig::filter)
+mdctrig_library(sample SOURCES levels.cpp retention.cpp sample.cpp score.cpp shared_background.cpp threshold.cpp
+                PUBLIC mdctrig::filter)

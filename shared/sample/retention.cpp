@@ -70,9 +70,13 @@ double assured_retention(Draws held_out, Draws training, double margin) {
     const boost::math::students_t student(judged.count + seen.count - 1);
     variance *= std::pow(quantile(complement(student, risk)) / margin, 2);
   }
-  const boost::math::gamma_distribution<> loss(lost * lost / variance, variance / lost);
+  // A gamma distribution of so large a shape is a normal one, and Boost gives up on its quantile.
+  constexpr double largest_shape = 1e6;
+  const double shape = lost * lost / variance;
+  const boost::math::gamma_distribution<> loss(shape, variance / lost);
+  const double gamma_limit = shape < largest_shape ? quantile(complement(loss, risk)) : 0;
   // With a variance far above the mean, the gamma's quantile falls again; the normal one does not.
-  const double limit = std::max(quantile(complement(loss, risk)), lost + margin * std::sqrt(variance));
+  const double limit = std::max(gamma_limit, lost + margin * std::sqrt(variance));
   return std::max(0.0, 1 - limit / hits);
 }
 

@@ -90,8 +90,7 @@ void Events::add(std::span<const Hit> hits, const PtRange& range) {
     if (columns & content::tdc) tdc.push_back(hit.tdc);
     if (columns & content::adc) adc.push_back(hit.adc);
   }
-  draws.push_back(size());
-  hit_begin.push_back(wires.size());
+  end_event(size());
 }
 
 void Events::add(const Events& from, std::size_t event, std::uint32_t draw) {
@@ -104,6 +103,18 @@ void Events::add(const Events& from, std::size_t event, std::uint32_t draw) {
   copy(from.tracks, tracks);
   if (columns & content::tdc) copy(from.tdc, tdc);
   if (columns & content::adc) copy(from.adc, adc);
+  end_event(draw);
+}
+
+void Events::add_hit(const Events& from, std::size_t hit) {
+  wires.push_back(from.wires[hit]);
+  labels.push_back(from.labels[hit]);
+  tracks.push_back(from.tracks[hit]);
+  if (columns & content::tdc) tdc.push_back(from.tdc[hit]);
+  if (columns & content::adc) adc.push_back(from.adc[hit]);
+}
+
+void Events::end_event(std::uint32_t draw) {
   draws.push_back(draw);
   hit_begin.push_back(wires.size());
 }

@@ -53,6 +53,9 @@ struct Events {
   void add(std::span<const Hit> hits, const PtRange& range = {});
   /// Copies an event of `from`, which has the same columns.
   void add(const Events& from, std::size_t event, std::uint32_t draw);
+  /// Copies a hit of `from`, which has at least these columns, into the event that `end_event` will close.
+  void add_hit(const Events& from, std::size_t hit);
+  void end_event(std::uint32_t draw);
   std::size_t draw_count() const;
   std::size_t size() const { return hit_begin.size() - 1; }
   std::span<const Wire> wires_of(std::size_t event) const {

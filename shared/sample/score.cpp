@@ -59,7 +59,7 @@ Score Scorer::operator()(const Library& library, const Events& events) {
   const auto decide = [&] {
     for_each_frame(input, [&](const Frame& frame) {
       output.clear();
-      filter_.run(rule, {&frame, 1}, output);
+      score.statistics += filter_.run(rule, {&frame, 1}, output);
       tally(frame, chamber_, &Count::hits, score);
       tally(view_frame(output), chamber_, &Count::kept, score);
     });

@@ -16,6 +16,7 @@ struct Score {
   std::vector<Count> signal_by_superlayer;
   std::vector<Count> signal_draws;  ///< By Events::draws, for `assured_retention`.
   std::vector<Count> noise_draws;
+  FilterStatistics statistics;
 
   double retention() const { return 1 - signal.lost_fraction(); }
   double rejection() const { return noise.lost_fraction(); }

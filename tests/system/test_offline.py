@@ -93,10 +93,9 @@ def test_match_does_not_overwrite_its_input(events):
 
 
 def test_libraries_export_import_and_merge():
-    run("library", "export", "-o", "shipped.csv")
+    run("library", "export", "shipped-templates", "-o", "shipped.csv")
     imported = run("library", "import", "shipped.csv", "-o", "a.tpl")
-    assert run("library", "show").startswith(imported)
-    assert run("library", "show", "shipped").startswith(imported)
+    assert run("library", "show", "shipped-templates").startswith(imported)
 
     write("low.csv", "trigger,recovery\n0x1,0xff\n0x3,0x0f\n")
     assert "--allow-blind-layers" in refusal("library", "import", "low.csv", "-o", "low.tpl")

@@ -12,7 +12,7 @@ from conftest import BIN, program, refusal, run
 needs_trainer = pytest.mark.skipif(not (BIN / "mdctrig-train").exists(), reason="built without the trainer")
 
 QUICK = ("--steps", 60, "--batch", 128)
-QUICK_SEARCH = (*QUICK, "--templates", 24, "--rounds", 6, "--copies", 1)
+QUICK_SEARCH = (*QUICK, "--templates-only", "--templates", 24, "--rounds", 6, "--copies", 1)
 
 
 def simulate(path, *options):
@@ -59,9 +59,9 @@ def unseen(tmp_path_factory):
     return simulate(tmp_path_factory.mktemp("train") / "unseen.hits", *MUONS, "--events", 1000, "--seed", 2)
 
 
-def test_the_shipped_library_keeps_single_muons_in_every_pt_interval():
+def test_the_shipped_templates_keep_single_muons_in_every_pt_interval():
     muons = simulate("muons.hits", "--channel", "muon", "--background", 0, "--events", 30000, "--seed", 11)
-    figures = evaluate(muons, library="shipped")
+    figures = evaluate(muons, library="shipped-templates")
     assert figures["templates"] <= 104
     efficiencies = by_pt(figures)
     assert len(efficiencies) >= 9
@@ -71,9 +71,9 @@ def test_the_shipped_library_keeps_single_muons_in_every_pt_interval():
 
 @pytest.mark.parametrize("background", [1, 2, 3])
 @pytest.mark.parametrize("channel", ["pipijpsi-ee", "pipijpsi-mumu", "kkjpsi", "lambda", "xi"])
-def test_the_shipped_library_keeps_every_channel(channel, background):
+def test_the_shipped_templates_keep_every_channel(channel, background):
     events = simulate("in.hits", "--channel", channel, "--background", background, "--events", 1500)
-    figures = evaluate(events, "--pt-edges", 150, library="shipped")
+    figures = evaluate(events, "--pt-edges", 150, library="shipped-templates")
     assert by_pt(figures)[150] >= 0.99
     assert figures["background_rejection"] >= (0.7 if background == 1 else 0.55)
 
@@ -92,6 +92,7 @@ class TestMethods:
 
     def test_the_seed_decides_the_library_and_the_threads_do_not(self, sample):
         options = (sample, *QUICK, "--templates", 12, "--rounds", 2, "--retention", 0.8, "--best-effort")
+        options += ("--templates-only",)
         train(*options, "--threads", 1, output="one.tpl")
         train(*options, "--threads", 3, output="three.tpl")
         train(*options, "--threads", 1, "--seed", 2, output="other.tpl")
@@ -170,6 +171,7 @@ class TestFailures:
     def test_a_retention_out_of_reach_is_written_only_on_request(self, sample):
         Path("out.tpl").write_text("before")
         options = [sample, *QUICK, "--templates", 3, "--rounds", 1, "--retention", 0.9999, "--copies", 1]
+        options.append("--templates-only")
         done = subprocess.run(
             [program("mdctrig-train"), *map(str, options), "-o", "out.tpl"], capture_output=True, text=True
         )

@@ -8,6 +8,7 @@ add_executable(mdctrig
   info.cpp
   keygen.cpp
   library.cpp
+  library_tune.cpp
   main.cpp
   match.cpp
   options.cpp
@@ -24,6 +25,7 @@ target_link_libraries(mdctrig PRIVATE
   mdctrig::evaluation
   mdctrig::filter
   mdctrig::link
+  mdctrig::sample
   mdctrig::simulation
   mdctrig::stream
   nlohmann_json::nlohmann_json

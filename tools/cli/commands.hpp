@@ -13,6 +13,7 @@ void add_geometry(CLI::App& app);
 void add_info(CLI::App& app);
 void add_keygen(CLI::App& app);
 void add_library(CLI::App& app);
+void add_library_tune(CLI::App& library);
 void add_match(CLI::App& app);
 void add_receive(CLI::App& app);
 void add_send(CLI::App& app);

@@ -117,7 +117,7 @@ void show(const LibraryOptions& options) {
 
 void add_library(CLI::App& app) {
   const auto options = std::make_shared<LibraryOptions>();
-  CLI::App& library = *app.add_subcommand("library", "Import, export, show and merge template libraries");
+  CLI::App& library = *app.add_subcommand("library", "Import, export, show, merge and tune libraries");
   library.require_subcommand(1);
   const auto add = [&](const char* name, const char* help,
                        void (*action)(const LibraryOptions&)) -> CLI::App& {
@@ -152,6 +152,8 @@ void add_library(CLI::App& app) {
   add_file_flag(merging, "libraries", options->inputs, ".tpl libraries")->required();
   merging.add_flag("--templates-only", options->templates_only, "Leave out their networks");
   writes_blob(merging);
+
+  add_library_tune(library);
 }
 
 }  // namespace mdctrig::cli

@@ -37,7 +37,7 @@ bool Standing::better_than(const Standing& other) const {
 
 Goals::Goals(const GoalSettings& settings, std::size_t superlayers)
     : settings_(settings), signal_weight_(likely_weight(settings.retention)) {
-  const double floor = settings.floor.value_or(1 - 3 * (1 - settings.retention));
+  const double floor = settings.usual_floor();
   std::ranges::sort(settings_.pt_floors);
   for (Label label = 0; label < unknown_pt; ++label) {
     floors_.push_back({pt_interval_name(label), floor});

@@ -15,6 +15,8 @@ struct GoalSettings {
   std::optional<double> floor;
   /// Another floor for the pT intervals that start at or above a pT.
   std::vector<std::pair<double, double>> pt_floors;
+
+  double usual_floor() const { return floor.value_or(1 - 3 * (1 - retention)); }
 };
 
 /// How a library stands against the goals.

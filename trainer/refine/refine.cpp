@@ -5,6 +5,7 @@
 
 #include "mdctrig/library/redundancy.hpp"
 #include "trainer/augment.hpp"
+#include "trainer/conditioned.hpp"
 #include "trainer/refine/search.hpp"
 
 namespace mdctrig::train {
@@ -23,15 +24,16 @@ struct Stage {
 
 }  // namespace
 
-Round refine(std::span<const Template> start, const Sample& sample, const Chamber& chamber, std::size_t count,
-             const RefineSettings& settings, std::uint64_t seed, unsigned threads,
-             const std::function<void(const Round&)>& report) {
-  Scorer score(chamber);
+Round refine(std::span<const Template> start, const Sample& sample, const Chamber& chamber,
+             const Conditions& conditions, std::size_t count, const RefineSettings& settings,
+             std::uint64_t seed, unsigned threads, const std::function<void(const Round&)>& report) {
+  Scorer score(chamber, conditions);
   Goals goals(settings.goals, chamber.superlayers().size());
   Random random(seed, 1);
   const int copies = settings.copies.value_or(
       std::ranges::count_if(sample.training.labels, is_signal) < ample_signal ? 2 : 1);
-  Objective objective(augmented(sample.training, chamber, copies, random), chamber, threads);
+  Objective objective(augmented(conditioned(sample.training, chamber, conditions), chamber, copies, random),
+                      chamber, threads);
   Search search(objective, start, settings.min_trigger, random);
 
   const auto exchange = [&] {

@@ -29,8 +29,8 @@ struct Round {
 };
 
 /// Refines `start` into at most `count` templates. Calls `report` after each round, and returns the best one.
-Round refine(std::span<const Template> start, const Sample& sample, const Chamber& chamber, std::size_t count,
-             const RefineSettings& settings, std::uint64_t seed, unsigned threads,
-             const std::function<void(const Round&)>& report);
+Round refine(std::span<const Template> start, const Sample& sample, const Chamber& chamber,
+             const Conditions& conditions, std::size_t count, const RefineSettings& settings,
+             std::uint64_t seed, unsigned threads, const std::function<void(const Round&)>& report);
 
 }  // namespace mdctrig::train

@@ -34,6 +34,7 @@ TEST(AssuredRetention, ComesCloseOnManyEventsAndPromisesLittleOnFew) {
   EXPECT_NEAR(assured_retention(skewed_draws(100'000, random)), 0.9894, 0.0006);
   EXPECT_EQ(assured_retention(std::vector<Count>(1, {200, 200})), 0);
   EXPECT_LT(assured_retention(std::vector<Count>(5, {200, 200})), 0.95);
+  EXPECT_EQ(assured_retention(std::vector<Count>(100'000, {200, 0})), 0);
 }
 
 TEST(SharedBackground, FindsRecordedEventsUnderTracksAndNoOthersAmongNoisyWires) {

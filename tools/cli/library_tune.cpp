@@ -1,0 +1,87 @@
+#include "commands.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/library/library_file.hpp"
+#include "mdctrig/sample/threshold.hpp"
+#include "options.hpp"
+
+namespace mdctrig::cli {
+namespace {
+
+struct TuneOptions {
+  std::string library;
+  std::vector<std::string> inputs;
+  std::string conditions;
+  std::string output;
+  double retention = 0;
+  train::SampleSettings sample;
+};
+
+/// All events judge, unless the library was trained on this very sample: then those that it held out do.
+train::Sample load_judges(const TuneOptions& options, const Library& library, const Conditions& conditions) {
+  train::SampleSettings settings = options.sample;
+  settings.columns = library.columns() | (conditions.has_time_window() ? content::tdc : 0);
+  settings.held_out = 1;
+  train::Sample sample = train::load_sample(options.inputs, library.chamber(), settings, 0);
+  Provenance notes = library.provenance();
+  if (notes["sample-hash"] != fmt::format("{:016x}", sample.hash)) return sample;
+
+  settings.held_out = notes.contains("held-out") ? std::optional(std::stod(notes["held-out"])) : std::nullopt;
+  return train::load_sample(options.inputs, library.chamber(), settings, std::stoull(notes["seed"]));
+}
+
+void tune(const TuneOptions& options) {
+  const Library library = load_library(options.library);
+  if (library.network() == nullptr)
+    throw Error("{} has no network, and so no threshold to move; mdctrig-train makes one", options.library);
+  const Conditions conditions = load_conditions(options.conditions, library.chamber());
+  const train::Sample sample = load_judges(options, library, conditions);
+
+  train::Scorer score(library.chamber(), conditions);
+  const train::Tuned tuned =
+      train::tune_threshold(library, sample.held_out, sample.training, score, options.retention);
+  refuse_unsuited(Rule(*reference_backend(), library, conditions), tuned.held_out.statistics, "the sample");
+  if (tuned.assured_retention < options.retention)
+    throw Error(
+        "--retention {} cannot be reached: with no threshold at all, these {} events show {} and assure "
+        "{:.4f}. Ask for less, give more events, or train a looser library",
+        options.retention, sample.held_out.size(), tuned.held_out.describe(),
+        std::floor(tuned.assured_retention * 1e4) / 1e4);
+
+  // What training found is no longer true of this library.
+  Provenance notes = library.provenance();
+  notes.erase("shortfall");
+  notes.erase("tuned-conditions");
+  notes["retention"] = fmt::format("{}", options.retention);
+  notes["held-out-result"] = tuned.held_out.describe();
+  notes["tuned-on"] = fmt::format("{} events of sample {:016x}", sample.held_out.size(), sample.hash);
+  if (!options.conditions.empty()) notes["tuned-conditions"] = conditions.describe();
+  save_library(tuned.library.with_provenance(notes), options.output);
+
+  fmt::print("{}: {}, for {}\n", options.output, tuned.library.describe(), library.chamber().describe());
+  fmt::print("On {} events: {}\n{}", sample.held_out.size(), tuned.held_out.describe(),
+             tuned.describe_levels());
+}
+
+}  // namespace
+
+void add_library_tune(CLI::App& library) {
+  const auto options = std::make_shared<TuneOptions>();
+  CLI::App& command =
+      *library.add_subcommand("tune", "Move a library's threshold to a retention on labelled events");
+  add_file_flag(command, "library", options->library,
+                "A .tpl library with a network, or a shipped one's name")
+      ->required();
+  add_file_flag(command, "sample", options->inputs, "Events with truth, .hits or .csv")->required();
+  command
+      .add_option("--retention", options->retention, "The fraction of signal hits to keep on unseen events")
+      ->check(number_within(0.01, 1))
+      ->required();
+  command.add_option("--pt-min", options->sample.pt.min, "Leave out tracks below this pT, in MeV/c")
+      ->check(number_within(0, 1e6));
+  add_output_flag(command, "-o,--output", options->output, "The .tpl library to write")->required();
+  add_conditions_option(command, options->conditions);
+  add_read_flags(command, options->sample.reading);
+  command.callback([options] { tune(*options); });
+}
+
+}  // namespace mdctrig::cli

@@ -1,0 +1,97 @@
+#include "trainer/confirm/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "mdctrig/sample/levels.hpp"
+#include "trainer/augment.hpp"
+#include "trainer/confirm/learner.hpp"
+
+namespace mdctrig::train {
+namespace {
+
+constexpr int rounds = 8;
+/// Past this many events, a mirror image of them gains nothing.
+constexpr std::size_t ample_events = 30'000;
+constexpr int fewest_default_steps = 3000;
+constexpr int most_default_steps = 100'000;
+
+/// It rises over the first twentieth of the steps, and then falls to 0.
+double learning_rate(int step, int steps) {
+  constexpr double highest = 0.015;
+  constexpr double rise = 0.05;
+  const double done = (step + 0.5) / steps;
+  return highest * std::min(done / rise, (1 - done) / (1 - rise));
+}
+
+/// A network that finds a hit in a crowded event less likely to be signal loses tracks when background rises,
+/// which is when they are hardest to keep. So it sees crowded events, and their background counts for less.
+std::vector<confirm::Example> examples_of(const Events& events, const Library& gate,
+                                          const Conditions& conditions, const Network& blank, bool mirror,
+                                          Random& random) {
+  const double usual = usual_background(events);
+  std::vector<confirm::Example> examples;
+  const auto add = [&](const Events& some) {
+    const std::vector<int> levels = background_levels(some, usual);
+    for (auto level = levels.begin(); auto& example : confirm::make_examples(some, gate, conditions, blank)) {
+      example.background_weight = std::pow(std::max(*level++, 1), -2);
+      examples.push_back(std::move(example));
+    }
+  };
+  const auto add_with_crowded = [&](const Events& some) {
+    add(some);
+    add(crowded(some, random));
+  };
+  add_with_crowded(events);
+  if (mirror) add_with_crowded(mirrored(events, gate.chamber()));
+  return examples;
+}
+
+}  // namespace
+
+GoalSettings gate_goals(const GoalSettings& goals, double gate_share, double allowed_in) {
+  const auto for_gate = [&](double retention) {
+    return std::lerp(allowed_in, std::min(retention, allowed_in), gate_share);
+  };
+  // The threshold makes up for a gate that misses its goal, so the gate needs no margin.
+  GoalSettings gate{for_gate(goals.retention), 0, for_gate(goals.usual_floor()), goals.pt_floors};
+  for (auto& [from, retention] : gate.pt_floors) retention = for_gate(retention);
+  return gate;
+}
+
+ConfirmProgress fit_network(const Library& gate, const Sample& sample, const Conditions& conditions,
+                            const GoalSettings& goal_settings, const ConfirmSettings& settings,
+                            std::uint64_t seed, const std::function<void(const ConfirmProgress&)>& report) {
+  const Chamber& chamber = gate.chamber();
+  const Network blank = confirm::blank_network(chamber, sample.training, settings.columns);
+  Random random(seed, 3);
+  const bool mirror = settings.mirror.value_or(sample.training.size() < ample_events);
+  confirm::Learner learner(blank, examples_of(sample.training, gate, conditions, blank, mirror, random),
+                           seed);
+  const int steps = settings.steps.value_or(
+      std::clamp<std::size_t>(2 * sample.training.size(), fewest_default_steps, most_default_steps));
+
+  Scorer score(chamber, conditions);
+  Goals goals(goal_settings, chamber.superlayers().size());
+  const Events none{.columns = sample.training.columns};
+  for (int step = 0;;) {
+    const Weights weights = goals.weights();
+    const int round_steps = std::min((steps + rounds - 1) / rounds, steps - step);
+    double loss = 0;
+    for (int i = 0; i < round_steps; ++i) loss += learner.step(weights, learning_rate(step++, steps));
+
+    // Only the last threshold is a promise, and worth scoring the training events at each try.
+    Tuned tuned = tune_threshold(gate.with_network(learner.network()), sample.held_out,
+                                 step == steps ? sample.training : none, score, goal_settings.retention,
+                                 goal_settings.margin);
+    Standing standing = goals.judge(score(tuned.library, sample.training), tuned.held_out);
+    standing.assured_retention = tuned.assured_retention;
+    standing.retention_met = tuned.assured_retention >= goal_settings.retention;
+    goals.steer(standing, 1);
+    ConfirmProgress progress{step, steps, loss / round_steps, std::move(tuned), std::move(standing)};
+    report(progress);
+    if (step == steps) return progress;
+  }
+}
+
+}  // namespace mdctrig::train

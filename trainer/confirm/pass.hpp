@@ -1,0 +1,33 @@
+// The network's forward and backward pass over one event. It computes in floats what the chain does in
+// integers, and to the same scores. It is written out because it is sparse: under half of the sectors have a
+// hit.
+#pragma once
+
+#include <memory>
+
+#include "trainer/confirm/examples.hpp"
+#include "trainer/confirm/model.hpp"
+#include "trainer/refine/objective.hpp"
+
+namespace mdctrig::train::confirm {
+
+class Pass {
+ public:
+  /// `blank` says what is used, and where the sectors are.
+  explicit Pass(const Network& blank);
+  ~Pass();
+
+  /// Takes new values, and starts the gradient at 0.
+  void start(const Values& values);
+  /// The scores of the event's hits, once it is turned about the axis.
+  std::span<const float> forward(const Example& event, network::Azimuth turn);
+  /// Returns the last event's cross-entropy, with its hits weighed, and adds its gradient to `gradient`.
+  double backward(const Weights& weights);
+  const Values& gradient() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mdctrig::train::confirm

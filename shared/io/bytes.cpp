@@ -1,7 +1,7 @@
 #include "mdctrig/io/bytes.hpp"
 
 #include <xxhash.h>
-#ifdef __x86_64__
+#ifdef MDCTRIG_XXHASH_DISPATCHES
 #include <xxh_x86dispatch.h>  // Makes XXH3_64bits use the host's widest vectors.
 #endif
 

@@ -1,0 +1,28 @@
+// Highway's targets differ from release to release. The compiler's own look at the processor is the check.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "mdctrig/chain/backend.hpp"
+
+namespace mdctrig::testing {
+namespace {
+
+#ifdef __x86_64__
+TEST(InstructionSets, TheBestThatTheProcessorHasIsChosen) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "the processor is older than AVX2";
+  std::string best = "AVX2";
+  if (__builtin_cpu_supports("avx512bw")) best = "AVX-512";
+  if (__builtin_cpu_supports("avx512vbmi2")) best = "AVX-512 VBMI2";
+  EXPECT_EQ(cpu_backend()->hardware(), best);
+}
+#endif
+
+TEST(InstructionSets, NoneIsOfferedTwice) {
+  std::set<std::string> names;
+  for (const auto& backend : cpu_backends())
+    EXPECT_TRUE(names.insert(backend->hardware()).second) << backend->hardware();
+}
+
+}  // namespace
+}  // namespace mdctrig::testing

@@ -1,3 +1,9 @@
+# The relocatable archive. It needs the C library that it was built against, so tools/archive builds with an old one.
+set(archive mdctrig-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+add_custom_target(archive
+  COMMAND ${PROJECT_SOURCE_DIR}/cmake/pack ${PROJECT_BINARY_DIR} ${archive} ${PROJECT_BINARY_DIR}/packages/${archive}.tar.gz
+  DEPENDS mdctrig mdctrigd VERBATIM)
+
 # Debian packages: `cpack --config build/CPackConfig.cmake` writes them to build/packages/.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
@@ -14,14 +20,14 @@ set(CPACK_DEBIAN_NODE_PACKAGE_DEPENDS "systemd | systemd-sysusers")
 file(GLOB CPACK_DEBIAN_NODE_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/debian/*)
 set(CPACK_DEBIAN_NODE_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
-set(CPACK_DEBIAN_TRAINER_DESCRIPTION "The trainer of template libraries, which needs LibTorch.")
+set(CPACK_DEBIAN_TRAINER_DESCRIPTION "The trainer of libraries, which needs LibTorch.")
 # Any BLAS satisfies LibTorch, but the reference one is many times slower.
 set(CPACK_DEBIAN_TRAINER_PACKAGE_DEPENDS libopenblas0)
 set(CPACK_DEBIAN_TRAINER_PACKAGE_RECOMMENDS mdctrig)
 
 set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, static libraries and the CMake package.")
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
-    "libboost-dev, libfmt-dev, libhwy-dev, libspdlog-dev, libtbb-dev, libxxhash-dev, libzmq3-dev, pkg-config")
+    "cppzmq-dev, libboost-dev, libcli11-dev, libfmt-dev, libhwy-dev, libspdlog-dev, libtbb-dev, libxxhash-dev, libzmq3-dev, pkg-config")
 
 include(CPack)
 cpack_add_component(runtime GROUP node)

@@ -26,6 +26,13 @@ def run(*arguments, name="mdctrig", **options):
     return done.stdout
 
 
+def call(*command, **options):
+    """Runs any command that must succeed, and returns all that it printed."""
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
 def refusal(*arguments, name="mdctrig", **options):
     """Runs a command that must fail with one line, and returns that line."""
     done = subprocess.run([program(name), *map(str, arguments)], capture_output=True, text=True, **options)

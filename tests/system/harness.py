@@ -30,6 +30,7 @@ PATIENT = "--link-timeout", 3600  #: So that no pause of the machine loses a pee
 ANY_PORT = "tcp://127.0.0.1:*"
 FAULTY_DAEMON = BIN.parent / "tests" / "bin" / "faulty-mdctrigd"
 SANITIZED = BIN.parent.name in ("build-address", "build-thread")
+CONDA = BIN.parent.name == "build-conda"
 
 
 def eventually(condition: Callable[[], T], what: object = "a condition", patience: float = PATIENCE) -> T:

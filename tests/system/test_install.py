@@ -4,34 +4,33 @@ import gzip
 import json
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BIN, ROOT
-from harness import SANITIZED
+from conftest import BIN, ROOT, call
+from harness import CONDA, SANITIZED
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is never installed")
 
 
-def call(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
+    if CONDA:
+        pytest.skip("Debian's packages are made with Debian's libraries")
     folder = tmp_path_factory.mktemp("packages")
     call("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", folder)
     return {path.name.split("_")[0]: path for path in folder.glob("*.deb")}
 
 
 @pytest.fixture(scope="module")
-def root(packages, tmp_path_factory):
+def root(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("root")
-    for package in packages.values():
-        call("dpkg-deb", "--extract", package, folder)
+    if CONDA:
+        call("cmake", "--install", BIN.parent, "--prefix", folder / "usr")
+        call("env", f"DESTDIR={folder}", "cmake", "--install", BIN.parent, "--component", "settings")
+    else:
+        for package in request.getfixturevalue("packages").values():
+            call("dpkg-deb", "--extract", package, folder)
     return folder
 
 

@@ -1,5 +1,7 @@
 #include "mdctrig/event/hit_table.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
@@ -62,6 +64,23 @@ std::size_t most_rows_of(const std::string& csv_path) {
   return error ? 0 : std::min<std::uintmax_t>(size / usual_shortest_row, 1 << 27);
 }
 
+std::size_t most_rows_of(const ArrayTable& table) {
+  std::size_t most = 0;
+  for (const ArrayColumn& column : table.columns)
+    most = std::max(most, std::visit([](auto values) { return values.size(); }, column.values));
+  return most;
+}
+
+/// Asks for huge pages, since the faults of small ones cost as much as reading a large table does.
+template <class T>
+void reserve_rows(Buffer<T>& values, std::size_t rows) {
+  values.reserve(rows);
+  void* start = values.data();
+  std::size_t bytes = rows * sizeof(T);
+  if (constexpr std::size_t huge_page = 2 << 20; std::align(huge_page, huge_page, start, bytes) != nullptr)
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 }  // namespace
 
 HitTable::HitTable(const std::string& csv_path, const Chamber& chamber, const TableOptions& options,
@@ -71,8 +90,8 @@ HitTable::HitTable(const std::string& csv_path, const Chamber& chamber, const Ta
 
 HitTable::HitTable(const ArrayTable& table, const Chamber& chamber, const TableOptions& options,
                    bool chamber_is_named)
-    : HitTable(table.name, std::bind_front(read_arrays, std::cref(table)), 0, chamber, options,
-               chamber_is_named) {}
+    : HitTable(table.name, std::bind_front(read_arrays, std::cref(table)), most_rows_of(table), chamber,
+               options, chamber_is_named) {}
 
 HitTable::HitTable(const std::string& name, const Source& source, std::size_t most_rows,
                    const Chamber& chamber, const TableOptions& options, bool chamber_is_named)
@@ -91,13 +110,13 @@ HitTable::HitTable(const std::string& name, const Source& source, std::size_t mo
 }
 
 void HitTable::start(const TableBlock& rows, std::size_t most_rows) {
-  rows_.wires.reserve(most_rows);
+  reserve_rows(rows_.wires, most_rows);
   std::size_t column = HitLayout::first_hit_column;
   for_each_hit_column(
       [&](auto bit, auto& values) {
         if (!rows.has(column++)) return;
         header_.content |= bit;
-        values.reserve(most_rows);
+        reserve_rows(values, most_rows);
       },
       rows_);
   max_event_hits_ = max_event_hits(header_.content);

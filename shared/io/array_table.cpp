@@ -83,7 +83,7 @@ class ArrayReader final : TableBlock {
   void read(const BlockVisitor& visit) {
     const bool by_entry = has(count_) || std::ranges::any_of(cursors_, &Cursor::has_lists);
     for (const std::size_t entries = cursors_.front().entries(); line_ < entries;) {
-      const std::size_t taken = by_entry ? 1 : std::min<std::size_t>(entries - line_, 512);
+      const std::size_t taken = by_entry ? 1 : std::min<std::size_t>(entries - line_, 256);
       for (Cursor& cursor : cursors_) cursor.enter(line_, taken);
       const std::size_t rows = has(count_) ? read_count() : in_list_ ? leader_->length : taken;
       empty_list_ = rows == 0;
@@ -131,12 +131,22 @@ class ArrayReader final : TableBlock {
     if (cursor.length != rows && cursor.step != 0 && !(padded && cursor.length > rows))
       fail(fmt::format("{} has {} values, where {} are needed", cursor.array->name, cursor.length, rows));
     std::int64_t* to = &values_[*places_[cursor.column]];
-    std::visit(
-        [&](auto values) {
-          for (std::size_t row = 0, at = cursor.first; row < size_; ++row, at += cursor.step)
-            to[row * stride_] = is_missing(cursor, at) ? unusual : as_integer(values[at]);
-        },
-        cursor.array->values);
+    // Copies, since for all the compiler knows each store changes a member.
+    const std::size_t size = size_;
+    const std::size_t stride = stride_;
+    const std::size_t step = cursor.step;
+    if (cursor.length != 0) {
+      std::visit(
+          [&](auto values) {
+            const auto* const from = &values[cursor.first];
+#pragma GCC unroll 4
+            for (std::size_t row = 0; row < size; ++row) to[row * stride] = as_integer(from[row * step]);
+          },
+          cursor.array->values);
+    }
+    if (!empty_list_ && cursor.array->missing.empty()) return;
+    for (std::size_t row = 0; row < size; ++row)
+      if (is_missing(cursor, cursor.first + row * step)) to[row * stride] = unusual;
   }
 
   bool is_missing(const Cursor& cursor, std::size_t at) const {

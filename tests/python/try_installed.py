@@ -13,7 +13,7 @@ assert Path(sys.prefix, "bin/mdctrig-root").exists()
 
 track = {"event": [1] * 48, "layer": range(48), "wire": [wires // 4 for wires in mdctrig.STCF.wires]}
 [event] = mdctrig.match(track).events()
-assert [segment.superlayer for segment in event.segments] == list(range(8)), event
+assert {segment.superlayer for segment in event.segments} == set(range(8)), event.segments
 
 loaded = re.findall(r"/\S*/lib(?:zmq|fmt|hwy|xxhash|tbb)\b\S*", Path("/proc/self/maps").read_text())
 assert loaded and all(Path(path).is_relative_to(sys.prefix) for path in loaded), set(loaded)

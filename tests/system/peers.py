@@ -1,44 +1,19 @@
-"""Around the daemon: a steady load, a cable to cut, a peer that keeps no rules, and systemd's socket."""
+"""Around the daemon: a cable to cut, a peer written from docs/links.md alone, and systemd's socket."""
 
 import signal
 import socket
 import struct
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import zmq
 from frame_header import HEADER_BYTES, Header
-from harness import PATIENCE, Process, sample
-from mdctrig import Producer
+from harness import PATIENCE, Process
 
 GREETING, FRAMES, RECEIPT, REJECTION, HEARTBEAT, GOODBYE = range(1, 7)
 SENDER, RECEIVER, TAP, TAP_READER = range(1, 5)
-
-
-class Load(AbstractContextManager["Load"]):
-    """Sends the sample over and over until its block ends, and then waits until all is acknowledged."""
-
-    def __init__(self, endpoint: str) -> None:
-        self.repeats = 0
-        self._stopped = threading.Event()
-        self._thread = ThreadPoolExecutor(1)
-        self._sending = self._thread.submit(self._send, endpoint)
-
-    def __exit__(self, *_: object) -> None:
-        self._stopped.set()
-        self._thread.shutdown()
-        self._sending.result()
-
-    def _send(self, endpoint: str) -> None:
-        with Producer(endpoint, peer_timeout=3600) as producer:
-            while not self._stopped.wait(0.01):
-                for frame in sample().frames:
-                    producer.send(frame, PATIENCE)
-                self.repeats += 1
-            producer.flush(PATIENCE)
 
 
 class Cable(AbstractContextManager["Cable"]):

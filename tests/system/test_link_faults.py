@@ -8,20 +8,9 @@ from pathlib import Path
 import pytest
 import zmq
 from harness import PATIENCE, PATIENT, eventually, free_endpoint, headers
+from load import Load
 from mdctrig import Consumer, PlainConsumer, PlainProducer, Producer
-from peers import (
-    FRAMES,
-    GOODBYE,
-    GREETING,
-    RECEIPT,
-    RECEIVER,
-    REJECTION,
-    SENDER,
-    Cable,
-    Load,
-    RawPeer,
-    Systemd,
-)
+from peers import FRAMES, GOODBYE, GREETING, RECEIPT, RECEIVER, REJECTION, SENDER, Cable, RawPeer, Systemd
 
 PLAIN = "--link", "plain"
 QUICK = "--link-timeout", 0.4

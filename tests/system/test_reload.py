@@ -7,7 +7,8 @@ from pathlib import Path
 
 from conftest import program, refusal, run
 from harness import PATIENT, eventually, headers, install
-from peers import Load, Systemd
+from load import Load
+from peers import Systemd
 
 
 def test_a_thousand_reloads_under_load_lose_and_repeat_nothing(rig):

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, program, run
 from harness import FAULTY_DAEMON, PATIENT, SANITIZED, headers, install
+from load import Load
 from mdctrig import write_frames
-from peers import RECEIVER, Load, RawPeer, Systemd
+from peers import RECEIVER, RawPeer, Systemd
 
 
 def test_a_stop_forwards_a_batch_that_is_half_full(rig):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from conftest import refusal, run
 from harness import PATIENT, eventually, free_endpoint, headers, install
-from peers import GOODBYE, SENDER, Load, RawPeer, Systemd
+from load import Load
+from peers import GOODBYE, SENDER, RawPeer, Systemd
 
 
 def status(daemon):

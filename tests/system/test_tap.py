@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from conftest import refusal, run
 from harness import PATIENT, headers
+from load import Load
 from mdctrig import read_frames
-from peers import TAP_READER, Load, RawPeer
+from peers import TAP_READER, RawPeer
 
 TAP = "ipc://tap"
 

@@ -25,6 +25,7 @@ void check_links(const Settings& settings) {
   std::size_t descriptors = HttpServer::max_connections;
   for (const link::Options* options : {&settings.input, &settings.output, &settings.tap}) {
     if (options->endpoints.empty()) continue;
+    link::check_options(*options);
     descriptors += link::descriptors_needed(*options);
     for (const link::Endpoint& endpoint : link::parse_endpoints(*options)) {
       if (endpoint.address.ends_with(":*") || endpoint.address.ends_with(":0")) continue;
@@ -34,9 +35,6 @@ void check_links(const Settings& settings) {
     }
   }
   link::require_descriptors(descriptors);
-  for (const link::Options* options : {&settings.input, &settings.output, &settings.tap}) {
-    if (!options->endpoints.empty()) link::check_options(*options);
-  }
 }
 
 /// Throws unless files could be made in the folder, which may not exist yet. Makes nothing.

@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
 #include "daemon/batcher.hpp"
+#include "daemon/decision_store.hpp"
 #include "daemon/reload.hpp"
 #include "daemon/settings_file.hpp"
 #include "mdctrig/io/error.hpp"
 #include "tests/support/fake_link.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace mdctrig::daemon {
 namespace {
@@ -16,7 +18,7 @@ std::shared_ptr<const Rule> make_rule(Mask trigger) {
   return std::make_shared<Rule>(*backend, Library(stcf_chamber(), {{trigger, trigger}}));
 }
 
-class Batching : public testing::Test {
+class Batching : public ::testing::Test {
  protected:
   void add(std::size_t events, Duration at = {}, std::size_t hits = 1) {
     const Bytes frame = test::make_frame(1, 0, events, hits);
@@ -109,7 +111,7 @@ TEST_F(Batching, HoldsAFrameWhereItLies) {
   EXPECT_EQ(frame.owner.use_count(), 2);
 }
 
-class Reloading : public testing::Test {
+class Reloading : public ::testing::Test {
  protected:
   std::string calls;
   Reloader reloader{{.start_attempt = [this] { calls += "start "; },
@@ -131,6 +133,24 @@ TEST_F(Reloading, RequestsDuringAnAttemptLeadToExactlyOneMore) {
   EXPECT_EQ(calls, "start apply start ");
   reloader.finished({});
   EXPECT_EQ(calls, "start apply start apply ready ");
+}
+
+TEST(DecisionStore, StaysWithinItsBytesAndKeepsWhatWasLoadedLast) {
+  namespace fs = std::filesystem;
+  const mdctrig::testing::Scratch scratch;
+  const fs::path folder = scratch.path("decisions");
+  const DecisionStore store(folder, {.bytes = 2500});
+  const std::vector<std::byte> library(1000);
+  const auto stored = [&](int decision) { return folder / fmt::format("{:016x}", decision); };
+  for (const int decision : {1, 2}) {
+    store.keep(decision, library, {});
+    fs::last_write_time(stored(decision), fs::last_write_time(stored(decision)) - 60min / decision);
+  }
+  store.keep(1, library, {});
+  store.keep(3, library, {});
+  EXPECT_TRUE(fs::exists(stored(1)));
+  EXPECT_FALSE(fs::exists(stored(2)));
+  EXPECT_EQ(fs::file_size(stored(3) / "library.tpl"), library.size());
 }
 
 TEST(SettingsFile, ReadsAFileAsEditorsSaveIt) {

@@ -46,7 +46,7 @@ def test_settings_come_from_a_file_as_editors_save_it_and_flags_win(rig):
         ("input = 5555", "expected .*tcp://HOST:PORT"),
         ("input = ipc://a\noutput = ipc://a", "given twice"),
         ("cpus = 1023", "CPU 1023"),
-        ("key = a.key", "needs --allowed-keys"),
+        ("key = a.key", "cannot open a.key"),
         ("reject-directory = bad.conf/rejected", "--reject-directory .*bad.conf is not a folder"),
         ("decision-directory = bad.conf", "--decision-directory .*bad.conf is not a folder"),
         ("runtime-directory = bad.conf", "--runtime-directory .*bad.conf is not a folder"),

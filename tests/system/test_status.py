@@ -6,6 +6,7 @@ import signal
 import socket
 from pathlib import Path
 
+import pytest
 from conftest import refusal, run
 from harness import PATIENT, eventually, free_endpoint, headers, install
 from load import Load
@@ -63,6 +64,27 @@ def test_a_time_window_on_events_without_tdc_is_counted_and_shown(rig):
     assert daemon.metrics()["untimed_events_total"] == 1024
     daemon.await_log("warning: input: events have no tdc")
     assert "1,024 events without tdc" in status(daemon)["earlier"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "unjudged", "far", "warning"),
+    [
+        ((), 0, False, None),
+        (("--no-tdc",), 1024, False, "events lack a column"),
+        (("--tdc-unit", 5000, 1), 0, True, "tdc or adc is far from"),
+    ],
+)
+def test_events_that_do_not_suit_a_timed_library_are_counted_and_logged(rig, flags, unjudged, far, warning):
+    run("simulate", "--events", 1024, "--no-truth", *flags, "-o", "events.hits")
+    daemon = rig.daemon("--library", "shipped-timed", *PATIENT)
+    rig.tool("receive", "--from", daemon.output, "--discard")
+    run("send", "events.hits", "--to", daemon.input, "--events-per-frame", 1024, *PATIENT)
+    metrics = daemon.metrics()
+    assert metrics['unjudged_events_total{reason="missing_column"}'] == unjudged
+    assert metrics['unjudged_events_total{reason="unknown_wire"}'] == 0
+    assert (2 * metrics["out_of_range_events_total"] > metrics["range_checked_events_total"]) == far
+    said = re.findall("warning: input: (events lack a column|tdc or adc is far from)", daemon.stop())
+    assert said == ([warning] if warning else [])
 
 
 def test_status_says_when_no_daemon_answers(rig):

@@ -7,7 +7,7 @@
 #include "mdctrig/link/options.hpp"
 
 namespace boost::asio {
-class thread_pool;
+class thread_pool;  // NOLINT(readability-identifier-naming): Asio's name
 }
 
 namespace mdctrig::daemon {

@@ -24,7 +24,6 @@ dependencies:
   - prometheus-cpp
   - spdlog >=1.16
   - tbb-devel
-  - xxhash
   - zeromq
 
   - benchmark

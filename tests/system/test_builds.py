@@ -1,4 +1,4 @@
-"""What can be known without a GPU of builds for GPUs, and of toolkits and drivers that are too old."""
+"""Builds for GPUs, as far as can be known without one, and toolkits, drivers and libraries unlike ours."""
 
 import os
 import re
@@ -10,6 +10,8 @@ from conftest import BIN, ROOT, call, program, refusal, run
 from harness import SANITIZED
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build has no CUDA")
+
+BARE = "-GNinja", "-DMDCTRIG_TRAINER=OFF", "-DMDCTRIG_TESTS=OFF", "-DMDCTRIG_PYTHON=OFF"
 
 
 def has_cuda(build):
@@ -35,9 +37,8 @@ def test_an_old_toolkit_gives_a_build_without_cuda_and_says_why():
     nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
     nvcc.chmod(0o755)
     environment = os.environ | {"PATH": f"{nvcc.parent}:{os.environ['PATH']}", "CUDACXX": ""}
-    options = "-GNinja", "-DMDCTRIG_TRAINER=OFF", "-DMDCTRIG_TESTS=OFF"
 
-    said = call("cmake", "-S", ROOT, "-B", "b", *options, env=environment)
+    said = call("cmake", "-S", ROOT, "-B", "b", *BARE, env=environment)
     assert f"Building without CUDA: {nvcc} is of CUDA 11.8, and mdctrig needs 12.0 or later" in said
     assert not has_cuda("b")
     call("ninja", "-C", "b", f"{ROOT}/shared/chain/cuda/absent.cpp^")
@@ -56,3 +57,10 @@ def test_an_old_driver_is_refused_with_both_versions_and_auto_takes_the_cpu():
     assert re.search(
         both, refusal("match", "in.hits", "--backend", "cuda", "-o", "out.hits", env=environment)
     )
+
+
+def test_xxhash_need_not_have_its_dispatcher():
+    call("cmake", "-S", ROOT, "-B", "b", *BARE, "-DMDCTRIG_CUDA=OFF", "-DMDCTRIG_XXHASH_DISPATCHES=OFF")
+    call("ninja", "-C", "b", f"{ROOT}/shared/io/bytes.cpp^")
+    symbols = call("nm", "--undefined-only", *Path("b").rglob("bytes.cpp.o")).split()
+    assert [name for name in symbols if name.startswith("XXH")] == ["XXH3_64bits"]

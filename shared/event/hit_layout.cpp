@@ -66,7 +66,9 @@ HitLayout::HitLayout(const TableOptions& options, const Chamber& chamber)
   add("flags", {.required = false, .per_entry = true, .beside = event});
   wire_ = add(by_channel_ ? "channel" : "wire", {});
   layer_ = add("layer", {});
-  for (const HitColumnInfo& column : hit_column_infos) add(column.name, {.required = false, .beside = wire});
+  for (const HitColumnInfo& column : hit_column_infos)
+    add(column.name,
+        {.required = false, .beside = wire, .if_fractional = "; --scale gives a finer unit and rounds"});
 
   if (by_channel_ || packed_) columns_[layer] = {.required = false};
   if (packed_) take_bit_field(options.bit_field);

@@ -65,7 +65,11 @@ ByteView AppendFile::read(std::uint64_t offset, std::size_t length) {
 
 void AppendFile::write(ByteView bytes) {
   while (!bytes.empty()) {
-    if (const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size()); count >= 0) {
+    // The disk starts on each piece while the next is copied, which shortens the wait in `sync`.
+    constexpr std::size_t piece = 1 << 20;
+    if (const ssize_t count = ::write(descriptor_, bytes.data(), std::min(bytes.size(), piece)); count >= 0) {
+      if (regular_ && options_.sync && bytes.size() > piece)
+        sync_file_range(descriptor_, static_cast<off_t>(size_), count, SYNC_FILE_RANGE_WRITE);
       size_ += count;
       bytes = bytes.subspan(count);
     } else if (errno == EAGAIN || errno == EINTR) {

@@ -25,6 +25,7 @@ struct TableColumn {
   bool per_entry = false;
   /// An earlier column whose collection this optional one belongs to: beside `mdc.wire`, `tdc` is `mdc.tdc`.
   std::optional<std::size_t> beside = std::nullopt;
+  std::string_view if_fractional = {};  ///< Ends the message for a value that should be whole.
 };
 
 /// A table lacks a required column.
@@ -52,7 +53,7 @@ class TableRow {
   /// Whether the table has this column.
   bool has(std::size_t column) const { return places_[column].has_value(); }
   /// Whether the value is missing, or the whole column.
-  bool is_empty(std::size_t column) const { return plain(column) == unusual && cell(column).is_empty(); }
+  bool is_empty(std::size_t column) const { return plain(column) == unusual && cell(column).is_missing(); }
   /// Of a cell that came as text.
   std::string_view text(std::size_t column) const { return cell(column).text; }
 
@@ -86,7 +87,10 @@ class TableRow {
     std::string_view text = {};
     std::optional<double> real = {};  ///< If it is whole, it is past what its type holds exactly.
 
-    bool is_empty() const { return text.empty() && !real; }
+    /// As pandas, NumPy and R write that.
+    bool is_missing() const {
+      return !real && (text.empty() || text == "nan" || text == "NaN" || text == "NA");
+    }
   };
 
   TableRow(std::string table, std::string_view row_noun, std::span<const TableColumn> columns)

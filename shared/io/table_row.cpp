@@ -50,7 +50,7 @@ std::string TableRow::place() const { return fmt::format("{}, {} {}", table_, ro
 void TableRow::fail(std::string_view problem) const { throw Error("{}: {}", place(), problem); }
 
 void TableRow::fail(std::size_t column, std::string_view problem) const {
-  if (is_empty(column)) fail(fmt::format("{} is empty", columns_[column].name));
+  if (is_empty(column) && text(column).empty()) fail(fmt::format("{} is empty", columns_[column].name));
   const Cell found = cell(column);
   const std::string value = !found.text.empty() ? printable(found.text.substr(0, 40))
                             : found.real        ? fmt::format("{}", *found.real)
@@ -62,9 +62,9 @@ double TableRow::unusual_real(std::size_t column, bool empty_is_0) const {
   auto [number, stored] = cell(column);
   if (stored && std::isfinite(*stored)) return *stored;
   double value = 0;
-  if (empty_is_0 && !stored && number.empty()) return value;
   if (decimal_mark_ == '.' && parse_short_decimal(number, value)) [[likely]]
     return value;
+  if (empty_is_0 && is_empty(column)) return 0;
 
   if (number.starts_with('+')) number.remove_prefix(1);
   std::string with_point;
@@ -91,7 +91,8 @@ T TableRow::whole_number(std::size_t column) const {
   // have been rounded away: spreadsheets do that from twelve digits on, and printf's %g, awk and C++ streams
   // after the sixth.
   const double value = real(column);
-  if (value != std::floor(value)) fail(column, "is not a whole number");
+  if (value != std::floor(value))
+    fail(column, fmt::format("is not a whole number{}", columns_[column].if_fractional));
   if (cell(column).real)
     fail(column,
          "may have been rounded, since its type cannot hold every such number; store it as an integer");

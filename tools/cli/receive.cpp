@@ -42,26 +42,32 @@ void summarise(const Totals& total, const link::Statistics& link) {
   }
 }
 
-/// Stores all the frames that have come with one wait for the disk, during which the next ones gather.
+/// Stores the frames that have come in groups, with one wait for the disk each. A group is well under the
+/// link's credit, so that senders fill up what one frees while the next is written.
 void store_next(link::Receiver& receiver, Recorder& recorder, std::uint64_t most_events, Totals& stored) {
+  constexpr std::size_t group_bytes = 8 << 20;
   const std::span<const Frame> frames = receiver.receive(std::chrono::milliseconds(100));
-  Totals total = stored;
-  std::size_t taken = 0;
-  for (; taken < frames.size() && total.events < most_events; ++taken) {
-    if (const std::string objection = recorder.add(frames[taken]); !objection.empty()) {
-      receiver.reject(taken, objection);
-      ++total.rejected_frames;
-      continue;
+  for (std::size_t next = 0; next < frames.size() && stored.events < most_events;) {
+    const std::size_t first = next;
+    Totals total = stored;
+    for (std::size_t bytes = 0; next < frames.size() && total.events < most_events && bytes < group_bytes;
+         ++next) {
+      const FrameHeader& header = frames[next].header;
+      if (const std::string objection = recorder.add(frames[next]); !objection.empty()) {
+        receiver.reject(next, objection);
+        ++total.rejected_frames;
+        continue;
+      }
+      bytes += header.size;
+      total.frames += 1;
+      total.events += header.events;
+      total.hits += header.hits;
+      total.segments += header.segments;
     }
-    const FrameHeader& header = frames[taken].header;
-    total.frames += 1;
-    total.events += header.events;
-    total.hits += header.hits;
-    total.segments += header.segments;
+    recorder.commit();
+    receiver.acknowledge(next - first);
+    stored = total;
   }
-  recorder.commit();
-  receiver.acknowledge(taken);
-  stored = total;
 }
 
 void receive(ReceiveOptions options) {

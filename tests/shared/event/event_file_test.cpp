@@ -10,7 +10,8 @@ namespace {
 std::string as_csv(const std::string& path) {
   const Scratch scratch;
   EventWriter writer(scratch.path("out.CSV"));
-  for (EventReader reader(path, stcf_chamber(), {.needs_raw = false}); const auto frame = reader.next();) writer.write(*frame);
+  for (EventReader reader(path, stcf_chamber(), {.needs_raw = false}); const auto frame = reader.next();)
+    writer.write(*frame);
   writer.commit();
   return scratch.read("out.CSV");
 }
@@ -23,7 +24,7 @@ TEST(HitCsv, GathersEachEventsRowsByRunAndNumber) {
 
 TEST(HitCsv, CarriesTheTruthOfATrack) {
   EXPECT_EQ(as_csv(Scratch().write(
-                "in.csv", "pdg,event,layer,wire,origin_mm,theta_deg\n-211,5,0,1,2.5,90\n,5,0,2,,\n")),
+                "in.csv", "pdg,event,layer,wire,origin_mm,theta_deg\n-211,5,0,1,2.5,90\nNA,5,0,2,nan,\n")),
             "run,event,layer,wire,theta_deg,origin_mm,pdg,flags\n0,5,0,1,90,2.5,-211,0\n0,5,0,2,0,0,0,0\n");
 }
 

@@ -1,6 +1,6 @@
-"""A producer, three daemons and two consumers, each in a network namespace of its own, under random faults.
+"""A producer, three daemons and three consumers, each in its own network namespace, under random faults.
 
-MDCTRIG_FARM=full runs 100 faults over 10 million events at the default timeouts, in about three minutes.
+MDCTRIG_FARM=full runs 1000 faults over a million events, in about a quarter of an hour.
 """
 
 import math
@@ -11,19 +11,24 @@ import shutil
 import signal
 import subprocess
 import time
-from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import pytest
-from harness import Process, Rig, eventually, headers
+from conftest import run
+from harness import Process, Rig, Sample, eventually, headers
+from mdctrig import write_frames
 
 FULL = os.environ.get("MDCTRIG_FARM") == "full"
-FAULTS, EVENTS, TIMEOUT = (100, 10_000_000, 2.0) if FULL else (14, 200_000, 0.3)
+FAULTS, EVENTS, TIMEOUT = (1000, 1_000_000, 1.0) if FULL else (16, 100_000, 0.3)
 #: A fault lasts up to 1.5 timeouts, so some pass unnoticed, some lose a peer, and several overlap.
 INTERVAL = 0.6 * TIMEOUT
 
-PRODUCER, CONSUMERS, DAEMONS = "producer", ["store0", "store1"], ["node0", "node1", "node2"]
+PRODUCER, CONSUMERS, DAEMONS = "producer", ["store0", "store1", "table"], ["node0", "node1", "node2"]
 SPARES = ["spare0", "spare1"]
+FILES = {"store0": "store0.hits", "store1": "store1.hits", "table": "table.csv"}
 
 
 class Network:
@@ -74,6 +79,7 @@ class Farm:
         self.inlet = f"tcp://{self.network.address[PRODUCER]}:5555"
         self.outlets = {name: f"tcp://{self.network.address[name]}:5556" for name in CONSUMERS}
         self.processes: dict[str, Process] = {}
+        self.kills_within_a_write = 0
         self.libraries = dict.fromkeys([*DAEMONS, *SPARES], 0)
         for host in self.libraries:
             shutil.copy(rig.sample.libraries[0], f"{host}.tpl")
@@ -84,7 +90,7 @@ class Farm:
         flags, options = ("--link-timeout", TIMEOUT), {"prefix": self.network.on(host)}
         if host in CONSUMERS:
             self.processes[host] = self.rig.receive(
-                f"bind:{self.outlets[host]}", f"{host}.hits", *flags, **options
+                f"bind:{self.outlets[host]}", FILES[host], *flags, **options
             )
         else:
             outputs = [part for outlet in self.outlets.values() for part in ("--output", f"connect:{outlet}")]
@@ -97,6 +103,22 @@ class Farm:
         assert self.processes[host].running(), str(self.processes[host])
         self.processes[host].kill()
         return lambda: self.start(host)
+
+    def kill_while_writing(self, host):
+        """The CSV's journal ends with a checkpoint, except during a write."""
+        journal = Path(FILES[host] + ".journal")
+
+        def is_writing():
+            with suppress(OSError), journal.open("rb") as file:
+                file.seek(-56, os.SEEK_END)
+                return file.read(4) != b"MDCJ"
+
+        deadline = time.monotonic() + TIMEOUT / 4  # Other faults may be holding the stream up.
+        while not is_writing() and time.monotonic() < deadline:
+            time.sleep(0.0001)
+        mend = self.kill(host)
+        self.kills_within_a_write += bool(is_writing())
+        return mend
 
     def freeze(self, host):
         self.processes[host].signal(signal.SIGSTOP)
@@ -120,15 +142,50 @@ class Farm:
         self.processes[host].signal(signal.SIGHUP)
 
 
+def runs_in_hits(sample: Sample, path: str) -> list[int]:
+    """Checks each frame against the offline result for its library."""
+    found = list(headers(path))
+    for header in found:
+        assert header.body_checksum == sample.results[header.decision][header.run % sample.FRAMES][1]
+    return [header.run for header in found]
+
+
+def runs_in_csv(sample: Sample, path: str) -> list[int]:
+    """Checks that each frame has all its rows, by one library or the other."""
+
+    def frames(path):
+        with open(path) as file:
+            next(file)
+            for number, rows in groupby((line.split(",", 1) for line in file), lambda row: row[0]):
+                yield int(number), "".join(row[1] for row in rows)
+
+    write_frames("once.hits", (replace(frame, run=index) for index, frame in enumerate(sample.frames)))
+    results = set()
+    for library in sample.libraries:
+        run("match", "once.hits", "--library", library, "-o", "once.csv")
+        results |= set(frames("once.csv"))
+    found = []
+    for number, rows in frames(path):
+        assert (number % sample.FRAMES, rows) in results
+        found.append(number)
+    return found
+
+
 def test_a_farm_loses_nothing(rig):
     probe = "unshare --map-root-user --net sh -c 'ip link add type veth && ip link add type bridge'"
     if subprocess.run(probe, shell=True, capture_output=True).returncode != 0:
         pytest.skip("needs network namespaces with veth and bridge devices")
     farm = Farm(rig)
-    repeat = math.ceil(EVENTS / rig.sample.EVENTS)
+    # Each frame is a run of its own, so that a CSV too can tell them apart.
+    sample, frames = rig.sample, EVENTS // 64
+    write_frames(
+        "in.hits", (replace(sample.frames[index % sample.FRAMES], run=index) for index in range(frames))
+    )
     # The rate keeps the stream going past the last fault.
-    flags = "--repeat", repeat, "--rate", EVENTS / (1.1 * FAULTS * INTERVAL), "--link-timeout", TIMEOUT
-    sender = rig.send(f"bind:{farm.inlet}", *flags, prefix=farm.network.on(PRODUCER))
+    flags = "--rate", EVENTS / (1.4 * FAULTS * INTERVAL), "--link-timeout", TIMEOUT
+    sender = rig.tool(
+        "send", "in.hits", "--to", f"bind:{farm.inlet}", *flags, prefix=farm.network.on(PRODUCER)
+    )
     eventually(lambda: any(path.stat().st_size for path in Path().glob("store*.hits")))
 
     kinds = [
@@ -137,6 +194,7 @@ def test_a_farm_loses_nothing(rig):
         (farm.restart, DAEMONS),
         (farm.add, SPARES),
         (farm.kill, CONSUMERS),
+        (farm.kill_while_writing, ["table"]),
         (farm.freeze, CONSUMERS),
         (farm.cut, [PRODUCER, *CONSUMERS, *DAEMONS]),
     ]
@@ -155,7 +213,11 @@ def test_a_farm_loses_nothing(rig):
     during_stream = []
 
     def strike(fault, hosts):
-        host = dice.choice([host for host in hosts if mended_at.get(host, -1) < now])
+        well = [host for host in hosts if mended_at.get(host, -1) < now]
+        if not well:
+            agenda.enter(INTERVAL / 3, 1, strike, (fault, hosts))
+            return
+        host = dice.choice(well)
         mended_at[host] = now + dice.uniform(0.05, 1.1 if host in CONSUMERS + SPARES else 1.5) * TIMEOUT
         during_stream.append(sender.running())
         agenda.enterabs(mended_at[host], 0, fault(host))
@@ -168,13 +230,18 @@ def test_a_farm_loses_nothing(rig):
     summary = sender.succeed(patience=600 if FULL else 60)
     for process in farm.processes.values():
         process.stop()
-    files = [f"{name}.hits" for name in CONSUMERS]
-    rig.sample.assert_delivered(*files, repeat=repeat)
-    decisions = Counter(header.decision for file in files for header in headers(file))
-    assert set(decisions) == set(rig.sample.hashes)
+    stored = [
+        (runs_in_csv if file.endswith(".csv") else runs_in_hits)(sample, file) for file in FILES.values()
+    ]
+    assert all(0 < len(runs) == len(set(runs)) for runs in stored)
+    decisions = {header.decision for path in Path().glob("store*.hits") for header in headers(path)}
+    assert decisions == set(sample.hashes)
+    assert set().union(*stored) == set(range(frames))
     assert "frames were sent again" in summary
     assert all(during_stream) if FULL else any(during_stream)
-    twice = decisions.total() - repeat * rig.sample.FRAMES
+    assert farm.kills_within_a_write > 0 or not FULL
     print(
-        f"\n{sum(during_stream)} faults; {twice} frames reached both consumers;", *summary.splitlines()[-2:]
+        f"\n{sum(during_stream)} faults, with {farm.kills_within_a_write} kills within a write of the CSV;",
+        f"{sum(map(len, stored)) - frames} frames reached a second consumer;",
+        *summary.splitlines()[-2:],
     )

@@ -102,7 +102,8 @@ Group confirm_options(CLI::App& app, ConfirmSettings& s, std::vector<std::string
       ->default_str("")
       ->check(CLI::IsMember(usable_columns));
   group.add("--gate-share", s.gate_share, 0.01, 1,
-            "The templates' share of the loss that --retention allows");
+            "The templates' share of the loss that --retention allows (default: 0.35, and at most 0.35% of "
+            "the signal)");
   group.add("--network-steps", s.steps, 1, 1e7,
             "Batches of 32 events to train on (default: two for each event, from 3000 to 100000)");
   return group;

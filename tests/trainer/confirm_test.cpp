@@ -151,6 +151,8 @@ TEST(GateGoals, TakeAShareOfWhatTheConditionsLeave) {
   EXPECT_DOUBLE_EQ(gate.retention, 0.98);
   EXPECT_DOUBLE_EQ(gate.usual_floor(), 0.955);
   EXPECT_DOUBLE_EQ(gate.pt_floors[0].second, 0.99);
+  EXPECT_DOUBLE_EQ(gate_goals({.retention = 0.9}, {}, 1).retention, 0.9965);
+  EXPECT_DOUBLE_EQ(gate_goals({.retention = 0.999}, {}, 1).retention, 0.99965);
 }
 
 }  // namespace

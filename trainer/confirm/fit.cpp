@@ -49,9 +49,14 @@ std::vector<confirm::Example> examples_of(const Events& events, const Library& g
 
 }  // namespace
 
-GoalSettings gate_goals(const GoalSettings& goals, double gate_share, double allowed_in) {
+GoalSettings gate_goals(const GoalSettings& goals, std::optional<double> gate_share, double allowed_in) {
+  // A looser gate only costs time. A tighter one than this costs rejection, and tracks unlike the sample's.
+  constexpr double usual_share = 0.35;
+  constexpr double most_loss = 0.0035;
+  const double share =
+      gate_share.value_or(std::min(usual_share, most_loss / std::max(1 - goals.retention, most_loss)));
   const auto for_gate = [&](double retention) {
-    return std::lerp(allowed_in, std::min(retention, allowed_in), gate_share);
+    return std::lerp(allowed_in, std::min(retention, allowed_in), share);
   };
   // The threshold makes up for a gate that misses its goal, so the gate needs no margin.
   GoalSettings gate{for_gate(goals.retention), 0, for_gate(goals.usual_floor()), goals.pt_floors};

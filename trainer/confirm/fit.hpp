@@ -9,14 +9,14 @@
 namespace mdctrig::train {
 
 struct ConfirmSettings {
-  std::uint16_t columns = 0;   ///< Of `tdc` and `adc`, those that the network reads.
-  double gate_share = 0.35;    ///< Of the loss that the retention allows, what the gate may take.
-  std::optional<bool> mirror;  ///< Whether to train on mirrored events too. By default if they are few.
-  std::optional<int> steps;    ///< By default two for each training event, within bounds.
+  std::uint16_t columns = 0;         ///< Of `tdc` and `adc`, those that the network reads.
+  std::optional<double> gate_share;  ///< Of the loss that the retention allows, what the gate may take.
+  std::optional<bool> mirror;        ///< Whether to train on mirrored events too. By default if they are few.
+  std::optional<int> steps;          ///< By default two for each training event, within bounds.
 };
 
 /// The goals of the templates in front of a network. The conditions alone keep `allowed_in` of the signal.
-GoalSettings gate_goals(const GoalSettings& goals, double gate_share, double allowed_in);
+GoalSettings gate_goals(const GoalSettings& goals, std::optional<double> gate_share, double allowed_in);
 
 struct ConfirmProgress {
   int step;

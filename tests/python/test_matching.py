@@ -1,5 +1,8 @@
 """`mdctrig.match` decides as the programs do."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +10,7 @@ from pathlib import Path
 import mdctrig
 import pandas as pd
 import pytest
-from conftest import run
+from conftest import PACKAGE, run
 
 from .samples import IRREGULAR, lists, random_hits
 
@@ -60,12 +63,32 @@ def test_threads_share_a_matcher():
     assert outputs[0].frames[0].decision == matcher.decision
 
 
+def test_the_interpreter_runs_on_while_a_call_matches():
+    """The input is a pipe that another thread fills, so a call that kept the lock would wait for ever."""
+    os.mkfifo("pipe.hits")
+    mdctrig.write_frames("in.hits", mdctrig.pack_hits(random_hits(500), events_per_frame=100))
+    code = """
+import mdctrig, shutil, threading
+def fill():
+    with open("in.hits", "rb") as file, open("pipe.hits", "wb") as pipe:
+        shutil.copyfileobj(file, pipe, 4096)
+threading.Thread(target=fill).start()
+print(sum(map(len, mdctrig.match("pipe.hits"))))
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], env={"PYTHONPATH": PACKAGE}, timeout=60)
+        == b"500\n"
+    )
+
+
 def test_what_does_not_suit_the_rule_is_refused():
     hits = random_hits(5)
     [frame] = mdctrig.pack_hits(hits)
     Path("c.csv").write_text(CONDITIONS)
     with pytest.raises(mdctrig.FrameError, match="without tdc"):
         mdctrig.match(replace(frame, tdc=None), conditions="c.csv")
+    with pytest.raises(mdctrig.FrameError, match="far from the range"):
+        mdctrig.match(replace(frame, tdc=frame.tdc + 10**6), "shipped-timed")
     with pytest.raises(mdctrig.FrameError, match="another chamber"):
         mdctrig.match(replace(frame, chamber=IRREGULAR.id))
     with pytest.raises(mdctrig.FrameError, match="the trigger's output"):
@@ -81,3 +104,6 @@ def test_an_event_that_cannot_be_judged_goes_on_whole_with_a_warning():
     with pytest.warns(UserWarning, match="1 events have a wire that the chamber lacks"):
         first, *_ = mdctrig.match(hits).events()
     assert (first.flags, len(first.hits["wire"]), first.segments) == (mdctrig.UNJUDGED, 108, [])
+    del hits["tdc"]
+    with pytest.warns(UserWarning, match="5 events lack a column that the library needs .tdc"):
+        assert len(mdctrig.match(hits, "shipped-timed").hits()["wire"]) == 5 * 108

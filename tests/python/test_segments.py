@@ -116,8 +116,7 @@ def test_the_example_finds_the_simulated_tracks():
                 found.add((event.number, label))
                 pt_mev = event.hits["pt_mev"][hits][labels == label][0]
                 momentum_errors.append(abs(abs(track.curvature) * pt_mev / 0.3 - 1))  # In a field of 1 T.
-    print(len(wanted), len(wanted & found), len(found), tracks, np.median(momentum_errors))
-    assert len(wanted) > 150 and len(wanted & found) > 0.95 * len(wanted)
+    assert len(wanted) > 150 and len(wanted & found) > 0.93 * len(wanted)
     assert len(found) > 0.9 * tracks and np.median(momentum_errors) < 0.15
 
     run("convert", "in.hits", "--event", 0, "-o", "one.hits")

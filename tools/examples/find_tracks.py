@@ -42,10 +42,10 @@ def candidates(event: mdctrig.Event, chamber: mdctrig.Chamber) -> Iterator[tuple
 
 
 def find_tracks(event: mdctrig.Event, chamber: mdctrig.Chamber) -> Iterator[Track]:
-    """The best candidates that cross most superlayers, and share at most one segment with better ones."""
+    """The best candidates that cross most superlayers, and share at most two segments with better ones."""
     taken: set[int] = set()
     for _, track in sorted(candidates(event, chamber), reverse=True):
-        if 2 * len(track.segments) > len(chamber.superlayers) and len(taken & set(track.segments)) <= 1:
+        if 2 * len(track.segments) > len(chamber.superlayers) and len(taken & set(track.segments)) <= 2:
             taken.update(track.segments)
             yield track
 

@@ -53,7 +53,7 @@ std::unique_ptr<Backend> cpu_backend();
 /// One for each instruction set of this host, best first.
 std::vector<std::unique_ptr<Backend>> cpu_backends();
 /// Throws, with the reason, if this build has no CUDA or the device cannot be used. Devices are numbered as
-/// by nvidia-smi.
+/// by nvidia-smi, among those that CUDA_VISIBLE_DEVICES leaves.
 std::unique_ptr<Backend> cuda_backend(int device);
 
 }  // namespace mdctrig

@@ -90,7 +90,7 @@ class Batch {
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
-  /// Touches all its memory and locks it in. False if the kernel refuses to lock; the batch works anyway.
+  /// Touches all of `memory()` and locks it in. False if the kernel refuses to lock; the batch works anyway.
   virtual bool pin() = 0;
 
   void clear() { events_ = hits_ = column_bytes_ = keep_words_ = 0; }

@@ -24,8 +24,8 @@ struct GridLayout {
 
   std::vector<Ring> rings;
   std::vector<Window> windows;  ///< By position: the window that starts at its column.
-  std::vector<std::uint64_t>
-      starts;    ///< A bit a position: whether it is a column, and not a copy or padding.
+  /// A bit a position: whether it is a column, and not a copy or padding.
+  std::vector<std::uint64_t> starts;
   int rows = 0;  ///< Of the tallest superlayer.
 };
 

@@ -9,7 +9,7 @@
 
 namespace mdctrig {
 
-/// The columns that are empty, like the next.
+/// Bit i is set if columns i and i + 1 are both empty.
 MDCTRIG_HOST_DEVICE unsigned run_ends(unsigned occupied) { return ~(occupied | occupied >> 1); }
 
 /// Calls `emit(first column, width)` for each segment of the run that starts at `column`.

@@ -29,6 +29,8 @@ Bytes trial_frame(const Chamber& chamber, std::minstd_rand& random) {
       hits.push_back({wire, std::int32_t(random() % trial_values), std::int32_t(random() % trial_values)});
     builder.add(0, percent, 0, hits, frame);
   }
+  const Hit perhaps_foreign{make_wire(max_layers - 1, max_wires - 1)};
+  builder.add(0, 1, 0, {&perhaps_foreign, 1}, frame);
   builder.flush(frame);
   return frame;
 }

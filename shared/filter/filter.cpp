@@ -8,6 +8,8 @@ namespace mdctrig {
 
 FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
                              const std::function<void()>& before_frame) {
+  if (rule.chamber().grid_hash() != grid_hash_)
+    throw Error("the filter was made for another chamber than {}", rule.chamber().describe());
   FilterStatistics statistics;
   auto lap = [last = std::chrono::steady_clock::now()]() mutable {
     const auto start = std::exchange(last, std::chrono::steady_clock::now());
@@ -41,12 +43,12 @@ std::span<const Frame> Filter::fill_batch(const Rule& rule, std::span<const Fram
     const Frame& frame = frames[count];
     if (rule.can_judge(frame)) {
       if (!batch_->add(frame, rule.columns_read())) break;
-      if (const Network* network = rule.library().network()) range_check_.sample(*network, frame, statistics);
+      range_check_.sample(rule, frame, statistics);
+      if (rule.conditions().has_time_window() && !frame.has(content::tdc))
+        statistics.untimed += frame.header.events;
     } else {
       statistics.lacking_columns += frame.header.events;
     }
-    if (rule.conditions().has_time_window() && !frame.has(content::tdc))
-      statistics.untimed += frame.header.events;
   }
   if (count == 0)
     throw Error("the frame of event {} has {} hits, too many for an input frame of 4 MiB",

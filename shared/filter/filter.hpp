@@ -11,18 +11,20 @@ namespace mdctrig {
 
 /// Turns input frames into output frames, through one batch and a rule's chain. The daemon and the offline
 /// tools all decide here. One thread uses a filter at a time; on a GPU, each filter has a stream of its own.
-/// It allocates only while its buffers grow to the size of the traffic.
+/// It allocates only while its buffers grow to the size of the traffic, and for a batch that overflows.
 class Filter {
  public:
   Filter(const Backend& backend, const Chamber& chamber, Forward forward = Forward::both)
-      : batch_(backend.make_batch(chamber)), writer_(backend.compactor(), forward) {}
+      : grid_hash_(chamber.grid_hash()),
+        batch_(backend.make_batch(chamber)),
+        writer_(backend.compactor(), forward) {}
 
   /// See Batch::pin. It takes sizeof(BatchMemory) bytes.
   bool pin() { return batch_->pin(); }
 
   /// Appends to `out` one frame for each of `frames`, which are checked and of the rule's chamber.
-  /// `before_frame` may first append something else, such as a link's header. Throws only if the device
-  /// fails, or on a frame with more hits than any input may have.
+  /// `before_frame` may first append something else, such as a link's header. Throws if the device fails, if
+  /// the rule is for another chamber, or on a frame with more hits than any input may have.
   FilterStatistics run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
                        const std::function<void()>& before_frame = {});
 
@@ -30,6 +32,7 @@ class Filter {
   std::span<const Frame> fill_batch(const Rule& rule, std::span<const Frame> frames,
                                     FilterStatistics& statistics);
 
+  std::uint64_t grid_hash_;
   std::unique_ptr<Batch> batch_;
   RangeCheck range_check_;
   Decisions decisions_;

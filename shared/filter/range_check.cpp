@@ -23,14 +23,23 @@ bool is_far(const network::Measurement& trained, std::span<const std::int32_t> v
 
 }  // namespace
 
-void RangeCheck::sample(const Network& network, const Frame& frame, FilterStatistics& statistics) {
-  if (!network.tdc && !network.adc) return;
+void RangeCheck::sample(const Rule& rule, const Frame& frame, FilterStatistics& statistics) {
+  if (rule.library().columns() == 0) return;
+  const Network& network = *rule.library().network();
+  const Conditions& conditions = rule.conditions();
   for (std::size_t event = 0; event < frame.header.events; ++event) {
     const std::uint64_t seen = events_seen_++;
     const std::size_t hits = frame.wires_of(event).size();
     if ((seen >= stride && seen % stride != 0) || hits < fewest_hits) continue;
     const auto far = [&](const auto& trained, auto column) {
-      return trained && is_far(*trained, column.subspan(frame.hit_begin[event], hits));
+      const std::size_t first = frame.hit_begin[event];
+      if (!trained || !is_far(*trained, column.subspan(first, hits))) return false;
+      // A wide readout is no fault if the time window leaves the network what it was trained on.
+      in_time_.clear();
+      for (std::size_t hit = first; hit < first + hits && frame.has(content::tdc); ++hit)
+        if (conditions.tdc_min <= frame.tdc[hit] && frame.tdc[hit] <= conditions.tdc_max)
+          in_time_.push_back(column[hit]);
+      return in_time_.size() < fewest_hits || is_far(*trained, in_time_);
     };
     statistics.range_checked += 1;
     statistics.out_of_range += far(network.tdc, frame.tdc) || far(network.adc, frame.adc) ? 1 : 0;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "mdctrig/event/frame.hpp"
+#include "mdctrig/filter/rule.hpp"
 #include "mdctrig/filter/statistics.hpp"
-#include "mdctrig/network/network.hpp"
 
 namespace mdctrig {
 
@@ -10,10 +10,11 @@ namespace mdctrig {
 class RangeCheck {
  public:
   /// Counts a sample of the frame's events, which has the columns that the network reads.
-  void sample(const Network& network, const Frame& frame, FilterStatistics& statistics);
+  void sample(const Rule& rule, const Frame& frame, FilterStatistics& statistics);
 
  private:
   std::uint64_t events_seen_ = 0;
+  std::vector<std::int32_t> in_time_;
 };
 
 }  // namespace mdctrig

@@ -55,7 +55,8 @@ HWY_NOINLINE void emit_windows(const Tables& tables, Workspace& work, std::span<
     memory.segment_begin[++first_event] = begin + rank_of(candidates.fired.data(), event.candidates_end);
 }
 
-/// Lists the positions of two empty columns that a run follows. A ring's first columns do so at their copies.
+/// Lists the positions of two empty columns that a run follows. A run that starts at column 0 or 1 is
+/// found at its ring's end.
 HWY_INLINE std::span<const std::uint16_t> list_gaps(const GridLayout& layout, Workspace& work,
                                                     const std::uint8_t* grid) {
   std::uint8_t* const occupied = work.occupied.data();
@@ -92,7 +93,7 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
   };
   const auto emit = [&](GridLayout::Ring ring) {
     return [&, ring](int column, int width) HWY_ATTR {
-      // Only a run at the end of its ring can come out of order.
+      // Few come out of order: those of a run that wraps around, or closes on itself.
       const Cut cut{std::uint16_t(ring.start + column), std::uint16_t(width)};
       Cut* place = end++;
       for (; HWY_UNLIKELY(place != cuts && place[-1].position > cut.position); --place) *place = place[-1];

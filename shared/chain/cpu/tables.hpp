@@ -86,7 +86,7 @@ struct ConditionTables {
 
 /// Eight templates, one to each bit of a byte.
 struct alignas(64) TemplateGroup {
-  /// By a row's hits: the templates that need no more of that row.
+  /// By a row's hits: the templates whose trigger cells in that row are all hit.
   std::array<ByteTable, max_rows> satisfied;
   std::array<ByteTable, max_rows> recovered;  ///< By the templates that fired: their recoveries in a row.
   ByteTable applying;                         ///< The templates of superlayers 0 to 15, and of 16 to 31.

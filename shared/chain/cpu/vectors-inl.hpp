@@ -147,7 +147,7 @@ class Indices {
 #endif
 };
 
-/// Stores those of 8 values whose bit is set, and garbage up to 8 places on. Returns the end of the former.
+/// Stores those of 8 values whose bit is set, and returns their end. May write 8 values in any case.
 HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8_t bits, std::uint16_t* to) {
   const hn::Full128<std::uint8_t> d;
   const auto all = LoadU(d, reinterpret_cast<const std::uint8_t*>(values));
@@ -156,7 +156,7 @@ HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8
   return to + std::popcount(std::uint32_t{bits});
 }
 
-/// Stores those of 64 values whose bit is set, and garbage up to 64 places on. Returns the end of the former.
+/// Stores those of 64 values whose bit is set, and returns their end. May write 64 values in any case.
 HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bits, std::uint16_t* to) {
 #if MDCTRIG_HAVE_VBMI2
   // In a register, then stored: compressing straight to memory is very slow on Zen 4.
@@ -173,8 +173,8 @@ HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bi
   return to;
 }
 
-/// Appends `first` + i for each bit i of the workspace's `block_bits`, which are few, and garbage. Returns
-/// the end of the former.
+/// Appends `first` + i for each set bit i of the workspace's `block_bits`, which are few. May write up to 64
+/// values past the returned end.
 HWY_INLINE std::uint16_t* list_set_bits(Workspace& work, std::size_t first, std::uint16_t* to) {
 #if MDCTRIG_HAVE_VBMI2
   const hn::Half<decltype(d8)> half;

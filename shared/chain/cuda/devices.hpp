@@ -14,8 +14,8 @@ namespace mdctrig::cuda {
 /// Domain, bus and device.
 using PciAddress = std::array<int, 3>;
 
-/// The runtime's number for the device that nvidia-smi calls `number`. The one puts the fastest first, and
-/// the other goes by the bus. `addresses` are in the runtime's order.
+/// The runtime's number for the device that nvidia-smi calls `number`. The runtime puts the fastest first,
+/// and nvidia-smi goes by the bus. `addresses` are in the runtime's order.
 inline int runtime_number(int number, std::span<const PciAddress> addresses) {
   if (number < 0 || number >= std::ssize(addresses))
     throw Error("there is no CUDA device {}: this host has {}, numbered from 0", number, addresses.size());

@@ -43,7 +43,7 @@ MDCTRIG_HOST_DEVICE std::uint32_t funnel(std::uint32_t low, std::uint32_t high, 
 /// The cells of a window that are in its first column.
 inline constexpr Mask first_column = 0x0101010101010101;
 
-/// With the word after it, into which its last windows reach.
+/// Four words of a plane, and the next, into which their last windows reach.
 struct Strip {
   std::uint32_t words[strip_words + 1];
 };

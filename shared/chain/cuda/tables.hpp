@@ -36,7 +36,7 @@ struct alignas(16) Term {
 
 /// 32 templates, one to each bit of a word. A warp's look-ups in one table of 16 are a single memory access.
 struct TemplateGroup {
-  /// By four cells' hits: the templates that need no more of those.
+  /// By four cells' hits: the templates whose trigger cells there are all hit.
   std::uint32_t satisfied[2 * max_rows][16];
   Mask recovered[word_bits / 4][16];  ///< By four templates' firing: the union of their recoveries.
   std::uint32_t applying[max_superlayers];

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "backends.hpp"
+#include "mdctrig/io/error.hpp"
 #include "tests/support/random_network.hpp"
 
 namespace mdctrig::testing {
@@ -131,7 +132,7 @@ TEST_P(OnEachBackend, AgreesWhenNoTemplateCanFire) {
   EXPECT_EQ(statistics.segments, 0);
 }
 
-TEST_P(OnEachBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) {
+TEST_P(OnEachBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) try {
   std::vector<Layer> layers(max_layers);
   for (int layer = 0; layer < max_layers; ++layer)  // 32 superlayers, the first of them 8 layers tall.
     layers[layer] = {layer < 8 ? 0 : 1 + (layer - 8) * 31 / 56, max_wires, 100.0 + layer, 0, 0, -1, 1};
@@ -145,6 +146,11 @@ TEST_P(OnEachBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) {
   expect_as_reference(input, library);
   EXPECT_GT(statistics.segments, chamber.window_count());
   expect_as_reference(input, with_random_network(random, library), random_conditions(random, chamber));
+} catch (const Error& error) {
+  // Only an A100, an H100 or the like has room for this chamber.
+  ASSERT_NE(std::string_view(error.what()).find("bytes of shared memory"), std::string_view::npos)
+      << error.what();
+  GTEST_SKIP() << error.what();
 }
 
 TEST_P(OnEachBackend, FinishesAFullBatchThatOverflowsItsSegmentSpace) {

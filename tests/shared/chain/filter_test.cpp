@@ -105,8 +105,8 @@ TEST_P(OnEachBackend, PassesTheTrialThatAGpuMust) {
 
 TEST(Filter, NoticesTimesFarFromTheTrainedOnes) {
   const auto backend = cpu_backend();
-  const Rule rule(*backend, timed());
-  const auto judge = [&](int zero, double scale) {
+  const auto judge = [&](int zero, double scale, const Conditions& conditions = {}) {
+    const Rule rule(*backend, timed(), conditions);
     std::vector<Hit> hits(160, {make_wire(0, 0)});
     for (int i = 0; i < std::ssize(hits); ++i) hits[i].tdc = zero + static_cast<int>(scale * i);
     Bytes input, output;
@@ -115,8 +115,19 @@ TEST(Filter, NoticesTimesFarFromTheTrainedOnes) {
   };
   EXPECT_NO_THROW(judge(0, 1));
   EXPECT_NO_THROW(judge(30, 0.5));
+  const Conditions window{.tdc_min = 0, .tdc_max = 160};
+  EXPECT_NO_THROW(judge(-400, 6, window));
+  EXPECT_THROW(judge(4900, -1, window), Error);
   for (const auto& unit : {std::pair(4900, -1.0), {80, 1.0}, {-800, 11.0}, {50, 0.01}})
     EXPECT_TRUE(refuses("tdc from 0 to 160", [&] { judge(unit.first, unit.second); })) << unit.first;
+}
+
+TEST(Filter, RefusesARuleForAnotherChamber) {
+  const auto backend = cpu_backend();
+  Filter filter(*backend, Chamber("small", {{0, 8, 100, 0, 0, -1, 1}}));
+  Bytes output;
+  EXPECT_TRUE(
+      refuses("another chamber than STCF", [&] { filter.run(Rule(*backend, innermost()), {}, output); }));
 }
 
 TEST(ChooseBackend, SaysWhichAndWhy) {

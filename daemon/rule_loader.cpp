@@ -1,5 +1,7 @@
 #include "rule_loader.hpp"
 
+#include <future>
+
 #include "log.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
@@ -25,9 +27,16 @@ LoadResult RuleLoader::prepare(RuleFiles& files) {
   return {files.started, rule, printable(rule->describe())};
 }
 
-void RuleLoader::store(const RuleFiles& files, LoadResult& result) const {
+void RuleLoader::store(const RuleFiles& files, LoadResult& result) {
+  const auto keep = std::make_shared<std::packaged_task<void()>>(
+      [this, decision = result.rule->hash(), library = encode_library(result.rule->library()),
+       conditions = files.conditions_text] { store_.keep(decision, library, conditions); });
+  std::future<void> kept = keep->get_future();
   try {
-    store_.keep(result.rule->hash(), encode_library(result.rule->library()), files.conditions_text);
+    if (!store_thread_.post([keep] { (*keep)(); }) ||
+        kept.wait_for(std::chrono::seconds(5)) != std::future_status::ready)
+      throw Error("the folder's file system does not answer");
+    kept.get();
   } catch (const std::exception& error) {
     result.store_failure = printable(error.what());
   }
@@ -43,6 +52,8 @@ void RuleLoader::reload(const Chamber& chamber, std::function<void(LoadResult)> 
         throw Error("{} is for another chamber, {}, and a change of chamber needs a restart",
                     settings_.library, found.describe());
       }
+      if (backend_.name() == "cuda" && !agrees_with_reference(backend_, files.library))
+        throw Error("{} disagrees with the reference backend on {}", backend_.hardware(), settings_.library);
       result = prepare(files);
       store(files, result);
     } catch (const std::exception& error) {

@@ -37,8 +37,9 @@ class RuleLoader {
 
   /// Takes the library and conditions out of `files`. Throws if the backend cannot use them.
   LoadResult prepare(RuleFiles& files);
-  /// Keeps the files that `result` was prepared from, or notes in it why that failed.
-  void store(const RuleFiles& files, LoadResult& result) const;
+  /// Keeps the files that `result` was prepared from, or notes in it why that failed. It gives up
+  /// waiting for a file system that hangs.
+  void store(const RuleFiles& files, LoadResult& result);
   /// On the loader's thread: reads, prepares and stores the files, then calls `done`.
   /// A library that is not for `chamber` fails.
   void reload(const Chamber& chamber, std::function<void(LoadResult)> done);
@@ -49,6 +50,7 @@ class RuleLoader {
   const Settings& settings_;
   const Backend& backend_;
   DecisionStore store_;
+  BackgroundThread store_thread_{"mdctrigd-store", Priority::normal, 16};
   BackgroundThread thread_{"mdctrigd-load", Priority::low};
 };
 

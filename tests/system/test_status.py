@@ -168,3 +168,13 @@ def test_a_store_that_cannot_be_written_shows_but_stops_no_reload(rig):
     assert daemon.library_hash() == rig.sample.hashes[1]
     assert daemon.metrics()["decision_stored"] == 0
     assert "could not be stored" in status(daemon)["trouble"]
+
+
+def test_a_store_that_hangs_stops_no_start(rig):
+    (folder := Path(f"mdctrig-decisions/{rig.sample.hashes[0]:016x}")).mkdir(parents=True)
+    os.mkfifo(folder / "library.tpl")  # Opening it waits for a reader.
+    daemon = rig.daemon()
+    daemon.await_log("does not answer")
+    rig.receive(daemon.output, "kept.hits")
+    rig.send(daemon.input).succeed()
+    rig.sample.assert_delivered("kept.hits")

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(mdctrig VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Track-segment trigger for drift chambers")
+project(mdctrig VERSION 1.1.0 LANGUAGES CXX DESCRIPTION "Track-segment trigger for drift chambers")
 
 option(MDCTRIG_CUDA "Build the CUDA matcher if the toolkit is found" ON)
 option(MDCTRIG_TRAINER "Build mdctrig-train, which needs LibTorch" ON)
@@ -13,7 +13,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")  # Assertions stay on: none is in a loop over hits.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

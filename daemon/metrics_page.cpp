@@ -1,6 +1,6 @@
 #include "metrics_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "monitoring.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <prometheus/text_serializer.h>
 
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #include "reject_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "tap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

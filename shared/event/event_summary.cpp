@@ -1,6 +1,6 @@
 #include "mdctrig/event/event_summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

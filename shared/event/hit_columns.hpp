@@ -67,6 +67,7 @@ static_assert(std::popcount(all) == hit_column_infos.size() + 2, "each column ne
 /// A `Column<type>` for each optional hit column.
 template <template <class> class Column>
 struct HitColumns {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
 #define MDCTRIG_COLUMN(name, type, bit, kind) Column<type> name{};
   MDCTRIG_HIT_COLUMNS(MDCTRIG_COLUMN)
 #undef MDCTRIG_COLUMN

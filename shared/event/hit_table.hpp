@@ -1,8 +1,7 @@
 // The one reader of hit tables, whether they are CSV files or arrays.
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
-#include <unordered_map>
+#include <map>
 
 #include "mdctrig/event/frame_builder.hpp"
 #include "mdctrig/event/hit_layout.hpp"
@@ -48,7 +47,7 @@ class HitTable {
   std::size_t max_event_hits_ = 0;
   FrameColumns<Buffer> rows_;  ///< Its wires and hit columns, in the table's order.
   std::vector<Event> events_;
-  std::unordered_map<Name, std::size_t, boost::hash<Name>> index_;
+  std::map<Name, std::size_t> index_;
   Buffer<std::int64_t> runs_;  ///< These three are of the rows of one block.
   Buffer<std::uint64_t> numbers_;
   Buffer<std::uint32_t> flags_;

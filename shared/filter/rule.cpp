@@ -1,6 +1,6 @@
 #include "mdctrig/filter/rule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mdctrig {
 

@@ -1,6 +1,6 @@
 #include "mdctrig/link/connections.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/random.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "mdctrig/link/inbox.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mdctrig::link {
 

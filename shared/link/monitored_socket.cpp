@@ -1,6 +1,6 @@
 #include "mdctrig/link/monitored_socket.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "mdctrig/link/name_lookup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netdb.h>
 
 #include <array>

@@ -1,7 +1,7 @@
 // Kinds of command-line flag that CLI11 lacks. Only for programs that use it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "mdctrig/sample/score.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cassert>
 #include <cmath>

@@ -1,7 +1,7 @@
 // The floor under the daemon's cost: a bare ZeroMQ relay over loopback TCP, with no checks, no matching and
 // no acknowledgements. It prints its two endpoints, for `mdctrig send` and `mdctrig receive` with `--link
 // plain`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <zmq.hpp>
 

@@ -210,6 +210,11 @@ std::optional<Options> parse_options(int argc, char** argv) {
   options.provenance["templates"] = std::to_string(options.templates);
   for (const std::string& column : columns) options.confirm.columns |= usable_columns.at(column);
   if (options.refine.copies) options.confirm.mirror = options.refine.copies > 1;
+  if (!options.sample.held_out && options.method != Method::two_stages && options.method != Method::refined) {
+    // These promise no retention, so a small sample is better spent on training.
+    options.sample.held_out = 0.2;
+    options.provenance["held-out"] = "0.2";
+  }
   options.segments.shape = shapes.at(shape);
   if (options.inputs.empty() && options.method != Method::geometric) throw Error("no input file is given");
   if (!has_extension(options.output, ".tpl")) throw Error("the output '{}' must end in .tpl", options.output);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <map>
 
 #include "mdctrig/event/event_file.hpp"
@@ -47,8 +48,10 @@ void gather_hits(const std::string& path, const Frame& frame, std::size_t event,
   }
 }
 
-/// Events of one name stay together. Names are hashes, so holding out the lowest is a random choice.
-void split(const Events& events, std::span<const std::uint64_t> names, double held_out, Sample& sample) {
+/// Events of one name stay together. Names are hashes, so holding out the lowest is a random choice. Unless
+/// the share must be met `exactly`, or few names have many events, each name decides its own side.
+void split(const Events& events, std::span<const std::uint64_t> names, double held_out, bool exactly,
+           Sample& sample) {
   constexpr std::size_t fewest_draws = 2;  // On a side: one gives no error.
   struct Group {
     std::size_t events = 0;
@@ -64,11 +67,13 @@ void split(const Events& events, std::span<const std::uint64_t> names, double he
         "library",
         events.size(), groups.size(), fewest_draws + fewest_training);
 
+  const bool by_count = exactly || groups.size() < events.size();
   std::size_t held_events = 0;
   std::uint32_t held_draws = 0;
   std::uint32_t training_draws = 0;
   for (auto& [name, group] : groups) {
-    const bool wanted = held_draws < fewest_draws || held_events < held_out * events.size();
+    const bool drawn = by_count ? held_events < held_out * events.size() : std::ldexp(name, -64) <= held_out;
+    const bool wanted = drawn || held_draws < fewest_draws;
     const bool hold = wanted && held_draws + fewest_training < groups.size();
     group.side = hold ? &sample.held_out : &sample.training;
     group.draw = hold ? held_draws++ : training_draws++;
@@ -152,7 +157,7 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
   }
   const double held_out =
       settings.held_out.value_or(std::clamp(250.0 / std::max<double>(all.size(), 1), 0.2, 0.5));
-  split(all, names, held_out, sample);
+  split(all, names, held_out, !settings.held_out, sample);
 
   const auto has_signal = [](const Events& events) { return std::ranges::any_of(events.labels, is_signal); };
   const std::size_t events = all.size();

@@ -27,13 +27,15 @@ def test_the_quick_study_writes_a_whole_report():
     assert done.returncode == 0, done.stderr
 
     page = Path("study/report.html").read_text()
-    assert re.findall(r'src="(\w+)', page) == ["data"] * 7
+    assert re.findall(r'src="(\w+)', page) == ["data"] * 8
     assert "&lt;i&gt;$x^" in page
     tables = {f"table{n}" for n in (1, 2, 3, 4)} | {f"figure{n}" for n in (4, 5, 6, 7)}
     assert {path.stem for path in Path("study").iterdir()} == tables | {
         "clusters",
         "curves",
         "gallery",
+        "second-stage",
+        "shipped",
         "triggers",
         "report",
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from . import background, libraries, momentum, speed
+from . import background, libraries, momentum, second_stage, speed
 from .lab import FULL, QUICK, Lab, ProgramError
 from .report import Section, write_report
 
@@ -56,6 +56,8 @@ def study(arguments: argparse.Namespace) -> None:
         libraries.methods,
         libraries.curves,
         libraries.channels,
+        second_stage.same_sample,
+        second_stage.shipped_libraries,
         speed.batch_times,
         libraries.gallery,
     ]

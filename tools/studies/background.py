@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from .lab import SHIPPED, Json, Lab, ProgramError, Sample
+from .lab import SHIPPED_TEMPLATES, Json, Lab, ProgramError, Sample
 from .recipes import BACKGROUNDS, CHANNELS, collisions
 from .report import Section, figures, panels, percents, series
 
@@ -56,7 +56,7 @@ def compare(lab: Lab, recording: Recording) -> list[Json]:
 
 def clusters(lab: Lab, recordings: Sequence[Recording]) -> Section:
     rows = [row for recording in recordings for row in compare(lab, recording)]
-    nominal = lab.evaluate(SHIPPED, Sample(lab.size.channel_events, "none"), "--clusters")
+    nominal = lab.evaluate(SHIPPED_TEMPLATES, Sample(lab.size.channel_events, "none"), "--clusters")
     rows += cluster_rows("STCF", "our simulation", nominal)
 
     chambers = series(rows, "chamber")
@@ -85,7 +85,7 @@ def clusters(lab: Lab, recordings: Sequence[Recording]) -> Section:
 
 def hit_ratios(lab: Lab) -> Section:
     def row(channel: str, background: int) -> Json:
-        result = lab.evaluate(SHIPPED, collisions(lab, channel, background))
+        result = lab.evaluate(SHIPPED_TEMPLATES, collisions(lab, channel, background))
         per_event = {
             f"{kind}_per_event": result[kind] / result["events"]
             for kind in ("signal_hits", "background_hits")

@@ -41,7 +41,11 @@ QUICK = Size(
     1000,
     50,
     256,
-    {"paper": ("--steps", 20), "default": ("--steps", 20, "--rounds", 2)},
+    {
+        "paper": ("--steps", 20),
+        "default": ("--steps", 20, "--rounds", 2),
+        "two stages": ("--steps", 20, "--rounds", 2, "--network-steps", 30),
+    },
     every_point=False,
 )
 
@@ -54,15 +58,17 @@ class Sample:
     efficiency: float = 0.95
     seed: int = 1
     options: tuple[object, ...] = ()
+    timed: bool = False
 
 
 @dataclass(frozen=True)
 class Library:
-    method: str
-    templates: int
+    method: str  # The trainer's, where "default" makes templates only; or "two stages".
+    templates: int  # 0 leaves it to the trainer.
     options: tuple[object, ...] = ()
     pt: tuple[int, int] = (120, 1500)
     efficiency: float = 1  # Of its training sample.
+    sample: Sample | None = None  # To train on at any pT, instead of muons.
 
 
 @dataclass(frozen=True)
@@ -70,8 +76,8 @@ class Merged:
     parts: tuple[Library, ...]
 
 
-SHIPPED = "shipped"
-AnyLibrary = Library | Merged | str  # A string is the shipped library, or a file.
+SHIPPED_TEMPLATES = "shipped-templates"
+AnyLibrary = Library | Merged | str  # A string is a shipped library, or a file.
 TRAINING_SEED = 1001  # No sample that judges a library has it.
 
 
@@ -109,15 +115,13 @@ class Lab:
 
     def sample(self, sample: Sample) -> Path:
         return self._make(
-            sample, ".hits", "mdctrig", "simulate", "--threads", 1, "--no-tdc", "--events", sample.events,
+            sample, ".hits", "mdctrig", "simulate", "--threads", 1, "--events", sample.events,
             "--channel", sample.channel, "--background", sample.background, "--efficiency", sample.efficiency,
-            "--seed", sample.seed, *sample.options,
+            "--seed", sample.seed, "--no-adc" if sample.timed else "--no-tdc", *sample.options,
         )  # fmt: skip
 
     def library(self, library: AnyLibrary) -> list[str]:
         """The option that names it."""
-        if library == SHIPPED:
-            return []
         return ["--library", library if isinstance(library, str) else str(self._train(library))]
 
     def _train(self, library: Library | Merged) -> Path:
@@ -128,11 +132,16 @@ class Lab:
         muons = Sample(
             self.size.training_events, "muon", 1, library.efficiency, TRAINING_SEED, ("--tracks", 4, *pt)
         )
-        command: list[object] = ["mdctrig-train", "--method", library.method, "--threads", 1, *pt]
-        command += ["--templates", library.templates, "--allow-blind-layers", *library.options]
+        methods = {"default": ["--templates-only"], "two stages": []}
+        command: list[object] = ["mdctrig-train", *methods.get(library.method, ["--method", library.method])]
+        command += ["--threads", 1, "--allow-blind-layers", *library.options]
+        if library.sample is None:
+            command += pt
+        if library.templates:
+            command += ["--templates", library.templates]
         command += self.size.trainer_options.get(library.method, ())
         if library.method != "geometric":
-            command.append(self.sample(muons))
+            command.append(self.sample(library.sample or muons))
         return self._make(library, ".tpl", *command)
 
     def evaluate(self, library: AnyLibrary, events: Sample | Path, *options: object) -> Json:

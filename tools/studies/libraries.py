@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from .lab import SHIPPED, AnyLibrary, Json, Lab, Library
+from .lab import SHIPPED_TEMPLATES, AnyLibrary, Json, Lab, Library
 from .recipes import BACKGROUNDS, CHANNELS, GEOMETRIC, PAPER, collisions, first_groups, ours
 from .report import Section, figures, panels, percents, series
 
@@ -48,7 +48,7 @@ def output_fractions(lab: Lab) -> Section:
         return [judge(lab, label, libraries[label], background) for background in lab.size.scan(BACKGROUNDS)]
 
     caption = (
-        f"{REFERENCE} The shape groups are those of figure 5; ours is the default method, asked for 99% "
+        f"{REFERENCE} The shape groups are those of figure 5; ours is --templates-only, asked for 99% "
         "retention from 120 MeV/c. A library is named by its budget, of which it may use less."
     )
     all_rows = [row for some in lab.map(rows, libraries) for row in some]
@@ -63,7 +63,7 @@ def methods(lab: Lab) -> Section:
             "geometric with missing hits": MISSING_HITS,
             "paper's method": PAPER,
             "ours": ours(),
-            "shipped": SHIPPED,
+            "shipped-templates": SHIPPED_TEMPLATES,
         }
 
     cases = [
@@ -89,7 +89,7 @@ def curves(lab: Lab) -> Section:
         ],
         "geometric": [replace(GEOMETRIC, templates=count) for count in counts],
         "geometric with missing hits": [replace(MISSING_HITS, templates=count) for count in counts],
-        "shipped": [SHIPPED],
+        "shipped-templates": [SHIPPED_TEMPLATES],
     }
 
     def row(label: str, library: AnyLibrary) -> Json:
@@ -102,12 +102,12 @@ def curves(lab: Lab) -> Section:
     plot, axes = panels(2)
     for axis, (label, points) in product(axes, series(rows, "library").items()):
         points.sort(key=lambda point: point["background_rejection"])
-        style = "k*" if label == "shipped" else "o-"
+        style = "k*" if label == "shipped-templates" else "o-"
         axis.plot(
             percents(points, "background_rejection"),
             percents(points, "signal_retention"),
             style,
-            ms=9 if label == "shipped" else 4,
+            ms=9 if label == "shipped-templates" else 4,
             label=label,
         )
         axis.set(xlabel="background rejection, %", ylabel="signal retention, %")
@@ -122,7 +122,7 @@ def curves(lab: Lab) -> Section:
 
 
 def channels(lab: Lab) -> Section:
-    libraries: dict[str, AnyLibrary] = {"shipped": SHIPPED, "paper's method": PAPER}
+    libraries: dict[str, AnyLibrary] = {"shipped-templates": SHIPPED_TEMPLATES, "paper's method": PAPER}
 
     def row(label: str, channel: str, background: int) -> Json:
         result = lab.evaluate(libraries[label], collisions(lab, channel, background), "--pt-edges", 150)
@@ -140,8 +140,8 @@ def channels(lab: Lab) -> Section:
 
 
 def gallery(lab: Lab) -> Section:
-    templates = lab.templates(SHIPPED)
-    use = lab.evaluate(SHIPPED, collisions(lab), "--by-template")["by_template"]
+    templates = lab.templates(SHIPPED_TEMPLATES)
+    use = lab.evaluate(SHIPPED_TEMPLATES, collisions(lab), "--by-template")["by_template"]
     across = 13
     down = -(-len(templates) // across)
     plot = Figure(figsize=(10, 0.85 * down), layout="constrained")
@@ -188,4 +188,4 @@ def gallery(lab: Lab) -> Section:
         "Dark cells are the trigger, light blue ones the rest of the recovery mask; the innermost layer is "
         "at the bottom. A template that applies to only some superlayers lists them after its number."
     )
-    return Section("gallery", "The shipped templates", caption, rows, plot)
+    return Section("gallery", "The templates of shipped-templates", caption, rows, plot)

@@ -5,7 +5,7 @@ from statistics import mean
 
 from matplotlib.axes import Axes
 
-from .lab import SHIPPED, AnyLibrary, Json, Lab
+from .lab import SHIPPED_TEMPLATES, AnyLibrary, Json, Lab
 from .recipes import PAPER, PT_RANGES, SHAPE_GROUPS, first_groups, single_muons, trained_on
 from .report import Section, figures, panels, percents, series
 
@@ -13,21 +13,28 @@ EDGES = (50, 60, 70, 80, 90, 100, 110, 120, 130, 150, 200, 300, 400, 600, 800, 1
 MUONS = "Single muons without background; a point is the mean over the tracks of its interval."
 
 
+def pt_options() -> tuple[str, str]:
+    return "--pt-edges", ",".join(map(str, EDGES))
+
+
+def pt_rows(result: Json) -> list[Json]:
+    """Of an evaluation with `pt_options`."""
+    return [
+        {
+            **{key: interval[key] for key in ("pt_min_mev", "pt_max_mev", "tracks")},
+            **figures(interval, "hit_on_track_efficiency", "mean_track_efficiency"),
+        }
+        for interval in result["by_pt"][1:-1]
+    ]
+
+
 def measure(lab: Lab, cases: Sequence[tuple[str, AnyLibrary, float]]) -> list[Json]:
     """Each case is a label, a library and a detector efficiency."""
 
     def rows(label: str, library: AnyLibrary, efficiency: float) -> list[Json]:
-        result = lab.evaluate(library, single_muons(lab, efficiency), "--pt-edges", ",".join(map(str, EDGES)))
-        return [
-            {
-                "library": label,
-                "templates": result["templates"],
-                "detector_efficiency": efficiency,
-                **{key: interval[key] for key in ("pt_min_mev", "pt_max_mev", "tracks")},
-                **figures(interval, "hit_on_track_efficiency", "mean_track_efficiency"),
-            }
-            for interval in result["by_pt"][1:-1]
-        ]
+        result = lab.evaluate(library, single_muons(lab, efficiency), *pt_options())
+        case = {"library": label, "templates": result["templates"], "detector_efficiency": efficiency}
+        return [case | row for row in pt_rows(result)]
 
     return [row for case in lab.map(lambda case: rows(*case), cases) for row in case]
 
@@ -73,7 +80,7 @@ def shape_groups(lab: Lab) -> Section:
 
 
 def detector_efficiencies(lab: Lab) -> Section:
-    libraries: dict[str, AnyLibrary] = {"paper's method": PAPER, "shipped library": SHIPPED}
+    libraries: dict[str, AnyLibrary] = {"paper's method": PAPER, "shipped-templates": SHIPPED_TEMPLATES}
     efficiencies = lab.size.scan((1.0, 0.98, 0.95, 0.9, 0.85))
     rows = measure(
         lab, [(*library, efficiency) for efficiency in efficiencies for library in libraries.items()]
@@ -104,7 +111,7 @@ def trigger_sizes(lab: Lab) -> Section:
         }
 
     rows = [row(f"{pt[0]}–{pt[1]} MeV/c", trained_on(pt)) for pt in lab.size.scan(PT_RANGES)]
-    rows += [row(*group) for group in SHAPE_GROUPS.items()] + [row("shipped", SHIPPED)]
+    rows += [row(*group) for group in SHAPE_GROUPS.items()] + [row("shipped-templates", SHIPPED_TEMPLATES)]
     return Section(
         "triggers", "How sparse the triggers are", "Means over the libraries of figures 4 and 5.", rows
     )

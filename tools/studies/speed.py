@@ -3,7 +3,7 @@
 import re
 from statistics import median
 
-from .lab import SHIPPED, AnyLibrary, Json, Lab, Library, Sample
+from .lab import SHIPPED_TEMPLATES, AnyLibrary, Json, Lab, Library, Sample
 from .recipes import CHANNELS
 from .report import Section, panels, series
 
@@ -30,7 +30,7 @@ def time_batch(lab: Lab, library: AnyLibrary, backend: str, repeats: int) -> Jso
     seconds = median(float(re.findall(r"matching took ([\d.]+) s", summary)[0]) for summary in summaries)
     name = re.findall(r"^backend (\w+)", summaries[0], re.MULTILINE)[0]
     return {
-        "matcher": f"{name}, {'shipped library' if library == SHIPPED else 'TOP-N'}",
+        "matcher": f"{name}, {'shipped-templates' if library == SHIPPED_TEMPLATES else 'TOP-N'}",
         "templates": len(lab.templates(library)),
         "batch_ms": 1e3 * seconds * BATCH_EVENTS / events,
         "events_per_second": round(events / seconds),
@@ -47,7 +47,7 @@ def batch_times(lab: Lab) -> Section:
         for library in libraries
         if library.templates <= LARGEST_FOR_REFERENCE
     ]
-    rows.append(time_batch(lab, SHIPPED, "auto", 5))
+    rows.append(time_batch(lab, SHIPPED_TEMPLATES, "auto", 5))
 
     plot, (axis,) = panels()
     for label, points in series(rows, "matcher").items():

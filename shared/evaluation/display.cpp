@@ -183,6 +183,14 @@ std::string title(const EventFates& fates) {
                                                                : "");
 }
 
+/// On two lines, if it is long and has a semicolon to break at.
+std::string subtitle(const std::string& text) {
+  constexpr std::size_t line = 145;
+  const std::size_t cut = text.size() > line ? text.rfind("; ", line) : std::string::npos;
+  if (cut == std::string::npos) return caption(20, 50, 11, text);
+  return caption(20, 50, 11, text.substr(0, cut + 1)) + caption(20, 64, 11, text.substr(cut + 2));
+}
+
 std::string segment_count(const Frame& out) {
   return out.has(content::segments) ? fmt::format("{} segments", out.header.segments)
                                     : "no segments recorded";
@@ -203,8 +211,7 @@ std::string draw_event(const Chamber& chamber, const EventFates& fates, const st
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="sans-serif">)"
       "\n<rect width=\"{0}\" height=\"{1}\" fill=\"#fff\"/>\n",
       width, height);
-  svg += caption(20, 32, 20, title(fates)) + caption(20, 53, decided_by.size() > 130 ? 9 : 12, decided_by) +
-         view.superlayers();
+  svg += caption(20, 32, 20, title(fates)) + subtitle(decided_by) + view.superlayers();
 
   svg += fmt::format("<g class=\"segments\" {}>\n", segment_style);
   for (std::size_t i = 0; i < out.header.segments; ++i)

@@ -202,6 +202,26 @@ def test_libraries_stand_side_by_side(both):
     assert line.split()[2:] == ["40.00%", "100.00%"]
 
 
+def test_the_curve_passes_through_the_working_point():
+    run("simulate", "--channel", "mix", "--events", 300, "-o", "x.hits")
+    result = evaluate("x.hits", "--report", "page.html")
+    curve = [(row["signal_retention"], row["background_rejection"]) for row in result["by_threshold"]]
+    assert pytest.approx((result["signal_retention"], result["background_rejection"])) in curve
+    retentions, rejections = map(list, zip(*curve, strict=True))
+    assert retentions == sorted(retentions, reverse=True)
+    assert rejections == sorted(rejections)
+    assert retentions[0] - retentions[-1] == pytest.approx(0.05, abs=0.002)
+    assert (
+        len(series(page_data("page.html"), "Retention against rejection")["shipped, other thresholds"]) > 15
+    )
+    assert result["segments_per_crossing"] < 1.05
+
+
+def test_a_library_that_needs_times_is_not_judged_without_them():
+    run("simulate", "--no-tdc", "--events", 5, "-o", "x.hits")
+    assert "without tdc" in refusal("evaluate", "x.hits", "--library", "shipped-timed")
+
+
 def groups(path):
     return {group.get("class"): list(group) for group in ElementTree.parse(path).getroot()}
 
@@ -245,6 +265,19 @@ def test_display_shows_what_a_filtered_file_records(both, output, forward, kinds
     } == kinds
     Path("conditions.csv").write_text("condition,layer,wire\nnoisy,0,0\n")
     assert "--as-raw" in refusal("display", output, "--conditions", "conditions.csv", "-o", "x.svg")
+
+
+def test_display_tells_the_network_from_the_templates():
+    run("simulate", "--events", 1, "-o", "x.hits")
+    run("display", "x.hits", "-o", "x.svg")
+    drawn = groups("x.svg")
+    stages = [hit.get("class") for hit in drawn["background dropped"] + drawn["signal dropped"]]
+    result = evaluate("x.hits", "--report", "page.html")
+    gate = result["by_threshold"][0]
+    signal, background = result["signal_hits"], result["background_hits"]
+    by_gate = (1 - gate["signal_retention"]) * signal + gate["background_rejection"] * background
+    assert stages.count("templates") == round(by_gate) > 0
+    assert stages.count("network") == round((1 - result["output_fraction"]) * result["hits"] - by_gate) > 0
 
 
 def test_display_keeps_a_name_as_text():

@@ -1,8 +1,9 @@
 // The one reader of hit tables, whether they are CSV files or arrays.
 #pragma once
 
-#include <map>
+#include <unordered_map>
 
+#include "mdctrig/event/event_name.hpp"
 #include "mdctrig/event/frame_builder.hpp"
 #include "mdctrig/event/hit_layout.hpp"
 #include "mdctrig/event/wire_census.hpp"
@@ -24,7 +25,7 @@ class HitTable {
   bool read(Bytes& out, std::uint64_t decision);
 
  private:
-  using Name = std::pair<std::int64_t, std::uint64_t>;
+  using Name = EventName;
   struct Event {
     Name name;
     std::size_t entry;
@@ -47,7 +48,7 @@ class HitTable {
   std::size_t max_event_hits_ = 0;
   FrameColumns<Buffer> rows_;  ///< Its wires and hit columns, in the table's order.
   std::vector<Event> events_;
-  std::map<Name, std::size_t> index_;
+  std::unordered_map<Name, std::size_t, EventNameHash> index_;
   Buffer<std::int64_t> runs_;  ///< These three are of the rows of one block.
   Buffer<std::uint64_t> numbers_;
   Buffer<std::uint32_t> flags_;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
@@ -88,7 +89,10 @@ void AppendFile::require_name() const {
   struct stat status{};
   if (!regular_) return;
   if (fstat(descriptor_, &status) != 0) fail("write");
-  if (status.st_nlink == 0)
+  // NFS keeps an open file that is removed under such a name, until it is closed.
+  std::error_code ignored;
+  const auto now = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_), ignored);
+  if (status.st_nlink == 0 || now.filename().string().starts_with(".nfs"))
     throw Error(
         "{} has been removed or replaced, so nothing more is acknowledged; start again to make it anew",
         path_);
@@ -110,7 +114,7 @@ void AppendFile::undo() {
 }
 
 void AppendFile::trim(std::uint64_t size) {
-  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("trim");
+  if (size != size_ && ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("trim");
   size_ = kept_size_ = size;
 }
 

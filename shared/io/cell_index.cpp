@@ -57,7 +57,7 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
 }
 
 /// Turns the first eight bytes of each cell into a number, a cell a lane.
-void read_integers([[maybe_unused]] const char* text, CellIndex& index) {
+void read_integers([[maybe_unused]] std::string_view text, CellIndex& index) {
 #if HWY_TARGET == HWY_SCALAR
   std::fill_n(index.integers.begin(), index.cells, TableRow::unusual);
 #else
@@ -71,7 +71,7 @@ void read_integers([[maybe_unused]] const char* text, CellIndex& index) {
   const std::size_t cells = index.cells;
 #pragma GCC unroll 4
   for (std::size_t cell = 0; cell < cells; ++cell)
-    std::memcpy(words + cell, text + starts[cell], sizeof *words);
+    std::memcpy(words + cell, text.data() + starts[cell], sizeof *words);
   for (std::size_t cell = 0; cell < cells; cell += hn::Lanes(d)) {
     const auto word = hn::LoadU(d, words + cell);
     const auto length =
@@ -102,7 +102,7 @@ void read_integers([[maybe_unused]] const char* text, CellIndex& index) {
 
 void scan_cells(std::string_view text, char separator, CellIndex& index) {
   find_cells(text, separator, index);
-  read_integers(text.data(), index);
+  read_integers(text, index);
 }
 
 }  // namespace mdctrig::HWY_NAMESPACE

@@ -146,13 +146,23 @@ class CsvReader final : TableBlock {
     return has_number;
   }
 
+  /// Of the cells that were split last, if there are several.
+  bool is_all_numbers() const {
+    return std::ranges::count(cells_, "") + 1 < std::ssize(cells_) &&
+           std::ranges::all_of(cells_, [](std::string_view cell) {
+             return cell.empty() ||
+                    (cell.find_first_not_of("0123456789abcdefxABCDEFX+-.,") == std::string_view::npos &&
+                     std::ranges::any_of(cell, is_digit));
+           });
+  }
+
   /// The header is the first line that, split one way or another, names every required column.
   void take_header() {
     const std::string_view start = lines_;
     std::string fewest_missing = missing_columns({}, columns_);
     for (line_ = 1; !lines_.empty() && line_ <= max_header_line; ++line_) {
       std::string_view line = take_line(lines_);
-      const std::string_view above(start.data(), line.data());
+      const std::string_view above = start.substr(0, line.data() - start.data());
       if (line.starts_with("# ")) line.remove_prefix(2);  // As NumPy writes it.
       for (const char separator : {',', ';', '\t', '|', ' '}) {
         separator_ = separator;
@@ -176,7 +186,8 @@ class CsvReader final : TableBlock {
     all_unusual_.assign(width_, unusual);
     usual_decimal_mark_ = separator_ == ';' ? ',' : '.';
     for (line_ = 1; !above.empty(); ++line_) {
-      if (const std::string_view line = take_line(above); !is_comment(line) && holds_data(line))
+      if (const std::string_view line = take_line(above);
+          !is_comment(line) && (holds_data(line) || is_all_numbers()))
         fail("there is no header line above the data; if this is a title, start it with #");
     }
     ++line_;
@@ -209,6 +220,13 @@ class CsvReader final : TableBlock {
     // No value that we read starts with #, but one in a column of notes may.
     if (std::ranges::count(places_, std::optional<std::size_t>(0)) == 0 && holds_data(line))
       fail("this could be a comment or a row; delete the line, or the # that it starts with");
+    // NumPy writes its header as a comment, and so files that were joined have it in their middle.
+    if (split(line.substr(line.starts_with("# ") ? 2 : 0)) != nullptr &&
+        filled_cells() >= std::min<std::size_t>(width_, 3)) {
+      const std::vector<std::string> names(cells_.begin(), cells_.end());
+      if (missing_columns(names, columns_).empty() && find_columns(names, columns_, place()) != places_)
+        fail("this is a second header, with other columns; give each table a file of its own");
+    }
     lines_ = rest;
     ++line_;
     return true;
@@ -223,7 +241,8 @@ class CsvReader final : TableBlock {
   std::function<std::size_t(std::span<std::byte>)> source_;
   Buffer<char> buffer_ = Buffer<char>(max_row_bytes + 1 + CellIndex::reach);
   std::size_t filled_ = 0;
-  std::string_view lines_{buffer_.data(), 0};  ///< The whole lines in `buffer_` that are still to be read.
+  std::string_view lines_{buffer_.data(),
+                          filled_};  ///< The whole lines in `buffer_` that are still to be read.
   bool ended_ = false;
   char separator_ = ',';
   std::size_t width_ = 0;

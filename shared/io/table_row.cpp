@@ -26,8 +26,9 @@ bool parse_short_decimal(std::string_view text, double& value) {
   std::int64_t scale = 1;
   auto next = text.begin();
   for (; next != text.end() && is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
-  if (next == text.end() || *next++ != '.') return false;
-  for (; next != text.end() && is_digit(*next); ++next, scale *= 10) digits = 10 * digits + (*next - '0');
+  if (next == text.end() || *next != '.') return false;
+  for (++next; next != text.end() && is_digit(*next); ++next, scale *= 10)
+    digits = 10 * digits + (*next - '0');
   value = static_cast<double>(digits) / static_cast<double>(negative ? -scale : scale);
   return next == text.end();
 }

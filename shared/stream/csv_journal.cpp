@@ -1,7 +1,8 @@
 #include "mdctrig/stream/csv_journal.hpp"
 
+#include <sys/stat.h>
+
 #include <cstring>
-#include <optional>
 #include <utility>
 
 #include "mdctrig/io/error.hpp"
@@ -19,32 +20,63 @@ CsvJournal::CsvJournal(const std::string& csv_path, const AppendOptions& options
 std::uint64_t CsvJournal::recover(AppendFile& csv, const FrameVisitor& stored) {
   // The journal of a CSV that has been removed is of no use.
   file_.trim(csv.size() == 0 ? 0 : file_.size() / sizeof(Entry) * sizeof(Entry));
-  std::optional<std::uint64_t> torn;
+  if (struct stat status{}; fstat(csv.descriptor(), &status) == 0) inode_ = status.st_ino;
+  Entry torn{};                // The first entry since the last checkpoint whose rows are not there.
+  std::uint64_t torn_at = 0;   // Its place, or 0 if there is none.
+  std::uint64_t open_end = 0;  // Of the rows of all entries since then.
+  bool last_checkpoint_holds = true;
   for (std::uint64_t offset = 0; offset < file_.size();) {
     const ByteView entries = file_.read(offset, 4096 * sizeof(Entry));
     for (std::size_t at = 0; at < entries.size(); at += sizeof(Entry), offset += sizeof(Entry)) {
       Entry entry;
       std::memcpy(&entry, &entries[at], sizeof entry);
+      if (entry == Entry{}) continue;  // A power cut can leave zeros.
       if (entry == checkpoint_entry) {
-        torn.reset();  // Rows before it that differ have been edited, and are not ours to take back.
-      } else if (torn || entry == Entry{}) {
-        continue;  // A power cut can leave zeros.
-      } else if (entry.offset <= csv.size() && hash(csv.read(entry.offset, entry.size)) == entry.hash) {
+        // Rows before it that differ have been edited, and are not ours to take back.
+        last_checkpoint_holds = torn_at == 0;
+        torn_at = 0;
+        open_end = 0;
+        continue;
+      }
+      open_end = std::max(open_end, entry.offset + entry.size);
+      if (torn_at != 0) continue;
+      if (entry.offset <= csv.size() && hash(csv.read(entry.offset, entry.size)) == entry.hash) {
         stored({.source = entry.source,
                 .sequence = entry.sequence,
                 .lowest_pending = entry.lowest_pending,
                 .chamber = entry.chamber});
       } else {
-        torn = entry.offset;
+        torn = entry;
+        torn_at = offset;
       }
     }
   }
-  return std::min(torn.value_or(csv.size()), csv.size());
+  whole_size_ = torn_at != 0 ? torn_at : file_.size();
+  if (torn_at == 0 || torn.offset >= csv.size()) return csv.size();
+  if (!last_checkpoint_holds || torn.inode != inode_ || csv.size() > open_end)
+    throw Error(
+        "cannot append to {}: it has been changed since a write to it was cut short; check its last rows, "
+        "and delete {}",
+        csv.path(), file_.path());
+  return torn.offset;
+}
+
+void CsvJournal::close_recovery() {
+  file_.trim(whole_size_);
+  if (whole_size_ == 0) return;
+  checkpoint();
+  file_.keep();
+}
+
+bool CsvJournal::ends_with_checkpoint() {
+  return file_.size() >= sizeof(Entry) &&
+         std::memcmp(file_.read(file_.size() - sizeof(Entry), sizeof(Entry)).data(), &checkpoint_entry,
+                     sizeof(Entry)) == 0;
 }
 
 void CsvJournal::add(const FrameHeader& frame, std::uint64_t offset, std::string_view rows) {
-  pending_.push_back({frame.source, frame.sequence, frame.lowest_pending, frame.chamber, offset, rows.size(),
-                      hash(std::as_bytes(std::span(rows)))});
+  pending_.push_back({frame.source, frame.sequence, frame.lowest_pending, frame.chamber, inode_, offset,
+                      rows.size(), hash(std::as_bytes(std::span(rows)))});
 }
 
 void CsvJournal::write_ahead() {

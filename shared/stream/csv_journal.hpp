@@ -18,8 +18,12 @@ class CsvJournal {
   CsvJournal(const std::string& csv_path, const AppendOptions& options);
 
   /// Shows `stored` the identity and chamber of each frame whose rows `csv` has, and returns the size that
-  /// `csv` has without a torn write.
+  /// `csv` has without a torn write. Throws if a write was under way, but `csv` has been changed since.
   std::uint64_t recover(AppendFile& csv, const FrameVisitor& stored);
+  /// Forgets the torn write, once the CSV is rid of it.
+  void close_recovery();
+  /// Whether it knows that no write was under way when the last receiver ended.
+  bool ends_with_checkpoint();
 
   /// Notes that `rows` are about to go to `offset`.
   void add(const FrameHeader& frame, std::uint64_t offset, std::string_view rows);
@@ -36,6 +40,7 @@ class CsvJournal {
     std::uint64_t sequence;
     std::uint64_t lowest_pending;
     std::uint64_t chamber;
+    std::uint64_t inode;
     std::uint64_t offset;
     std::uint64_t size;
     std::uint64_t hash;
@@ -45,6 +50,8 @@ class CsvJournal {
   static constexpr Entry checkpoint_entry{.source = 0x1'4a43444d, .offset = UINT64_MAX};
 
   AppendFile file_;
+  std::uint64_t whole_size_ = 0;  ///< Without the entries of a torn write.
+  std::uint64_t inode_ = 0;       ///< Of the CSV.
   std::vector<Entry> pending_;
 };
 

@@ -1,4 +1,5 @@
 // Appends to a CSV of hits or of segments.
+#include <algorithm>
 #include <utility>
 
 #include "mdctrig/event/event_csv.hpp"
@@ -34,50 +35,53 @@ class CsvSink : public Sink {
   }
 
  protected:
-  /// Returns the header, if there are rows below it. One alone is what a run without events leaves, and binds
-  /// nobody.
-  std::string resume(const std::function<bool(std::string_view)>& is_header, const FrameVisitor& stored,
-                     std::vector<std::string>& notes) {
-    if (!journal_) return {};
-    std::uint64_t whole = journal_->recover(file_, stored);
-    const std::string_view start = as_text(file_.read(0, std::min<std::uint64_t>(whole, longest_row)));
+  /// Makes the file whole. `accept` gets its header and the size that it will have, and throws if it cannot
+  /// be appended to; nothing has then changed. A header alone is what an idle run leaves, and binds nobody.
+  void resume(const std::function<void(std::string_view, std::uint64_t)>& accept, const FrameVisitor& stored,
+              std::vector<std::string>& notes) try {
+    if (!journal_) return;
+    const std::string_view start = as_text(file_.read(0, longest_row));
     const std::string header(start.substr(0, start.find('\n') + 1));
-    if (whole != 0 && !is_header(header))
-      throw Error(
-          "cannot append to {}: its first line is not the header that `receive` writes; choose another name",
-          file_.path());
+    // An editor may save a file without its last line ending.
+    if (const std::string row = last_open_row(file_.size());
+        journal_->ends_with_checkpoint() && !row.empty() && !row.ends_with(',') &&
+        std::ranges::count(row, ',') == std::ranges::count(header, ','))
+      file_.write("\n");
 
+    std::uint64_t whole = journal_->recover(file_, stored);
     // A file that lost its journal can still be cut back to its last whole row.
-    const std::uint64_t last = whole - std::min<std::uint64_t>(whole, longest_row);
-    const std::string_view end = as_text(file_.read(last, whole - last));
-    if (whole != 0 && end.find('\n') == std::string_view::npos)
-      throw Error("cannot append to {}: it does not end with a row", file_.path());
-    const std::string torn_row(end.substr(end.rfind('\n') + 1));
-    whole -= torn_row.size();
-    if (whole != file_.size()) {
+    const std::string torn_row = last_open_row(whole);
+    if (whole != 0) accept(header, whole -= torn_row.size());
+    if (whole != file_.size())
       notes.push_back(fmt::format("{}: trimmed {} bytes of rows whose writing was cut short{}", file_.path(),
                                   file_.size() - whole, torn_row.empty() ? "" : ": " + printable(torn_row)));
-      file_.trim(whole);
-      file_.sync();
-    }
-    if (journal_->file().size() != 0) {
-      journal_->checkpoint();
-      journal_->file().keep();
-    }
+    file_.trim(whole);
+    if (whole != size_found_) file_.sync();
+    journal_->close_recovery();
     has_rows_ = whole > header.size();
     if (has_rows_) notes.push_back(fmt::format("{}: appending to the rows that it has", file_.path()));
-    return has_rows_ ? header : "";
+  } catch (...) {
+    file_.undo();
+    throw;
+  }
+
+  [[noreturn]] void refuse_header() const {
+    throw Error(
+        "cannot append to {}: its first line is not the header that `receive` writes; choose another name",
+        file_.path());
   }
 
   /// Returns where in the file `rows` go.
   std::uint64_t add_rows(const Frame& frame, std::string_view header, std::string_view rows) {
     const std::size_t start = text_.size();
-    if (!std::exchange(has_rows_, true)) {
+    if (!rows.empty() && !std::exchange(has_rows_, true)) {
       if (file_.size() != 0) file_.trim(0);
       text_ += header;
     }
     text_ += rows;
-    if (journal_) journal_->add(frame.header, file_.size() + start, std::string_view(text_).substr(start));
+    if (journal_)
+      journal_->add(frame.header, rows.empty() ? 0 : file_.size() + start,
+                    std::string_view(text_).substr(start));
     return file_.size() + text_.size() - rows.size();
   }
 
@@ -87,10 +91,20 @@ class CsvSink : public Sink {
   }
 
   AppendFile file_;
-  bool has_rows_ = false;  ///< Or has been given a frame.
-  std::string rows_;       ///< Of the frame in hand.
+  bool has_rows_ = false;
+  std::string rows_;  ///< Of the frame in hand.
 
  private:
+  /// What follows the last line ending before `end`.
+  std::string last_open_row(std::uint64_t end) {
+    const std::uint64_t from = end - std::min<std::uint64_t>(end, longest_row);
+    const std::string_view text = as_text(file_.read(from, end - from));
+    if (from != 0 && text.find('\n') == std::string_view::npos)
+      throw Error("cannot append to {}: it does not end with a row", file_.path());
+    return std::string(text.substr(text.rfind('\n') + 1));
+  }
+
+  std::uint64_t size_found_ = file_.size();
   std::optional<CsvJournal> journal_;
   std::string text_;  ///< To be committed.
 };
@@ -100,16 +114,19 @@ class HitCsvSink final : public CsvSink {
   HitCsvSink(const std::string& path, const AppendOptions& options, const FrameVisitor& stored,
              std::vector<std::string>& notes)
       : CsvSink(path, options) {
-    const auto is_header = [](std::string_view line) { return content_of_hit_csv(line).has_value(); };
-    const std::string header = resume(is_header, stored, notes);
-    if (header.empty()) return;
-    columns_ = content_of_hit_csv(header);
-    events_.scan(file_, header.size());
+    const auto accept = [&](std::string_view header, std::uint64_t size) {
+      if (!content_of_hit_csv(header)) refuse_header();
+      if (size > header.size()) columns_ = content_of_hit_csv(header);
+      events_.scan(file_, header.size(), size);
+    };
+    resume(accept, stored, notes);
+    marked_ = has_rows_ && is_marked_filtered(path);
   }
 
   std::string objection(const Frame& frame, std::vector<bool>& repeated) override {
+    const std::uint16_t own = frame.header.content & content::hit_columns;
     std::string objection =
-        objection_to_hit_rows(frame, columns_.value_or(frame.header.content & content::hit_columns));
+        objection_to_hit_rows(frame, frame.header.hits == 0 ? own : columns_.value_or(own));
     if (!objection.empty()) return objection;
     rows_.clear();
     ends_.clear();
@@ -129,7 +146,7 @@ class HitCsvSink final : public CsvSink {
   }
 
   void add(const Frame& frame, const std::vector<bool>& /*repeated*/) override {
-    columns_ = frame.header.content & content::hit_columns;
+    if (frame.header.hits != 0) columns_ = frame.header.content & content::hit_columns;
     new_rows_.clear();
     for (std::size_t event = 0, start = 0; event < frame.header.events; start = ends_[event++].all) {
       const auto [stored, all] = ends_[event];
@@ -138,7 +155,7 @@ class HitCsvSink final : public CsvSink {
                   std::string_view(rows_).substr(start, all - start));
       new_rows_.append(rows_, stored, all - stored);
     }
-    const std::uint64_t offset = add_rows(frame, hit_csv_header(*columns_), new_rows_);
+    const std::uint64_t offset = add_rows(frame, hit_csv_header(frame.header.content), new_rows_);
     if (!new_rows_.empty() && frame.is_filtered() && !std::exchange(marked_, true))
       mark_filtered(file_.descriptor(), offset, new_rows_);
   }
@@ -163,8 +180,11 @@ class SegmentCsvSink final : public CsvSink {
  public:
   SegmentCsvSink(const std::string& path, const AppendOptions& options, std::vector<std::string>& notes)
       : CsvSink(path, options) {
-    resume([](std::string_view line) { return line == segment_csv_header; },
-           [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, notes);
+    resume(
+        [&](std::string_view header, std::uint64_t /*size*/) {
+          if (header != segment_csv_header) refuse_header();
+        },
+        [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, notes);
   }
 
   std::string objection(const Frame& frame, std::vector<bool>& /*repeated*/) override {

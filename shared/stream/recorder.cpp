@@ -42,7 +42,15 @@ std::string Recorder::objection(const Frame& frame) {
 std::string Recorder::add(const Frame& frame) {
   if (sinks_.empty()) return {};
   repeated_.assign(frame.header.events, false);
-  if (std::string why = objection(frame); !why.empty()) return why;
+  if (std::string why = objection(frame); !why.empty()) {
+    if (options_.rejected.empty()) return why;
+    if (!rejected_)
+      rejected_ = open_frame_sink(options_.rejected, options_.appending, [](const FrameHeader&) {}, notes_);
+    rejected_->add(frame, repeated_);
+    rejected_->commit();
+    rejected_->settle(true);
+    return why + "; it is kept in " + options_.rejected;
+  }
   for (const auto& sink : sinks_) sink->add(frame, repeated_);
   chamber_ = frame.header.chamber;
   has_pending_ = true;

@@ -10,6 +10,9 @@ struct RecorderOptions {
   std::string events;    ///< A `.hits` or `.csv` file, or empty.
   std::string segments;  ///< A `.csv` file, or empty.
   AppendOptions appending = {};
+  /// A `.hits` file for the frames that `add` turns down, where no sender would hear of them. Made when
+  /// needed.
+  std::string rejected = {};
 };
 
 /// Appends a stream of frames to files that may hold what an earlier run acknowledged, and so are never
@@ -42,6 +45,7 @@ class Recorder {
   RecorderOptions options_;
   bool events_as_csv_ = false;
   std::vector<std::unique_ptr<Sink>> sinks_;
+  std::unique_ptr<Sink> rejected_;
   std::optional<std::uint64_t> chamber_;
   bool has_pending_ = false;
   std::vector<bool> repeated_;

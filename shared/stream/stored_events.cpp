@@ -23,10 +23,10 @@ std::string_view read_name(std::string_view row, StoredEvents::Name& name) {
 
 }  // namespace
 
-void StoredEvents::scan(AppendFile& csv, std::uint64_t offset) {
-  for (std::size_t length = 1 << 20; offset < csv.size();) {
-    std::string_view text = as_text(csv.read(offset, length));
-    const bool is_last = offset + text.size() == csv.size();
+void StoredEvents::scan(AppendFile& csv, std::uint64_t offset, std::uint64_t end) {
+  for (std::size_t length = 1 << 20; offset < end;) {
+    std::string_view text = as_text(csv.read(offset, std::min<std::uint64_t>(length, end - offset)));
+    const bool is_last = offset + text.size() == end;
     text = text.substr(0, text.rfind('\n') + 1);
     const std::uint64_t before = offset;
     while (!text.empty()) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
 
+#include "mdctrig/event/event_name.hpp"
 #include "mdctrig/event/number_set.hpp"
 #include "mdctrig/io/append_file.hpp"
 
@@ -14,10 +14,10 @@ namespace mdctrig {
 /// event.
 class StoredEvents {
  public:
-  using Name = std::pair<std::int64_t, std::uint64_t>;
+  using Name = EventName;
 
-  /// Takes in the rows from `offset` on. Throws if one does not start with a run and an event.
-  void scan(AppendFile& csv, std::uint64_t offset);
+  /// Takes in the rows from `offset` to `end`. Throws if one does not start with a run and an event.
+  void scan(AppendFile& csv, std::uint64_t offset, std::uint64_t end);
   void add(const Name& name, std::string_view rows);
 
   /// How much of `rows` the file has: nothing of a new event, and all of one that it has lately been given
@@ -30,7 +30,7 @@ class StoredEvents {
     std::size_t size;
     std::uint64_t hash;
   };
-  using Recent = std::unordered_map<Name, Rows, boost::hash<Name>>;
+  using Recent = std::unordered_map<Name, Rows, EventNameHash>;
   /// Several times what senders can have unacknowledged.
   static constexpr std::size_t recent_events = 65536;
 

@@ -110,7 +110,7 @@ class Farm:
 
         def is_writing():
             with suppress(OSError), journal.open("rb") as file:
-                file.seek(-56, os.SEEK_END)
+                file.seek(-64, os.SEEK_END)
                 return file.read(4) != b"MDCJ"
 
         deadline = time.monotonic() + TIMEOUT / 4  # Other faults may be holding the stream up.

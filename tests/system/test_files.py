@@ -240,6 +240,23 @@ def test_a_row_that_lacks_a_cell_is_refused():
     assert "line 2: the row has 4 cells" in refused_in_place("convert", "in.csv", "-o", "out.hits")
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "# event,layer,wire,tdc,adc\n0,0,1,2,3\n# event,layer,wire,adc,tdc\n1,0,1,3,2\n",
+            "line 3: this is a second",
+        ),
+        ("0,0,1\nevent,layer,wire,tdc\n1,0,1,2\n", "line 1: there is no header line above"),
+    ],
+)
+def test_tables_that_were_joined_are_not_misread(text, cause):
+    assert cause in refusal("convert", write("in.csv", text), "-o", "out.hits")
+    assert "2 events" in run(
+        "info", write("in.csv", "# event,layer,wire\n0,0,1\n# event,layer,wire\n1,0,1\n")
+    )
+
+
 def test_a_comment_ends_with_its_line():
     write("in.csv", "event,layer,wire\n0,0,1\n1,0,2\n")
     rows = '# log,"HV trip\nnoisy,0,1\nnoisy,0,2,\n# until Monday"\n# a "hot" wire\ndead,3,4,\n'

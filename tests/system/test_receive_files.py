@@ -187,6 +187,59 @@ def test_a_journal_never_costs_another_file_anything(rig):
     assert Path("other.csv.journal").read_text() == "my notes"
 
 
+def test_a_torn_write_is_not_taken_out_of_a_file_that_has_been_saved_since(rig):
+    dying = under_strace("-P", Path("kept.csv").resolve(), "-e", "inject=fdatasync:signal=KILL:when=2")
+    store = Store(rig, "kept.csv", prefix=dying)
+    store.peer.send_frames({0: frame_of(0)})
+    assert store.receiver.wait() == -signal.SIGKILL
+    mine = "run,event,layer,wire,flags\n5,5,0,0,0\n"
+    Path("saved").write_text(mine)
+    os.replace("saved", "kept.csv")
+    assert "has been changed since" in refusal("receive", "--from", "ipc://nowhere", "-o", "kept.csv")
+    assert Path("kept.csv").read_text() == mine
+
+
+def test_a_last_row_without_its_line_ending_stays_and_a_refused_file_is_not_trimmed(rig):
+    frames = [frame_of(0), frame_of(1)]
+    store = Store(rig, "kept.csv")
+    assert store.give(frames[0]) == [""]
+    store.receiver.stop()
+    Path("kept.csv").write_text(Path("kept.csv").read_text().rstrip())
+    assert Store(rig, "kept.csv").give(frames[1]) == [""]
+    assert Path("kept.csv").read_text() == as_csv(*frames)[0]
+
+    odd = "run,event,layer,wire,flags\nnotes\n5,5"
+    Path("odd.csv").write_text(odd)
+    assert "does not start with a run" in refusal("receive", "--from", "ipc://nowhere", "-o", "odd.csv")
+    assert Path("odd.csv").read_text() == odd
+
+
+def test_a_frame_without_hits_fixes_no_header(rig):
+    empty = frame_of(1, "--no-tdc", "--channel", "none", "--background", 0)
+    assert Store(rig, "kept.csv").give(empty, frame_of(0), stamped(empty, 2)) == [""] * 3
+    assert Path("kept.csv").read_text() == as_csv(frame_of(0))[0]
+
+
+def test_a_file_that_nfs_keeps_only_while_it_is_open_takes_no_more(rig):
+    store = Store(rig, "kept.hits")
+    os.rename("kept.hits", ".nfs0000000000a1")
+    store.peer.send_frames({0: frame_of(0)})
+    store.assert_ends_without_acknowledging()
+    assert store.receiver.wait() == 1
+
+
+def test_a_plain_link_keeps_the_frames_that_it_cannot_reject_to_anyone(rig):
+    run("simulate", "--events", 3, "-o", "a.hits")
+    run("simulate", "--events", 4, "--no-tdc", "--run", 1, "-o", "b.hits")
+    run("simulate", "--events", 5, "--run", 2, "-o", "c.hits")
+    run("convert", "a.hits", "b.hits", "c.hits", "-o", "all.hits")
+    endpoint = free_endpoint()
+    receiver = rig.receive(f"bind:{endpoint}", "kept.csv", "--link", "plain", "--events", 8)
+    run("send", "all.hits", "--to", endpoint, "--link", "plain")
+    assert "kept in kept.csv.rejected.hits" in receiver.succeed()
+    assert run("info", "kept.csv.rejected.hits").startswith("4 events")
+
+
 def test_a_pipe_that_nobody_opens_does_not_keep_receive_from_ending(rig):
     os.mkfifo("pipe.hits")
     receiver = rig.receive("bind:ipc://in.sock", "pipe.hits")

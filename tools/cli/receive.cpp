@@ -31,8 +31,7 @@ struct Totals {
 void summarise(const Totals& total, const link::Statistics& link) {
   fmt::print("received {} events in {} frames, with {} hits and {} segments\n", total.events, total.frames,
              total.hits, total.segments);
-  if (total.rejected_frames != 0)
-    fmt::print("{} frames were rejected to their senders\n", total.rejected_frames);
+  if (total.rejected_frames != 0) fmt::print("{} frames were rejected\n", total.rejected_frames);
   if (link.repeated_frames.get() != 0)
     fmt::print("{} repeated frames were dropped\n", link.repeated_frames.get());
   if (link.skipped_frames.get() > link.late_frames.get()) {
@@ -78,6 +77,8 @@ void receive(ReceiveOptions options) {
   // A file at its limit, or a pipe whose reader has gone, is then an error like a full disk.
   for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
   options.recorder.appending.should_stop = [] { return interrupted.load(); };
+  if (RecorderOptions& files = options.recorder; options.link.kind == link::Kind::plain)
+    files.rejected = (files.events.empty() ? files.segments : files.events) + ".rejected.hits";
 
   link::Receiver receiver(options.link);
   Totals total;

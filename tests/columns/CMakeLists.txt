@@ -1,0 +1,35 @@
+# The daemon and the event files, built again with four more lines in the list of hit columns and no other change.
+set(header ${PROJECT_SOURCE_DIR}/shared/event/hit_columns.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(READ ${header} text)
+string(REPLACE "/* End of the hit columns. */" [[
+  COLUMN(quality, std::int8_t,   4096,  measured) \
+  COLUMN(width,   std::uint16_t, 8192,  measured) \
+  COLUMN(clock,   std::uint64_t, 16384, measured) \
+  COLUMN(weight,  double,        32768, truth)]] text "${text}")
+file(CONFIGURE OUTPUT include/mdctrig/event/hit_columns.hpp CONTENT "${text}" @ONLY)
+
+find_package(nlohmann_json REQUIRED)
+add_executable(mdctrig-more-columns main.cpp ${PROJECT_SOURCE_DIR}/shared/chain/cuda/absent.cpp)
+foreach(part event library chain filter link daemon)
+  get_target_property(folder mdctrig_${part} SOURCE_DIR)
+  get_target_property(sources mdctrig_${part} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "^cuda/")
+  list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/]")
+  target_sources(mdctrig-more-columns PRIVATE ${sources})
+  get_target_property(libraries mdctrig_${part} LINK_LIBRARIES)
+  list(FILTER libraries EXCLUDE REGEX "^(mdctrig|CUDA)::")
+  target_link_libraries(mdctrig-more-columns PRIVATE ${libraries})
+endforeach()
+target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network)
+target_include_directories(mdctrig-more-columns BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})
+set_target_properties(mdctrig-more-columns PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
+                                                      EXPORT_COMPILE_COMMANDS OFF)
+# It runs for a moment, so compiling it is what takes the time.
+target_compile_options(mdctrig-more-columns PRIVATE -O0 -g0)
+target_precompile_headers(mdctrig-more-columns PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
+                                                       <mutex> <thread> <variant> <fmt/format.h>)
+# Intrinsics need the optimiser. One vector width does here, since the chain's own suite compacts on them all.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/shared/chain/cpu/kernel.cpp PROPERTIES
+  COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_DEFINITIONS "HWY_BROKEN_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")

@@ -1,0 +1,47 @@
+"""A hit column of any width, added as one line, goes everywhere: see tests/columns."""
+
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BIN, run
+from peers import FRAMES, RECEIPT, RECEIVER, SENDER, RawPeer
+
+PROGRAM = BIN.parent / "tests" / "bin" / "mdctrig-more-columns"
+
+
+def convert(source, target):
+    subprocess.run([PROGRAM, "convert", source, target], check=True)
+
+
+@pytest.mark.parametrize("backend", ["cpu", "reference"])
+def test_new_columns_travel_through_csv_frames_the_daemon_and_the_compaction(rig, backend):
+    run("simulate", "--events", 20, "--no-tdc", "--no-truth", "-o", "wires.csv")
+    run("match", "wires.csv", "-o", "kept-wires.csv")
+    hits, kept = (Path(name).read_text().splitlines()[1:] for name in ("wires.csv", "kept-wires.csv"))
+    assert 0 < len(kept) < len(hits)
+    random = np.random.default_rng(1)
+    values = {
+        hit: f"{index},{random.integers(-128, 128)},{random.integers(1 << 16)},"
+        f"{random.integers(1 << 64, dtype=np.uint64)},{random.uniform(1, 2)!r}"
+        for index, hit in enumerate(hits)
+    }
+
+    def table(rows):
+        header = "run,event,layer,wire,tdc,quality,width,clock,weight,flags\n"
+        return header + "".join(f"{row.removesuffix(',0')},{values[row]},0\n" for row in rows)
+
+    Path("in.csv").write_text(table(hits))
+    convert("in.csv", "in.hits")
+    daemon = rig.daemon("--backend", backend, "--library", "shipped", "--link-timeout", 3600, binary=PROGRAM)
+    producer, consumer = (rig.enter_context(RawPeer(end)) for end in (daemon.input, daemon.output))
+    consumer.greet(RECEIVER)
+    consumer.send(RECEIPT, struct.pack("<QQ", 1024, 1 << 24))
+    producer.greet(SENDER)
+    producer.expect(RECEIPT)
+    producer.send_frames({0: Path("in.hits").read_bytes()})
+    Path("out.hits").write_bytes(consumer.expect(FRAMES)[16:])
+    convert("out.hits", "out.csv")
+    assert Path("out.csv").read_text() == table(kept)

@@ -1,9 +1,5 @@
-"""Times Python's `match` against the chain's own time, for each kind of input.
+"""Times Python's `match` against the chain's own time, for each kind of input."""
 
-Usage: PYTHONPATH=build/python build/venv/bin/python tools/benchmarks/python_match.py EVENTS.hits [LIBRARY]
-"""
-
-import sys
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -29,11 +25,6 @@ def time_match(path: str | Path, library: str = "shipped", repeats: int = 5) -> 
         seconds = perf_counter() - start
         return Timing(1e6 * seconds / count, seconds / matched.chain_seconds)
 
-    inputs: dict[str, Events] = {"frames": frames, "file": path, "table": mdctrig.read_hits(path)}
+    inputs: dict[str, Events] = {"frames": frames, "a file": path, "a table": mdctrig.read_hits(path)}
     runs = {kind: [once(events) for _ in range(repeats)] for kind, events in inputs.items()}
     return {kind: Timing(*map(median, zip(*timings, strict=True))) for kind, timings in runs.items()}
-
-
-if __name__ == "__main__":
-    for kind, timing in time_match(sys.argv[1], sys.argv[2] if sys.argv[2:] else "shipped").items():
-        print(f"{kind}: {timing.microseconds:.2f} µs an event, {timing.ratio:.2f} times the chain's own")

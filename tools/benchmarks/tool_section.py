@@ -3,7 +3,7 @@
 import statistics
 from functools import partial
 
-from .rig import Rig, Rows, beside, speed
+from .rig import TDC_AND_ADC, Rig, Rows, beside, speed
 
 SMALL, LARGE = 1000, 10_000
 
@@ -34,3 +34,14 @@ def tools(rig: Rig) -> Rows:
     times = rig.in_turn(3 * rig.runs, new("evaluate", *options), new("match", *options, "-o", out))
     evaluating, matching = map(statistics.mean, times)
     yield "evaluate", speed(count / evaluating), f"{evaluating / matching:6.2f} × the time of match"
+
+    from .python_match import (
+        time_match,
+    )  # Here, since a GPU host runs the other sections without the package.
+
+    for kind, timing in time_match(rig.simulate(3 * LARGE, *TDC_AND_ADC), repeats=rig.runs).items():
+        yield (
+            f"Python's match, on {kind}",
+            speed(1e6 / timing.microseconds),
+            f"{timing.ratio:6.2f} × the chain's time",
+        )

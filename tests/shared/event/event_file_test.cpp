@@ -57,5 +57,13 @@ TEST(HitsFile, Version1StillOpens) {
   EXPECT_EQ(segments, "3,9,0,5,0,0x000000000101\n");
 }
 
+TEST(HitsFile, TheColumnsOfRelease1Point1StillOpen) {
+  const std::string table = as_csv(STORED_FILES "/all-columns-kept.hits");
+  EXPECT_TRUE(
+      table.starts_with("run,event,layer,wire,tdc,adc,track,pt_mev,theta_deg,origin_mm,pdg,flags\n"
+                        "0,0,0,76,96,105,1,376.05484,87.53252,0,13,0\n"));
+  EXPECT_EQ(std::ranges::count(table, '\n'), 1 + 53);
+}
+
 }  // namespace
 }  // namespace mdctrig::testing

@@ -1,4 +1,5 @@
 #include "mdctrig/event/event_file.hpp"
+#include "mdctrig/filter/filter.hpp"
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/library/redundancy.hpp"
@@ -60,6 +61,19 @@ TEST(Library, Version1StillOpens) {
   EXPECT_EQ(library.chamber().grid_hash(), stcf_chamber().grid_hash());
   EXPECT_EQ(library.provenance().at("method"), "import");
   EXPECT_EQ(library.hash(), EventReader(STORED_FILES "/version-1.hits").next().value().header.decision);
+}
+
+TEST(Library, Version2StillOpensAndDecidesAsItDid) {
+  const Library library = load_library(STORED_FILES "/version-2.tpl");
+  EXPECT_EQ(library.hash(), 0x673ca1fb8de4100b);
+  EXPECT_EQ(library.columns(), content::tdc);
+  EXPECT_EQ(library.provenance().at("method"), "default");
+
+  const Bytes input = read_file(STORED_FILES "/all-columns.hits", max_input_frame_bytes);
+  const auto backend = reference_backend();
+  Bytes output;
+  Filter(*backend, library.chamber()).run(Rule(*backend, library), views_of(input), output);
+  EXPECT_EQ(output, read_file(STORED_FILES "/all-columns-kept.hits", max_input_frame_bytes));
 }
 
 TEST(Library, KnowsTheLayersThatItCannotKeep) {

@@ -112,7 +112,7 @@ class HttpServer::State {
 
   void close(const Handle& connection) {
     error_code already_closed;
-    connection->socket.close(already_closed);
+    connection->socket.close(already_closed);  // NOLINT(bugprone-unused-return-value): it is that error again
     connections_.remove(connection);
   }
 

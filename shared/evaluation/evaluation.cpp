@@ -66,6 +66,7 @@ TrackFigures track_figures(const Bootstrap& sample, const Layout::Tracks& counte
 std::vector<TrackFigures> breakdown(const Bootstrap& sample, std::span<const Layout::Tracks> counters,
                                     std::span<const double> edges) {
   std::vector<TrackFigures> rows;
+  rows.reserve(counters.size());
   for (std::size_t i = 0; i < counters.size(); ++i)
     rows.push_back(track_figures(sample, counters[i], i == 0 || i > edges.size() ? 0 : edges[i - 1],
                                  i < edges.size() ? edges[i] : INFINITY));

@@ -13,12 +13,13 @@ std::uint64_t hash_of(std::string_view rows) { return hash(std::as_bytes(std::sp
 
 /// The "run,event," that a row starts with. Empty if it does not.
 std::string_view read_name(std::string_view row, StoredEvents::Name& name) {
-  const char* const end = row.data() + row.size();
-  const auto run = std::from_chars(row.data(), end, name.first);
+  const char* const first = row.data();
+  const char* const end = first + row.size();
+  const auto run = std::from_chars(first, end, name.first);
   if (run.ec != std::errc() || run.ptr == end || *run.ptr != ',') return {};
   const auto event = std::from_chars(run.ptr + 1, end, name.second);
   if (event.ec != std::errc() || event.ptr == end || *event.ptr != ',') return {};
-  return {row.data(), event.ptr + 1};
+  return {first, event.ptr + 1};
 }
 
 }  // namespace

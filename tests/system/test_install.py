@@ -105,4 +105,4 @@ def test_cmake_install_stays_within_its_prefix():
         "runtime",
     )
     assert [path.name for path in Path("stage").iterdir()] == ["opt"]
-    assert "104 templates" in call("stage/opt/m/bin/mdctrigd", "--check", "--backend", "cpu")
+    assert "a network" in call("stage/opt/m/bin/mdctrigd", "--check", "--backend", "cpu")

@@ -18,8 +18,8 @@ constexpr std::uint16_t measured = content::tdc | content::adc;
 
 /// It keeps every hit.
 Library open_gate(const Chamber& chamber) {
-  std::vector<Template> templates;
-  for (int row = 0; row < max_rows; ++row) templates.push_back({cell_bit(row, 0), cell_bit(row, 0)});
+  std::vector<Template> templates(max_rows);
+  for (int row = 0; row < max_rows; ++row) templates[row] = {cell_bit(row, 0), cell_bit(row, 0)};
   return {chamber, templates};
 }
 

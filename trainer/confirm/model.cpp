@@ -49,9 +49,9 @@ class Model::State {
   }
 
   void step(const Values& gradient, double learning_rate) {
-    std::vector<Tensor> gradients;
+    std::vector<Tensor> gradients(part::count);
     for (std::size_t i = 0; i < part::count; ++i)
-      gradients.push_back(torch::tensor(gradient[i]).view_as(tensors_[i]));
+      gradients[i] = torch::tensor(gradient[i]).view_as(tensors_[i]);
     adam_.zero_grad();
     torch::autograd::backward({tensors_.begin(), tensors_.end()}, gradients);
     adam_.param_groups().front().options().set_lr(learning_rate);

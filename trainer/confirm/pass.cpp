@@ -6,7 +6,7 @@
 #include "trainer/bits.hpp"
 
 // Everything is inlined into the two passes, which are compiled for each instruction set.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__clang__)  // Clang cannot flatten clones.
 #define FOR_EACH_INSTRUCTION_SET \
   [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
 #else

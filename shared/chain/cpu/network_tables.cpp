@@ -13,7 +13,8 @@ bool allows_run(const Weights& weights, std::size_t run) {
     for (std::size_t lane = 0; lane < sizeof weights[0]; lane += 2) {
       std::array<int, 2> by_sign{};
       for (std::size_t step = first; step < std::min(first + run, std::size(weights)); ++step)
-        for (const int weight : std::span(reinterpret_cast<const std::int8_t*>(weights[step]) + lane, 2))
+        for (const std::int8_t weight :
+             std::span(reinterpret_cast<const std::int8_t*>(weights[step]) + lane, 2))
           by_sign[weight < 0 ? 1 : 0] += std::abs(weight) * network::max_activation;
       if (std::ranges::max(by_sign) > INT16_MAX) return false;
     }

@@ -68,7 +68,7 @@ HWY_NOINLINE void resolve(std::span<const TemplateGroup> groups, Workspace& work
   const Windows<Rows> windows(cells, low_bytes(superlayers_of(first), superlayers_of(first + vector_words)));
 
   // With 16 registers, testing triggers and uniting recoveries go faster one after the other.
-  constexpr bool in_two_passes = !MDCTRIG_HAVE_AVX512;
+  constexpr bool in_two_passes = MDCTRIG_HAVE_AVX512 == 0;
   std::uint8_t* const fired_members = work.fired_members.data();
   for (std::size_t index = 0; in_two_passes && index < groups.size(); ++index)
     Store(windows.fired_in(groups[index]), d8, fired_members + index * vector_bytes);

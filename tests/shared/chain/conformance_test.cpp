@@ -173,6 +173,7 @@ TEST_P(OnEachBackend, ThreadsShareRulesAndUseTheirBatchesAgain) {
        {merged(gate), random_conditions(random, stcf_chamber())},
        {with_random_network(random, gate), {}}}};
   std::vector<Rule> rules;
+  rules.reserve(settings.size());
   for (const auto& [library, conditions] : settings) rules.emplace_back(*backend, library, conditions);
 
   // Large and small in turn, so that what a batch leaves behind would show in the next.

@@ -114,7 +114,7 @@ TEST(HitArrays, HaveAnEventInOneEntry) {
 
 TEST(HitArrays, RoundAndMissValuesAsACsvDoes) {
   const auto with = [](const std::string& name, auto values) {
-    return std::move(two_hits().flat("event", {4, 4}).flat(name, values));
+    return std::move(two_hits().flat("event", {4, 4}).flat(name, std::move(values)));
   };
   EXPECT_EQ(with("pt_mev", std::vector{std::nan(""), 250.5}).read(),
             "run,event,layer,wire,pt_mev,flags\n0,4,1,5,0,0\n0,4,2,6,250.5,0\n1");

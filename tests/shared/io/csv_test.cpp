@@ -28,8 +28,7 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
            "Count and size_mm, run 7\n\n,count,size_mm\n0,12.0,.5\n,,\n\n# later\n1,+3,20.\n",
            "# count size_mm\n1.200000000000000000e+01 5.0e-01\n3 20\n",
            " count , size_mm ,\n 12 , \"0,5\" ,\n3,20,,\n",
-           "count,size_mm,note\n# log,\"HV trip\n12,0.5,\n3,20,5\" pipe\n# until Monday\"\n# a \"hot\" "
-           "wire\n",
+           "count,size_mm,note\n# log,\"HV trip\n12,0.5,\n3,20,5\" pipe\n# to 9\"\n# a \"hot\" one\n",
            "count,size_mm\n\"# saved, with quotes\",\n#4,1\n\"12\",\t0.5\n3,20\n",
            "note,count,size_mm\n#REF!,12,0.5\n#####\n# Done!,,\nx,3,20\n",
        })

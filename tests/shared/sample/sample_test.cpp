@@ -44,8 +44,8 @@ TEST(SharedBackground, FindsRecordedEventsUnderTracksAndNoOthersAmongNoisyWires)
   constexpr int stock = 300;
   Readout readout;
   Random random(3, 0);
-  std::vector<Hit> noisy;
-  for (int i = 0; i < 100; ++i) noisy.push_back({make_wire(random.below(48), random.below(128))});
+  std::vector<Hit> noisy(100);
+  for (Hit& hit : noisy) hit.wire = make_wire(random.below(48), random.below(128));
 
   SharedBackground backgrounds;
   FrameBuilder builder({.content = content::track});

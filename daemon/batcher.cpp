@@ -41,7 +41,10 @@ Time Batcher::deadline() const {
   if (open_.empty()) return link::never;
   const FrameBatch& batch = open_.front();
   const auto work = std::chrono::round<Duration>(recent_work_ * batch.events / recent_events_);
-  return batch.opened + deadline_ - std::min(work, deadline_ / 2);
+  // A worker that shares its core can be held up for several times as long as its batch takes. A CPU decides
+  // small batches as quickly as large ones, and a GPU's take so little time that they still fill.
+  constexpr int allowance = 8;
+  return batch.opened + deadline_ - std::min(allowance * work, deadline_ * (allowance - 1) / allowance);
 }
 
 void Batcher::recycle(FrameBatches& batches) {

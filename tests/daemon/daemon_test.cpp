@@ -71,12 +71,12 @@ TEST_F(Batching, TheDeadlineRunsFromTheFirstFrame) {
 TEST_F(Batching, ClosesInTimeToBeMatchedByTheDeadline) {
   add(1024);
   take();
-  batches.back().finished = batches.back().started + 2ms;
+  batches.back().finished = batches.back().started + 500us;
   batcher.recycle(batches);
-  add(512);
+  add(256);
   EXPECT_NEAR((batcher.deadline() - start) / 1.0ms, 2, 0.01);
-  add(500);
-  EXPECT_EQ(batcher.deadline(), start + 1500us);
+  add(700);
+  EXPECT_EQ(batcher.deadline(), start + 375us);
 }
 
 TEST_F(Batching, FillsOnWhileNobodyTakesIt) {

@@ -33,3 +33,8 @@ target_precompile_headers(mdctrig-more-columns PRIVATE <algorithm> <chrono> <fil
 set_source_files_properties(${PROJECT_SOURCE_DIR}/shared/chain/cpu/kernel.cpp PROPERTIES
   COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS "HWY_BROKEN_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
+
+# This only tells editors and linters the flags of main.cpp.
+add_library(more_columns_main OBJECT EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(more_columns_main PRIVATE mdctrig_daemon)
+target_include_directories(more_columns_main PRIVATE ${PROJECT_SOURCE_DIR})

@@ -10,6 +10,7 @@
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/link/flags.hpp"
+#include "mdctrig/options/forward_flag.hpp"
 #include "settings_file.hpp"
 
 namespace mdctrig::daemon {
@@ -60,10 +61,7 @@ void add_matching_flags(CLI::App& app, Settings& settings) {
   add_parsed_flag(app, "--cpus", settings.cpus, parse_cpu_list,
                   "The CPUs to run on, such as 0-3,8 (default: all)")
       ->type_name("LIST");
-  add_choice_flag(
-      app, "--forward", {"both", "hits", "segments"},
-      [&settings](std::size_t index) { settings.forward = static_cast<Forward>(index); },
-      "What output frames carry (default: both)");
+  add_forward_flag(app, settings.forward);
   link::add_duration_flag(app, "--batch-deadline-ms", settings.batch_deadline, 1ms, 0, 60'000,
                           "A batch closes in time to be matched this long after its first frame came");
 }

@@ -1,4 +1,5 @@
 # Turns MDCTRIG_CUDA off where there is no toolkit, or one too old for C++20.
+unset(MDCTRIG_CUDA_TOOLKIT CACHE)
 if(MDCTRIG_CUDA)
   find_program(MDCTRIG_NVCC NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc NO_CACHE)
   if(MDCTRIG_NVCC)
@@ -28,6 +29,9 @@ if(MDCTRIG_CUDA)
     # The stages use std::span and other constexpr functions on the device.
     add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
     find_package(CUDAToolkit REQUIRED)
+    # For the scripts. The nvcc on the PATH may be a link or a wrapper, so its own place does not tell.
+    get_filename_component(toolkit ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} REALPATH)
+    set(MDCTRIG_CUDA_TOOLKIT ${toolkit} CACHE INTERNAL "")
   else()
     message(STATUS "Building without CUDA: no nvcc is on the PATH that works with this host's compiler")
     set(MDCTRIG_CUDA OFF)

@@ -7,25 +7,26 @@
 namespace mdctrig {
 namespace {
 
-Screen::Pair pair_of(Mask cells) {
+std::array<std::uint8_t, 2> pair_of(Mask cells) {
   return {static_cast<std::uint8_t>(std::countr_zero(cells)),
           static_cast<std::uint8_t>(63 - std::countl_zero(cells))};
 }
 
-/// The cell that the most masks contain.
-Mask commonest_cell(std::span<const Mask> masks) {
+/// The cell that the most triggers contain.
+Mask commonest_cell(std::span<const Template> templates) {
   std::array<int, 64> counts{};
-  for (const Mask mask : masks)
-    for (Mask cells = mask; cells != 0; cells &= cells - 1) ++counts[std::countr_zero(cells)];
+  for (const Template& one : templates)
+    for (Mask cells = one.trigger; cells != 0; cells &= cells - 1) ++counts[std::countr_zero(cells)];
   return Mask{1} << (std::ranges::max_element(counts) - counts.begin());
 }
 
-/// The two cells that the most masks contain; or a mask of fewer, as nothing else can stand for that one.
-Mask commonest_pair(std::span<const Mask> masks) {
+/// The two cells that the most triggers contain; or a trigger of fewer, as nothing else can stand for it.
+Mask commonest_pair(std::span<const Template> templates) {
   std::array<std::uint16_t, 64 * 64> counts{};
   // Of pairs that are as common, the one farthest apart is least often hit by chance.
   std::tuple<int, int, Mask> best;
-  for (const Mask mask : masks) {
+  for (const Template& one : templates) {
+    const Mask mask = one.trigger;
     if ((mask & (mask - 1)) == 0) return mask;
     for (Mask lower = mask; lower != 0; lower &= lower - 1)
       for (Mask upper = lower & (lower - 1); upper != 0; upper &= upper - 1) {
@@ -38,30 +39,31 @@ Mask commonest_pair(std::span<const Mask> masks) {
   return std::get<Mask>(best);
 }
 
-/// Greedily finds parts such that each mask contains one. Calls `visit(part, what is left of those masks)`.
+/// Greedily finds parts such that each trigger contains one. Calls `visit(part, those templates without it)`.
 template <class Visit>
-void cover(std::vector<Mask> masks, Mask (*commonest)(std::span<const Mask>), Visit visit) {
-  while (!masks.empty()) {
-    const Mask part = commonest(masks);
-    const auto covered = std::ranges::partition(masks, [&](Mask mask) { return (mask & part) != part; });
-    std::vector<Mask> rests;
-    for (const Mask mask : covered) rests.push_back(mask & ~part);
-    masks.erase(covered.begin(), covered.end());
-    visit(part, rests);
+void cover(std::vector<Template> templates, Mask (*commonest)(std::span<const Template>), Visit visit) {
+  while (!templates.empty()) {
+    const Mask part = commonest(templates);
+    const auto covered =
+        std::ranges::partition(templates, [&](const Template& one) { return (one.trigger & part) != part; });
+    for (Template& one : covered) one.trigger &= ~part;
+    visit(part, std::vector(covered.begin(), covered.end()));
+    templates.erase(covered.begin(), covered.end());
   }
 }
 
 }  // namespace
 
 Screen::Screen(std::span<const Template> templates, int rows) {
-  std::vector<Mask> triggers;
-  for (const Template& one : templates)
-    if ((one.trigger & ~rows_mask(rows)) == 0) triggers.push_back(one.trigger);
-  cover(triggers, commonest_cell, [&](Mask anchor, const std::vector<Mask>& rests) {
-    cover(rests, commonest_pair,
-          [&](Mask pair, const auto& /*untested*/) { pairs.push_back(pair_of(pair == 0 ? anchor : pair)); });
-    branches.push_back(
-        {static_cast<std::uint8_t>(std::countr_zero(anchor)), static_cast<std::uint16_t>(pairs.size())});
+  std::vector<Template> able(templates.begin(), templates.end());
+  std::erase_if(able, [&](const Template& one) { return (one.trigger & ~rows_mask(rows)) != 0; });
+  cover(able, commonest_cell, [&](Mask anchor, const std::vector<Template>& rests) {
+    Branch branch{static_cast<std::uint8_t>(std::countr_zero(anchor)), {}};
+    cover(rests, commonest_pair, [&](Mask cells, const std::vector<Template>& covered) {
+      Pair& pair = branch.pairs.emplace_back(Pair{pair_of(cells == 0 ? anchor : cells), 0});
+      for (const Template& one : covered) pair.superlayers |= one.superlayers;
+    });
+    branches.push_back(std::move(branch));
   });
 }
 

@@ -13,17 +13,19 @@ namespace mdctrig {
 /// A fourth cell, or a deeper tree, would cost more to test than the few windows that it stops.
 struct Screen {
   /// Cells go by their bits in a Mask. The cells of a trigger of under three are repeated.
-  using Pair = std::array<std::uint8_t, 2>;
+  struct Pair {
+    std::array<std::uint8_t, 2> cells;
+    std::uint64_t superlayers;  ///< Where the templates that it stands for apply.
+  };
   struct Branch {
     std::uint8_t anchor;
-    std::uint16_t pairs_end;  ///< Its pairs start where those of the branch before end.
+    std::vector<Pair> pairs;
   };
 
   /// Triggers that need more than `rows` rows never fire, and are left out.
   Screen(std::span<const Template> templates, int rows);
 
   std::vector<Branch> branches;
-  std::vector<Pair> pairs;
 };
 
 }  // namespace mdctrig

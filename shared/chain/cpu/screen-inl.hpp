@@ -32,7 +32,7 @@ HWY_INLINE void slice_block(const PlaneScreen& screen, const std::uint8_t* grid,
 }
 
 /// Leaves a bit for each position of the block, in order: whether a window starts there and passes.
-HWY_INLINE void test_planes(const PlaneScreen& screen, const std::uint8_t* starts, Workspace& work) {
+HWY_INLINE void test_planes(const PlaneScreen& screen, const std::uint8_t* zones, Workspace& work) {
   constexpr std::size_t vectors = 4;  // As many as leave registers for two sums each.
   for (std::size_t byte = 0; byte < stripe_positions; byte += vectors * vector_bytes) {
     const std::uint8_t* const planes = &work.planes[byte];
@@ -47,7 +47,8 @@ HWY_INLINE void test_planes(const PlaneScreen& screen, const std::uint8_t* start
 #pragma GCC unroll 4
           for (std::size_t i = 1; i < branch.pairs.size(); ++i)
             any = OrAnd(any, plane(branch.pairs[i][0]), plane(branch.pairs[i][1]));
-          passed[v] = OrAnd(passed[v], any, plane(branch.anchor));
+          const V8 zone = Load(d8, zones + byte + branch.zone + v * vector_bytes);
+          passed[v] = OrAnd(passed[v], any, And(zone, plane(branch.anchor)));
         }
       }
     };
@@ -57,10 +58,9 @@ HWY_INLINE void test_planes(const PlaneScreen& screen, const std::uint8_t* start
 #pragma GCC unroll 4
     for (std::size_t v = 0; v < vectors; ++v) {
       const std::size_t first = byte + v * vector_bytes;
-      const V8 windows = And(passed[v], Load(d8, starts + first));
 #pragma GCC unroll 8
       for (int stripe = 0; stripe < 8; ++stripe)
-        StoreMaskBits(d8, TestBit(windows, Set(d8, 1 << stripe)),
+        StoreMaskBits(d8, TestBit(passed[v], Set(d8, 1 << stripe)),
                       &work.block_bits[(stripe * stripe_positions + first) / 8]);
     }
   }
@@ -72,7 +72,7 @@ HWY_NOINLINE std::uint16_t* screen(const Tables& tables, Workspace& work, const 
                                    std::uint16_t* candidates) {
   for (int block = 0; block < tables.layout.size(); block += block_positions) {
     slice_block<Rows>(tables.match.screen, event.grid + block, work.planes.data());
-    test_planes(tables.match.screen, &tables.match.starts[block / 8], work);
+    test_planes(tables.match.screen, tables.match.screen.zones.data() + block / 8, work);
     candidates = list_set_bits(work, event.grid - work.grids.data() + block, candidates);
   }
   return candidates;

@@ -100,17 +100,20 @@ inline constexpr std::size_t row_plane_bytes = stripe_positions + 64;
 
 /// The screen in branches of fixed sizes, since loops of varying length are mispredicted.
 struct PlaneScreen {
-  explicit PlaneScreen(const Screen& screen);
+  PlaneScreen(Screen screen, const GridLayout& layout);
 
   /// Cells go by the offsets of their planes.
   template <std::size_t Pairs>
   struct Branch {
+    std::uint32_t zone;  ///< The offset in `zones`.
     std::uint16_t anchor;
     std::array<std::array<std::uint16_t, 2>, Pairs> pairs;
   };
 
   /// The planes that are read often enough to be worth an aligned copy. Those follow the rows' planes.
   std::vector<std::uint16_t> copied;
+  /// A *zone* is the windows of the superlayers that some branch applies to, as a plane for each block.
+  Aligned<std::uint8_t> zones;
   std::vector<Branch<4>> of_four;
   std::vector<Branch<2>> of_two;
   std::vector<Branch<1>> of_one;
@@ -120,8 +123,7 @@ struct MatchTables {
   MatchTables(std::span<const Template> templates, const GridLayout& layout);
 
   PlaneScreen screen;
-  Aligned<std::uint8_t> starts;  ///< For each block, a plane: whether a window starts at a position.
-  std::vector<Window> windows;   ///< By place in a round's grids.
+  std::vector<Window> windows;  ///< By place in a round's grids.
   std::vector<TemplateGroup> groups;
 };
 

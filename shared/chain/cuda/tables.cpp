@@ -55,11 +55,8 @@ std::vector<Term> terms_of(const Screen& screen, const GridLayout& layout) {
     return cell / window_columns * layout.size() + cell % window_columns;
   };
   std::vector<Term> terms;
-  for (const auto [anchor, pairs_end] : screen.branches)
-    while (terms.size() < pairs_end) {
-      const Screen::Pair pair = screen.pairs[terms.size()];
-      terms.push_back({bit(anchor), bit(pair[0]), bit(pair[1])});
-    }
+  for (const auto& [anchor, pairs] : screen.branches)
+    for (const Screen::Pair& pair : pairs) terms.push_back({bit(anchor), bit(pair.cells[0]), bit(pair.cells[1])});
   return terms;
 }
 

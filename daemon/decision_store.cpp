@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "mdctrig/chain/conditions.hpp"
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/link/protocol.hpp"
 
@@ -38,7 +39,7 @@ void DecisionStore::keep(std::uint64_t decision, ByteView library, ByteView cond
   const bool is_new = fs::create_directories(folder);
   write_unless_there(folder / file_names[0], library);
   write_unless_there(folder / file_names[1],
-                     conditions.empty() ? link::text_bytes("condition,layer,wire,value\n") : conditions);
+                     conditions.empty() ? link::text_bytes(conditions_csv({})) : conditions);
   fs::last_write_time(folder, fs::file_time_type::clock::now());
   if (is_new) trim(folder);
 }

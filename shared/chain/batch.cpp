@@ -1,17 +1,12 @@
 #include "mdctrig/chain/batch.hpp"
 
 namespace mdctrig {
-namespace {
-
-constexpr std::size_t aligned(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
-
-}  // namespace
 
 bool Batch::add(const Frame& frame, std::uint16_t columns) {
   columns &= frame.header.content;
-  std::size_t bytes = aligned(frame.wires.size_bytes());
+  std::size_t bytes = padded(frame.wires.size_bytes());
   for_each_hit_column(
-      [&](auto bit, auto column) { bytes += columns & bit ? aligned(column.size_bytes()) : 0; }, frame);
+      [&](auto bit, auto column) { bytes += columns & bit ? padded(column.size_bytes()) : 0; }, frame);
   if (events_ + frame.header.events > batch_events || hits_ + frame.header.hits > batch_hits ||
       column_bytes_ + bytes > batch_column_bytes)
     return false;
@@ -37,7 +32,7 @@ bool Batch::add(const Frame& frame, std::uint16_t columns) {
 std::uint32_t Batch::add_column(ByteView column) {
   const std::uint32_t offset = input_bytes();
   copy_all(column, &memory_->columns[column_bytes_]);
-  column_bytes_ += aligned(column.size());
+  column_bytes_ += padded(column.size());
   return offset;
 }
 

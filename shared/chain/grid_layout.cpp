@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "mdctrig/io/bytes.hpp"
+
 namespace mdctrig {
 
 GridLayout::GridLayout(const Chamber& chamber, int granule) {
   const int used = chamber.window_count() + window_columns * static_cast<int>(chamber.superlayers().size());
-  windows.resize((used + granule - 1) / granule * granule);
+  windows.resize(round_up(used, granule));
   starts.resize((windows.size() + 63) / 64);
   for (int position = 0; const Superlayer& superlayer : chamber.superlayers()) {
     rings.push_back({position, superlayer.columns});

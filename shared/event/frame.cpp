@@ -6,8 +6,6 @@
 namespace mdctrig {
 namespace {
 
-constexpr std::size_t padded(std::size_t bytes) { return (bytes + 7) / 8 * 8; }
-
 /// Points each column at its place in the frame that starts at `start`.
 template <template <class> class Column, class Byte>
 void lay_out(const FrameHeader& header, Byte* start, FrameColumns<Column>& columns) {

@@ -127,8 +127,8 @@ class ArrayReader final : TableBlock {
 
   void load(Cursor& cursor, std::size_t rows) {
     cursor.step = columns_[cursor.column].per_entry && cursor.length == 1 ? 0 : 1;
-    const bool padded = cursor.array->padded_length != 0 && has(count_);
-    if (cursor.length != rows && cursor.step != 0 && (!padded || cursor.length < rows))
+    const bool is_padded = cursor.array->padded_length != 0 && has(count_);
+    if (cursor.length != rows && cursor.step != 0 && (!is_padded || cursor.length < rows))
       fail(fmt::format("{} has {} values, where {} are needed", cursor.array->name, cursor.length, rows));
     std::int64_t* to = &values_[*places_[cursor.column]];
     // Copies, since for all the compiler knows each store changes a member.

@@ -25,6 +25,12 @@ Iterator copy_all(const Range& from, Iterator to) {
   return std::copy(from.begin(), from.end(), to);
 }
 
+constexpr std::size_t round_up(std::size_t size, std::size_t granule) {
+  return (size + granule - 1) / granule * granule;
+}
+/// Columns and frames start at multiples of 8 bytes, so that they can be read in place.
+constexpr std::size_t padded(std::size_t bytes) { return round_up(bytes, 8); }
+
 void append(Bytes& to, ByteView bytes);
 
 /// XXH3, 64 bits, unseeded: every checksum and identity in the project.

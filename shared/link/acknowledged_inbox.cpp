@@ -78,7 +78,7 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
       const auto entry = take<Entry>(body);
       if (!entry || entry->size > body.size()) return "it sent a message that ends within a frame";
       const ByteView frame = body.first(entry->size);
-      body = body.subspan(std::min(body.size(), (frame.size() + 7) / 8 * 8));
+      body = body.subspan(std::min(body.size(), padded(frame.size())));
 
       Ticket ticket{.peer = id, .id = entry->id};
       FrameHeader header;

@@ -58,7 +58,7 @@ class CudaOnHostChain : public Chain {
     std::vector<std::uint32_t> shared(cuda::shared_words(tables), ~0U);
     const cuda::DeviceArrays arrays{&device.memory(),       counts.data(),           starts.data(),
                                     fired_templates.data(), merged_templates.data(), hits.data()};
-    std::fill_n(&device.memory().keep[0], batch.keep_words(), ~std::uint64_t{0});
+    std::ranges::fill(device.memory().keep.values, ~std::uint64_t{0});
 
     SerialTeam team;
     std::memcpy(arrays.memory, &batch.memory(), batch.input_bytes());

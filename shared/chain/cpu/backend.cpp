@@ -14,7 +14,7 @@ struct CpuBatch : HostBatch {
 class CpuChain : public Chain {
  public:
   CpuChain(const Library& library, const Conditions& conditions, cpu::Kernel kernel)
-      : tables_(library, conditions), kernel_(kernel) {}
+      : tables_(library, conditions, kernel.vector_bytes), kernel_(kernel) {}
   std::size_t run(Batch& batch, std::size_t first) const override {
     return kernel_.run(tables_, static_cast<CpuBatch&>(batch).work, batch, first);
   }

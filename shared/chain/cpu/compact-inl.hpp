@@ -18,14 +18,7 @@ HWY_INLINE std::uint32_t* compress(const std::uint32_t* values, std::uint64_t bi
 #pragma GCC unroll 16
   for (std::size_t i = 0; i < 64; i += Lanes(d32)) {
     const std::uint64_t some = bits >> i & low_bits(Lanes(d32));
-#if MDCTRIG_HAVE_AVX512
-    StoreU(CompressBits(LoadU(d32, values + i), reinterpret_cast<const std::uint8_t*>(&some)), d32, to);
-#else
-    // Highway 1.0 would copy its own table of these to the stack at every call.
-    const hn::Rebind<std::uint8_t, decltype(d32)> bytes;
-    const auto lanes = PromoteTo(d32, LoadU(bytes, set_bit_numbers[some].data()));
-    StoreU(TableLookupLanes(LoadU(d32, values + i), IndicesFromVec(d32, lanes)), d32, to);
-#endif
+    StoreU(compress_lanes(LoadU(d32, values + i), some), d32, to);
     to += std::popcount(some);
   }
   return to;

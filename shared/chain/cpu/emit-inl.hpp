@@ -21,14 +21,23 @@ HWY_INLINE std::uint32_t rank_of(const std::uint64_t* bits, std::size_t end) {
   return rank;
 }
 
+/// As `compress`, for 64 masks in `riffled` order. That keeps pairs together, and a pair is a block.
+HWY_INLINE void compress_riffled(const Mask* masks, std::uint64_t bits, Mask* to) {
+  const auto doubled = [](std::uint64_t some) HWY_ATTR { return 3 * deposit_bits(some, 0x5555555555555555); };
+  const std::array halves{doubled(bits), doubled(bits >> 32)};
+  auto* end = reinterpret_cast<std::uint32_t*>(to);
+#pragma GCC unroll 16
+  for (std::size_t lane = 0; lane < 64; lane += Lanes(d64)) {
+    const auto next = load_blocks(d64, [&](std::size_t pair) { return masks + riffled(lane + 2 * pair); });
+    const std::uint64_t some = halves[lane / 32] >> lane % 32 * 2 & low_bits(Lanes(d32));
+    StoreU(compress_lanes(BitCast(d32, next), some), d32, end);
+    end += std::popcount(some);
+  }
+}
+
 /// A segment for each candidate that fired, for the whole round at once.
 HWY_NOINLINE void emit_windows(const Tables& tables, Workspace& work, std::span<const Event> round,
                                BatchMemory& memory, std::size_t first_event) {
-  static constexpr auto slots = [] {
-    std::array<std::uint8_t, 64> all{};
-    for (std::size_t lane = 0; lane < all.size(); ++lane) all[lane] = riffled(lane);
-    return all;
-  }();
   const Candidates& candidates = work.candidates;
   const std::uint32_t begin = memory.segment_begin[first_event];
   std::uint32_t end = begin;
@@ -39,13 +48,7 @@ HWY_NOINLINE void emit_windows(const Tables& tables, Workspace& work, std::span<
     fetch_ahead<6>(&memory.segment_hits[end]);
     compress(&candidates.windows[first], fired, &memory.segment_windows[end]);
     compress(&candidates.templates[first], fired, &memory.segment_templates[end]);
-    const Mask* const retained = &candidates.retained[first];
-    Mask* hits = &memory.segment_hits[end];
-#pragma GCC unroll 64
-    for (std::size_t lane = 0; lane < 64; ++lane) {
-      *hits = retained[slots[lane]];
-      hits += fired >> lane & 1;
-    }
+    compress_riffled(&candidates.retained[first], fired, &memory.segment_hits[end]);
     end += std::popcount(fired);
   }
   if (!tables.conditions.dead.empty())
@@ -85,11 +88,11 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
   Cut* const cuts = work.cuts.data();
   Cut* end = cuts;
   const std::uint8_t* const occupied = work.occupied.data();
-  const auto eight_from = [occupied](GridLayout::Ring ring) {
-    return [=](int column) HWY_ATTR {
-      const unsigned position = ring.start + column;
-      return static_cast<unsigned>(load_u64(occupied + position / 8) >> position % 8 & 0xff);
-    };
+  const auto bits_from = [occupied](std::size_t position) HWY_ATTR {
+    return static_cast<unsigned>(load_u64(occupied + position / 8) >> position % 8);
+  };
+  const auto eight_from = [&](GridLayout::Ring ring) {
+    return [=](int column) HWY_ATTR { return bits_from(ring.start + column) & 0xff; };
   };
   const auto emit = [&](GridLayout::Ring ring) {
     return [&, ring](int column, int width) HWY_ATTR {
@@ -103,6 +106,12 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
   const Window* const windows = layout.windows.data();
   const GridLayout::Ring* const rings = layout.rings.data();
   for (const std::size_t gap : list_gaps(layout, work, grid)) {
+    // Most runs are one segment, and start far enough from their ring's seam for the copy to show their end.
+    const unsigned ends = run_ends(bits_from(gap + 2));
+    if (HWY_LIKELY((ends & low_bits(window_columns + 1)) != 0 && windows[gap + 3] == windows[gap] + 3)) {
+      *end++ = {std::uint16_t(gap + 2), std::uint16_t(std::countr_zero(ends))};
+      continue;
+    }
     const Window start = windows[gap + 2];
     const GridLayout::Ring ring = rings[superlayer_of(start)];
     cut_run(column_of(start), ring.columns, eight_from(ring), emit(ring));

@@ -114,25 +114,48 @@ HWY_INLINE void intersect_grid(const GridLayout& layout, const std::uint8_t* cel
     Store(And(Load(d8, grid + i), Load(d8, cells + i)), d8, grid + i);
 }
 
-#if MDCTRIG_HAVE_VBMI2
-/// The bytes of a grid of one block at 64 positions. One instruction looks them all up in 128 bytes, and
-/// trying every such slice on every hit is quicker than a load for each.
-HWY_INLINE V8 read_small_grid(const std::uint8_t* grid, const std::uint16_t* positions) {
-  const V16 first = LoadU(d16, positions);
-  const V16 second = LoadU(d16, positions + vector_words);
-  const V8 indices = low_bytes(first, second);
-  const V8 slices = low_bytes(hn::ShiftRight<7>(first), hn::ShiftRight<7>(second));
-  std::array<V8, block_positions / 128> found;
+#if MDCTRIG_HAVE_AVX512
+/// Each lane of `indices`, looked up in the 128 bytes of a grid of one block that its lane of `slices` names.
+/// One instruction looks all lanes up in a slice, and trying every slice is quicker than a load for each.
+template <class Vector>
+HWY_INLINE Vector read_slices(const std::uint8_t* grid, Vector slices, Vector indices) {
+  std::array<Vector, block_positions / 128> found;
 #pragma GCC unroll 16
-  for (std::size_t i = 0; i < found.size(); ++i)
-    found[i].raw = _mm512_permutex2var_epi8(Load(d8, grid + 128 * i).raw, indices.raw,
-                                            Load(d8, grid + 128 * i + 64).raw);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const __m512i low = Load(d8, grid + 128 * i).raw, high = Load(d8, grid + 128 * i + 64).raw;
+    if constexpr (std::is_same_v<Vector, V8>)
+      found[i].raw = _mm512_permutex2var_epi8(low, indices.raw, high);
+    else
+      found[i].raw = _mm512_permutex2var_epi16(low, indices.raw, high);
+  }
 #pragma GCC unroll 4
   for (std::size_t bit = found.size() / 2; bit > 0; bit /= 2)
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < bit; ++i)
-      found[i] = IfThenElse(TestBit(slices, Set(d8, bit)), found[i + bit], found[i]);
+      found[i] = IfThenElse(TestBit(slices, Set(hn::DFromV<Vector>(), bit)), found[i + bit], found[i]);
   return found[0];
+}
+
+/// `test_hits` for a grid of one block. Only VBMI looks up bytes; without it, they come in pairs.
+HWY_INLINE void test_in_one_block(const std::uint16_t* positions, const std::uint8_t* rows, std::size_t count,
+                                  const std::uint8_t* grid, std::uint8_t* bits) {
+#if MDCTRIG_HAVE_VBMI2
+  for (std::size_t i = 0; i < count; i += vector_bytes) {
+    const V16 first = LoadU(d16, positions + i);
+    const V16 second = LoadU(d16, positions + i + vector_words);
+    const V8 slices = low_bytes(hn::ShiftRight<7>(first), hn::ShiftRight<7>(second));
+    const V8 cells = And(read_slices(grid, slices, low_bytes(first, second)), LoadU(d8, rows + i));
+    StoreMaskBits(d8, Ne(cells, Zero(d8)), bits + i / 8);
+  }
+#else
+  for (std::size_t i = 0; i < round_up(count, 64); i += vector_words) {
+    const V16 next = LoadU(d16, positions + i);
+    const V16 row = PromoteTo(d16, LoadU(hn::Half<decltype(d8)>(), rows + i));
+    const V16 in_pair = IfThenElse(TestBit(next, Set(d16, 1)), hn::ShiftLeft<8>(row), row);
+    const V16 cells = And(read_slices(grid, hn::ShiftRight<7>(next), hn::ShiftRight<1>(next)), in_pair);
+    StoreMaskBits(d16, Ne(cells, Zero(d16)), bits + i / 8);
+  }
+#endif
 }
 #endif
 
@@ -143,12 +166,9 @@ HWY_INLINE void test_hits([[maybe_unused]] const GridLayout& layout, const Event
   const std::uint16_t* const positions = event.positions;
   const std::uint8_t* const rows = event.rows;
   const std::size_t count = event.hits.wires.size();
-#if MDCTRIG_HAVE_VBMI2
-  if (layout.size() == block_positions) {
-    for (std::size_t i = 0; i < count; i += 64)
-      bits[i / 64] = nonzero_bytes(And(read_small_grid(grid, positions + i), LoadU(d8, rows + i)));
-    return;
-  }
+#if MDCTRIG_HAVE_AVX512
+  if (layout.size() == block_positions)
+    return test_in_one_block(positions, rows, count, grid, reinterpret_cast<std::uint8_t*>(bits));
 #endif
   for (std::size_t i = 0; i < count; i += hit_step)
     for_each_in_step(positions + i,

@@ -37,7 +37,7 @@ HWY_INLINE std::span<Event> start_round(Workspace& work, Batch& batch, std::size
     event.grid = &work.grids[count * work.grid_bytes];
     event.keep = batch.memory().keep_bits_of(first + count);
     event.kept_grid = &work.kept_grids[count * work.grid_bytes];
-    hits += 64 * words_for_bits(event.hits.wires.size()) + 64;
+    hits += round_up(event.hits.wires.size(), 64) + 64;
   }
   return events.first(count);
 }
@@ -63,7 +63,7 @@ Kernel kernel() {
   return {MDCTRIG_HAVE_VBMI2       ? "AVX-512 VBMI2"
           : HWY_TARGET == HWY_AVX3 ? "AVX-512"
                                    : hwy::TargetName(HWY_TARGET),
-          run, compact};
+          vector_bytes, run, compact};
 }
 
 }  // namespace mdctrig::cpu::HWY_NAMESPACE

@@ -10,6 +10,7 @@ namespace mdctrig::cpu {
 /// The vector code, compiled for one instruction set. `run` is one pass, as Chain::run.
 struct Kernel {
   const char* instruction_set;
+  std::size_t vector_bytes;
   std::size_t (*run)(const Tables& tables, Workspace& work, Batch& batch, std::size_t first);
   Compactor compact;
 };

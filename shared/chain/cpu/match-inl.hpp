@@ -22,8 +22,8 @@ HWY_NOINLINE void resolve_all(const Tables& tables, Workspace& work) {
   // A last word of candidates is filled with a place where no window starts and nothing is hit, so nothing
   // fires.
   std::fill_n(&candidates.places[candidates.count], 64, work.empty_place);
-  const std::size_t padded = 64 * words_for_bits(candidates.count);
-  for (std::size_t first = 0; first < padded; first += vector_bytes) {
+  const std::size_t count = round_up(candidates.count, 64);
+  for (std::size_t first = 0; first < count; first += vector_bytes) {
     const std::uint16_t* const places = &candidates.places[first];
     std::uint64_t* const columns = &candidates.columns[first];
     Window* const windows = &candidates.windows[first];
@@ -34,7 +34,7 @@ HWY_NOINLINE void resolve_all(const Tables& tables, Workspace& work) {
       windows[lane] = window_at[place];
     }
   }
-  for (std::size_t first = 0; first < padded; first += vector_bytes)
+  for (std::size_t first = 0; first < count; first += vector_bytes)
     resolve<Rows>(tables.match.groups, work, first);
 }
 
@@ -71,7 +71,7 @@ HWY_INLINE void match(const Tables& tables, Workspace& work, std::span<Event> ro
   std::uint16_t* end = places;
   for (Event& event : round) {
     event.candidates_begin = end - places;
-    if (!event.hits.wires.empty()) end = screen<Rows>(tables, work, event, end);
+    if (!event.hits.wires.empty()) end = screen<Rows>(tables.match.screen, work, event, end);
     event.candidates_end = end - places;
     clear_grid(tables.layout, event.kept_grid);
   }

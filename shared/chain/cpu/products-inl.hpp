@@ -71,18 +71,6 @@ HWY_INLINE void add_products(std::array<VI32, Vectors>& sums, Activations activa
   }
 }
 
-/// A vector whose block k of 16 bytes is loaded from `address(k)`.
-template <class D, class Address>
-HWY_INLINE hn::Vec<D> load_blocks(D d, Address address, std::size_t first = 0) {
-  constexpr std::size_t blocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / 16;
-  if constexpr (blocks == 1) {
-    return Load(d, address(first));
-  } else {
-    const hn::Half<D> half;
-    return Combine(d, load_blocks(half, address, first + blocks / 2), load_blocks(half, address, first));
-  }
-}
-
 /// In each block of four lanes, lane j becomes the sum of that block of `v[j]`.
 HWY_INLINE VI32 sum_blocks(const std::array<VI32, 4>& v) {
   const auto fold = [](auto d, VI32 a, VI32 b) HWY_ATTR {
@@ -90,17 +78,6 @@ HWY_INLINE VI32 sum_blocks(const std::array<VI32, 4>& v) {
                BitCast(di32, InterleaveUpper(d, BitCast(d, a), BitCast(d, b))));
   };
   return fold(d64, fold(d32, v[0], v[1]), fold(d32, v[2], v[3]));
-}
-
-/// Lays the low bits of `bits` in the places of the set bits of `places`.
-HWY_INLINE std::uint64_t deposit_bits(std::uint64_t bits, std::uint64_t places) {
-#ifdef MDCTRIG_X86
-  return _pdep_u64(bits, places);
-#else
-  std::uint64_t laid = 0;
-  for (; places != 0; places &= places - 1, bits >>= 1) laid |= places & -places & -(bits & 1);
-  return laid;
-#endif
 }
 
 }  // namespace mdctrig::cpu::HWY_NAMESPACE

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "mdctrig/chain/batch.hpp"
-
 namespace mdctrig::cpu {
 namespace {
 
@@ -34,24 +32,6 @@ Aligned<std::uint8_t> grid_of(std::span<const Wire> wires, const Chamber& chambe
     grid[layout.position(cell) + layout.to_copy(cell)] |= 1 << cell.row;
   }
   return grid;
-}
-
-/// Whether `some` has the innermost of the superlayers in which the two differ. Those have the most background,
-/// so pairs that leave them out should share a branch.
-bool reaches_further_in(std::uint64_t some, std::uint64_t others) {
-  const std::uint64_t differing = some ^ others;
-  return (some & differing & -differing) != 0;
-}
-
-void append_zone(std::uint64_t superlayers, const GridLayout& layout, Aligned<std::uint8_t>& zones) {
-  zones.resize(zones.size() + layout.size() / 8, 0);
-  const std::span planes = std::span(zones).last(layout.size() / 8);
-  for (; superlayers != 0; superlayers &= superlayers - 1) {
-    const auto [start, columns] = layout.rings[std::countr_zero(superlayers)];
-    for (int position = start; position < start + columns; ++position)
-      planes[position / block_positions * stripe_positions + position % stripe_positions] |=
-          1 << position / stripe_positions % 8;
-  }
 }
 
 }  // namespace
@@ -121,47 +101,9 @@ ConditionTables::ConditionTables(const Conditions& conditions, const Chamber& ch
   dead_cells = conditions.dead_cells_by_window(chamber);
 }
 
-PlaneScreen::PlaneScreen(Screen screen, const GridLayout& layout) {
-  std::array<int, 64> reads{};
-  for (const auto& [anchor, pairs] : screen.branches) {
-    ++reads[anchor];
-    for (const Screen::Pair& pair : pairs)
-      for (const int cell : pair.cells) ++reads[cell];
-  }
-  std::array<std::uint16_t, 64> offsets{};
-  for (int cell = 0; cell < std::ssize(offsets); ++cell) {
-    offsets[cell] = cell / window_columns * row_plane_bytes + cell % window_columns;
-    if (cell % window_columns == 0 || reads[cell] < 3) continue;
-    copied.push_back(
-        std::exchange(offsets[cell], max_rows * row_plane_bytes + copied.size() * stripe_positions));
-  }
-
-  std::map<std::uint64_t, std::uint32_t> zone_offsets;
-  const auto zone_of = [&](std::span<const Screen::Pair> pairs) {
-    std::uint64_t superlayers = 0;
-    for (const Screen::Pair& pair : pairs) superlayers |= pair.superlayers & low_bits(layout.rings.size());
-    const auto [zone, is_new] = zone_offsets.try_emplace(superlayers, zones.size());
-    if (is_new) append_zone(superlayers, layout, zones);
-    return zone->second;
-  };
-  for (Screen::Branch& branch : screen.branches) {
-    std::ranges::stable_sort(branch.pairs, reaches_further_in, &Screen::Pair::superlayers);
-    std::span pairs = branch.pairs;
-    const auto fill = [&]<std::size_t Pairs>(std::vector<Branch<Pairs>>& branches) {
-      for (; pairs.size() >= Pairs; pairs = pairs.subspan(Pairs)) {
-        branches.push_back({zone_of(pairs.first(Pairs)), offsets[branch.anchor]});
-        for (std::size_t i = 0; i < Pairs; ++i)
-          branches.back().pairs[i] = {offsets[pairs[i].cells[0]], offsets[pairs[i].cells[1]]};
-      }
-    };
-    fill(of_four);
-    fill(of_two);
-    fill(of_one);
-  }
-}
-
-MatchTables::MatchTables(std::span<const Template> templates, const GridLayout& layout)
-    : screen(Screen(templates, layout.rows), layout), groups((templates.size() + 7) / 8) {
+MatchTables::MatchTables(std::span<const Template> templates, const GridLayout& layout,
+                         std::size_t vector_bytes)
+    : screen(Screen(templates, layout.rows), layout, vector_bytes), groups((templates.size() + 7) / 8) {
   for (std::size_t event = 0; event < round_events(layout); ++event)
     windows.insert(windows.end(), layout.windows.begin(), layout.windows.end());
   windows.push_back(0);  // For the empty place.

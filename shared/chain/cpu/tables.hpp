@@ -3,23 +3,17 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/align/aligned_allocator.hpp>
-#include <boost/core/noinit_adaptor.hpp>
 #include <vector>
 
 #include "mdctrig/chain/conditions.hpp"
 #include "mdctrig/chain/cpu/network_tables.hpp"
+#include "mdctrig/chain/cpu/plane_screen.hpp"
 #include "mdctrig/chain/grid_layout.hpp"
-#include "mdctrig/chain/screen.hpp"
 #include "mdctrig/library/library.hpp"
 
 namespace mdctrig::cpu {
 
-/// Its elements start unwritten, unless a value is given.
-template <class T>
-using Aligned = std::vector<T, boost::noinit_adaptor<boost::alignment::aligned_allocator<T, 64>>>;
-
-/// The screen works on this many positions at a time: four of the widest vectors, at a bit each.
+/// Grids come in blocks of this many positions: four of the widest vectors, at a bit each.
 inline constexpr int block_positions = 2048;
 inline GridLayout layout_of(const Chamber& chamber) { return {chamber, block_positions}; }
 
@@ -92,35 +86,8 @@ struct alignas(64) TemplateGroup {
   ByteTable applying;                         ///< The templates of superlayers 0 to 15, and of 16 to 31.
 };
 
-/// A *plane* has a bit for each position of a block. The block is cut into eight stripes, and a byte of the
-/// plane has a bit of each. So the plane of a window's cell is that of its row, read from as many bytes on as
-/// the cell's column.
-inline constexpr std::size_t stripe_positions = block_positions / 8;
-inline constexpr std::size_t row_plane_bytes = stripe_positions + 64;
-
-/// The screen in branches of fixed sizes, since loops of varying length are mispredicted.
-struct PlaneScreen {
-  PlaneScreen(Screen screen, const GridLayout& layout);
-
-  /// Cells go by the offsets of their planes.
-  template <std::size_t Pairs>
-  struct Branch {
-    std::uint32_t zone;  ///< The offset in `zones`.
-    std::uint16_t anchor;
-    std::array<std::array<std::uint16_t, 2>, Pairs> pairs;
-  };
-
-  /// The planes that are read often enough to be worth an aligned copy. Those follow the rows' planes.
-  std::vector<std::uint16_t> copied;
-  /// A *zone* is the windows of the superlayers that some branch applies to, as a plane for each block.
-  Aligned<std::uint8_t> zones;
-  std::vector<Branch<4>> of_four;
-  std::vector<Branch<2>> of_two;
-  std::vector<Branch<1>> of_one;
-};
-
 struct MatchTables {
-  MatchTables(std::span<const Template> templates, const GridLayout& layout);
+  MatchTables(std::span<const Template> templates, const GridLayout& layout, std::size_t vector_bytes);
 
   PlaneScreen screen;
   std::vector<Window> windows;  ///< By place in a round's grids.
@@ -128,11 +95,11 @@ struct MatchTables {
 };
 
 struct Tables {
-  Tables(const Library& library, const Conditions& conditions)
+  Tables(const Library& library, const Conditions& conditions, std::size_t vector_bytes)
       : layout(layout_of(library.chamber())),
         placement(library.chamber(), layout),
         conditions(conditions, library.chamber(), layout),
-        match(library.templates(), layout),
+        match(library.templates(), layout, vector_bytes),
         segmenting(library.segmenting()) {
     if (library.network() != nullptr) network.emplace(*library.network(), library.chamber(), layout);
   }

@@ -31,6 +31,7 @@ inline constexpr hn::ScalableTag<std::uint32_t> d32;
 inline constexpr hn::ScalableTag<std::uint64_t> d64;
 using V8 = hn::Vec<decltype(d8)>;
 using V16 = hn::Vec<decltype(d16)>;
+using V32 = hn::Vec<decltype(d32)>;
 inline constexpr std::size_t vector_bytes = hn::MaxLanes(d8);
 inline constexpr std::size_t vector_words = vector_bytes / 2;
 
@@ -73,6 +74,29 @@ HWY_INLINE std::uint64_t nonzero_bytes(const std::uint8_t* bytes) {
   return bits_of_64([&](std::size_t lane) HWY_ATTR { return LoadU(d8, bytes + lane); });
 }
 
+/// Lays the low bits of `bits` in the places of the set bits of `places`.
+HWY_INLINE std::uint64_t deposit_bits(std::uint64_t bits, std::uint64_t places) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return _pdep_u64(bits, places);
+#else
+  std::uint64_t laid = 0;
+  for (; places != 0; places &= places - 1, bits >>= 1) laid |= places & -places & -(bits & 1);
+  return laid;
+#endif
+}
+
+/// A vector whose block k of 16 bytes is loaded from `address(k)`.
+template <class D, class Address>
+HWY_INLINE hn::Vec<D> load_blocks(D d, Address address, std::size_t first = 0) {
+  constexpr std::size_t blocks = hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) / 16;
+  if constexpr (blocks == 1) {
+    return Load(d, address(first));
+  } else {
+    const hn::Half<D> half;
+    return Combine(d, load_blocks(half, address, first + blocks / 2), load_blocks(half, address, first));
+  }
+}
+
 /// Calls `body` with each number from `First` up to `End`, as a constant that an instruction can hold.
 template <int First, int End, class Body>
 HWY_INLINE void for_each_constant(Body body) {
@@ -107,9 +131,13 @@ HWY_INLINE void store_words(V8 low, V8 high, std::uint16_t* to) {
 
 /// For a table of several banks of 16: the place of each index in one bank, or 0x80 and above outside it.
 HWY_INLINE V8 within_bank(V8 indices, int bank) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4  // Its shuffles ignore the bits between.
+  return SaturatedAdd(Xor(indices, Set(d8, 16 * bank)), Set(d8, 0x70));
+#else
   const hn::RebindToSigned<decltype(d8)> d;
   const auto places = BitCast(d, Xor(indices, Set(d8, 16 * bank)));
   return BitCast(d8, Or(places, VecFromMask(d, Gt(places, Set(d, 15)))));
+#endif
 }
 
 HWY_INLINE V8 look_up_or_zero(const std::uint8_t* bank, V8 places) {
@@ -147,6 +175,19 @@ class Indices {
 #endif
 };
 
+/// Brings the lanes to the front whose bit is set. Bits past the lanes must be 0.
+HWY_INLINE V32 compress_lanes(V32 values, std::uint64_t bits) {
+#if MDCTRIG_HAVE_AVX512
+  // The form that zeroes the other lanes waits for its target register on AMD's processors.
+  return {_mm512_mask_compress_epi32(values.raw, bits, values.raw)};
+#else
+  // Highway 1.0 would copy its own table of these to the stack at every call.
+  const hn::Rebind<std::uint8_t, decltype(d32)> bytes;
+  const V32 lanes = PromoteTo(d32, LoadU(bytes, set_bit_numbers[bits].data()));
+  return TableLookupLanes(values, IndicesFromVec(d32, lanes));
+#endif
+}
+
 /// Stores those of 8 values whose bit is set, and returns their end. May write 8 values in any case.
 HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8_t bits, std::uint16_t* to) {
   const hn::Full128<std::uint8_t> d;
@@ -165,6 +206,14 @@ HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bi
     const V16 next = LoadU(d16, values + half);
     StoreU(V16{_mm512_mask_compress_epi16(next.raw, bits, next.raw)}, d16, to);
     to += std::popcount(static_cast<std::uint32_t>(bits));
+  }
+#elif MDCTRIG_HAVE_AVX512
+  const hn::Half<decltype(d16)> half;
+#pragma GCC unroll 4
+  for (int quarter = 0; quarter < 64; quarter += 16, bits >>= 16) {
+    const V32 next = compress_lanes(PromoteTo(d32, LoadU(half, values + quarter)), bits & 0xffff);
+    StoreU(hn::Vec<decltype(half)>{_mm512_cvtepi32_epi16(next.raw)}, half, to);
+    to += std::popcount(bits & 0xffff);
   }
 #else
 #pragma GCC unroll 8

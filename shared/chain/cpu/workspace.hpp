@@ -94,7 +94,8 @@ struct Workspace {
 
   std::size_t grid_bytes;
   std::size_t empty_place;  ///< Just after the round's grids.
-  Aligned<std::uint8_t> grids = Aligned<std::uint8_t>(empty_place + slack, 0);
+  /// The screen's last tile may reach up to a block past a grid.
+  Aligned<std::uint8_t> grids = Aligned<std::uint8_t>(empty_place + block_positions, 0);
   Aligned<std::uint8_t> kept_grids = grids;
   Candidates candidates{empty_place + slack};
 
@@ -111,7 +112,7 @@ struct Workspace {
   SectorMaps sectors;
 
   // For one block, a bit a position.
-  alignas(64) std::array<std::uint8_t, max_rows*(row_plane_bytes + window_columns * stripe_positions)> planes;
+  alignas(64) std::array<std::uint8_t, max_rows * row_phases * 64> planes;
   alignas(64) std::array<std::uint8_t, block_positions / 8> block_bits;
 
   // For one event's merged segments, at most one value a position.

@@ -2,5 +2,5 @@ mdctrig_library(event SOURCES event_csv.cpp event_reader.cpp event_summary.cpp e
                               filtered_mark.cpp frame.cpp frame_builder.cpp frame_file.cpp hit_layout.cpp
                               hit_table.cpp selection.cpp wire_census.cpp
                 PUBLIC mdctrig::chamber)
-# The look for negative tracks passes over every hit.
-set_source_files_properties(event_reader.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+# These have loops over every hit.
+set_source_files_properties(event_reader.cpp hit_layout.cpp hit_table.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

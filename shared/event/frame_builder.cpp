@@ -1,6 +1,7 @@
 #include "mdctrig/event/frame_builder.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 #include "mdctrig/io/error.hpp"
 
@@ -45,27 +46,24 @@ void FrameBuilder::add(const Frame& frame, std::size_t event, Bytes& out) {
   header_.chamber = frame.header.chamber;
 
   open_event(frame.header.run, frame.numbers[event], frame.flags[event], frame.wires_of(event).size(), out);
-  copy_hits(frame, {frame.hit_begin[event], frame.hit_begin[event + 1]});
+  const auto extend = [&](auto /*bit*/, auto values, auto& column) {
+    if (!values.empty())
+      column.insert(column.end(), values.data() + frame.hit_begin[event],
+                    values.data() + frame.hit_begin[event + 1]);
+  };
+  extend(0, frame.wires, columns_.wires);
+  for_each_hit_column(extend, frame, columns_);
   close_event(out);
 }
 
 void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
-                       const FrameColumns<Buffer>& columns, std::span<const HitRange> hits, Bytes& out) {
+                       const FrameColumns<ReadColumn>& columns, std::span<const HitRange> hits, Bytes& out) {
   std::size_t count = 0;
   for (const HitRange range : hits) count += range.end - range.begin;
   open_event(run, number, flags, count, out);
-  for (const HitRange range : hits) copy_hits(columns, range);
+  lent_ = columns;
+  lent_hits_.insert(lent_hits_.end(), hits.begin(), hits.end());
   close_event(out);
-}
-
-template <class Columns>
-void FrameBuilder::copy_hits(const Columns& from, HitRange hits) {
-  const auto extend = [&](std::uint16_t bit, const auto& values, auto& column) {
-    if ((header_.content & bit) == bit)
-      column.insert(column.end(), values.data() + hits.begin, values.data() + hits.end);
-  };
-  extend(0, from.wires, columns_.wires);
-  for_each_hit_column(extend, from, columns_);
 }
 
 void FrameBuilder::open_event(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::size_t hits,
@@ -96,11 +94,15 @@ void FrameBuilder::flush(Bytes& out) {
   FrameDraft frame(header_, out);
   for_each_column(
       header_,
-      [](std::size_t /*length*/, auto& from, auto to) {
-        copy_all(from, to.begin());
-        from.clear();
+      [&](std::size_t length, auto& own, auto lent, auto to) {
+        auto next = copy_all(own, to.begin());
+        if (own.size() < length)
+          for (const auto [begin, end] : lent_hits_) next = copy_all(lent.subspan(begin, end - begin), next);
+        assert(next == to.end());
+        own.clear();
       },
-      columns_, frame);
+      columns_, lent_, frame);
+  lent_hits_.clear();
   frame.seal();
   header_.events = header_.hits = 0;
 }

@@ -25,9 +25,10 @@ class FrameBuilder {
   /// Throws if the event alone is too large for a frame.
   void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits,
            Bytes& out);
-  /// The same for hits that lie in columns already.
-  void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, const FrameColumns<Buffer>& columns,
-           std::span<const HitRange> hits, Bytes& out);
+  /// The same for hits that lie in columns already, which are copied only when the frame closes. All of a
+  /// frame's events must then lie in the same `columns`.
+  void add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
+           const FrameColumns<ReadColumn>& columns, std::span<const HitRange> hits, Bytes& out);
   /// Copies an event's hits, not its segments. The frame being built takes on the chamber and hit columns of
   /// `frame`, after closing if they differ.
   void add(const Frame& frame, std::size_t event, Bytes& out);
@@ -38,13 +39,13 @@ class FrameBuilder {
   template <class T>
   using Column = std::vector<T>;
   void open_event(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::size_t hits, Bytes& out);
-  template <class Columns>
-  void copy_hits(const Columns& from, HitRange hits);
   void close_event(Bytes& out);
 
   FrameHeader header_;
   std::size_t events_per_frame_;
   FrameColumns<Column> columns_;
+  FrameColumns<ReadColumn> lent_;
+  std::vector<HitRange> lent_hits_;
 };
 
 }  // namespace mdctrig

@@ -31,17 +31,37 @@ T value_of(const TableRow& row, std::size_t column, std::optional<double> scale,
   return static_cast<T>(value);
 }
 
-/// Appends a column of a block to `values`, or zeros if the table lacks it.
+/// Appends a column of a block to `values`.
 template <class T>
-void append_column(TableBlock& rows, std::size_t column, Buffer<T>& values, std::optional<double> scale = {},
-                   bool empty_is_0 = false) {
-  if (!rows.has(column)) return values.resize(values.size() + rows.size(), 0);
+void append_column(TableBlock& rows, std::size_t column, Buffer<T>& values, std::optional<double> scale,
+                   bool empty_is_0) {
   values.resize(values.size() + rows.size());
+  T* const out = &values[values.size() - rows.size()];
   // The integers that a T holds as they are.
   constexpr std::int64_t high = INT64_MAX >> std::max(63 - std::numeric_limits<T>::digits, 0);
   constexpr std::int64_t low = std::is_signed_v<T> ? -high : 0;
-  rows.read_column(column, scale ? 0 : low, scale ? 0 : high, &values[values.size() - rows.size()],
-                   [&](const TableRow& row) { return value_of<T>(row, column, scale, empty_is_0); });
+  const auto read = [&](const TableRow& row) { return value_of<T>(row, column, scale, empty_is_0); };
+  if (!scale) return rows.read_column(column, low, high, out, read);
+  for (std::size_t row = 0; row < rows.size(); ++row) out[row] = read(rows[row]);
+}
+
+/// Extends `lent` by a column of a block, if that follows it in memory and needs no conversion.
+template <class T>
+bool borrow_column(const TableBlock& rows, std::size_t column, std::span<const T>& lent) {
+  const std::optional<ArrayValues> array = rows.array(column);
+  const auto* const next = array ? std::get_if<std::span<const T>>(&*array) : nullptr;
+  if (next == nullptr || (!lent.empty() && next->data() != lent.data() + lent.size())) return false;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!all_finite<T>(*next)) return false;
+  }
+  lent = {next->data() - lent.size(), lent.size() + next->size()};
+  return true;
+}
+
+/// A row's event number, run or flags, or 0 if the table lacks that column.
+template <class T>
+T key_of(const TableRow& row, std::size_t column) {
+  return row.has(column) ? value_of<T>(row, column, std::nullopt, false) : 0;
 }
 
 /// Adds to a refusal how the table could be read after all.
@@ -85,17 +105,17 @@ void reserve_rows(Buffer<T>& values, std::size_t rows) {
 
 HitTable::HitTable(const std::string& csv_path, const Chamber& chamber, const TableOptions& options,
                    bool chamber_is_named)
-    : HitTable(csv_path, std::bind_front(read_csv_blocks, csv_path), most_rows_of(csv_path), chamber, options,
-               chamber_is_named) {}
+    : HitTable(csv_path, std::bind_front(read_csv_blocks, csv_path), most_rows_of(csv_path),
+               /*may_borrow=*/false, chamber, options, chamber_is_named) {}
 
 HitTable::HitTable(const ArrayTable& table, const Chamber& chamber, const TableOptions& options,
                    bool chamber_is_named)
-    : HitTable(table.name, std::bind_front(read_arrays, std::cref(table)), most_rows_of(table), chamber,
-               options, chamber_is_named) {}
+    : HitTable(table.name, std::bind_front(read_arrays, std::cref(table)), most_rows_of(table),
+               table.outlives_reader, chamber, options, chamber_is_named) {}
 
-HitTable::HitTable(const std::string& name, const Source& source, std::size_t most_rows,
+HitTable::HitTable(const std::string& name, const Source& source, std::size_t most_rows, bool may_borrow,
                    const Chamber& chamber, const TableOptions& options, bool chamber_is_named)
-    : header_{.chamber = chamber.id()} {
+    : header_{.chamber = chamber.id()}, may_borrow_(may_borrow) {
   HitLayout layout(options, chamber);
   WireCensus census(chamber);
   with_advice([&] {
@@ -104,6 +124,12 @@ HitTable::HitTable(const std::string& name, const Source& source, std::size_t mo
       add(rows, layout, census);
     });
   });
+  views_.wires = rows_.wires;
+  for_each_hit_column(
+      [](auto /*bit*/, const auto& values, auto& view) {
+        if (view.empty()) view = values;
+      },
+      rows_, views_);
   census.refuse_counting_from_1(name);
   refuse_foreign_wires(chamber);
   if (!chamber_is_named) census.refuse_smaller_chamber(name);
@@ -123,15 +149,8 @@ void HitTable::start(const TableBlock& rows, std::size_t most_rows) {
 }
 
 void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
-  if (rows.is_empty_list() && rows[0].is_empty(HitLayout::event)) return;  // It has no number either.
-  runs_.clear();
-  numbers_.clear();
-  flags_.clear();
-  append_column(rows, HitLayout::event, numbers_);
-  append_column(rows, HitLayout::run, runs_);
-  append_column(rows, HitLayout::flags, flags_);
   if (rows.is_empty_list()) {
-    find_event(rows, 0).flags |= flags_[0];
+    if (!rows[0].is_empty(HitLayout::event)) take_event(rows, 0);  // Or else it has no number either.
     return;
   }
 
@@ -141,20 +160,24 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   layout.read_wires(rows, wires.data());
   std::size_t next = HitLayout::first_hit_column;
   for_each_hit_column(
-      [&](auto bit, auto& values) {
+      [&](auto bit, auto& values, auto& lent) {
         const std::size_t column = next++;
+        if (!rows.has(column)) return;
+        if (may_borrow_ && values.empty() && !layout.scale(column) && borrow_column(rows, column, lent))
+          return;
+        values.insert(values.end(), lent.begin(), lent.end());
+        lent = {};
         // Background has no momentum, angle or type, and pandas writes that as nothing.
         const bool empty_is_0 = (bit & content::truth & ~content::track) != 0;
-        if (rows.has(column)) append_column(rows, column, values, layout.scale(column), empty_is_0);
+        append_column(rows, column, values, layout.scale(column), empty_is_0);
       },
-      rows_);
+      rows_, views_);
 
   for (std::size_t begin = 0, end = 0; begin < wires.size(); begin = end) {
-    std::uint32_t flags = 0;
-    for (; end < wires.size() && numbers_[end] == numbers_[begin] && runs_[end] == runs_[begin]; ++end)
-      flags |= flags_[end];
-    Event& event = find_event(rows, begin);
-    event.flags |= flags;
+    end = wires.size();
+    for (const std::size_t key : {HitLayout::event, HitLayout::run, HitLayout::flags})
+      end = rows.end_of_same(key, begin, end);
+    Event& event = take_event(rows, begin);
     event.hits += end - begin;
     if (event.hits > max_event_hits_)
       rows[end - 1].fail(HitLayout::event, "has too many hits for a frame of 4 MiB");
@@ -174,16 +197,25 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   }
 }
 
-HitTable::Event& HitTable::find_event(TableBlock& rows, std::size_t row) {
-  const Name name{runs_[row], numbers_[row]};
-  const auto [found, is_new] = index_.try_emplace(name, events_.size());
-  if (is_new) events_.push_back({.name = name, .entry = rows[row].line()});
-  Event& event = events_[found->second];
-  if (rows.is_list() && event.entry != rows[row].line())
-    rows[row].fail(
-        HitLayout::event,
-        fmt::format("is also that of entry {}; name a run column, or number the entries", event.entry));
+HitTable::Event& HitTable::take_event(TableBlock& rows, std::size_t index) {
+  const TableRow& row = rows[index];
+  const auto number = key_of<std::uint64_t>(row, HitLayout::event);
+  Event& event = find_event({key_of<std::int64_t>(row, HitLayout::run), number}, row.line());
+  if (rows.is_list() && event.entry != row.line())
+    row.fail(HitLayout::event,
+             fmt::format("is also that of entry {}; name a run column, or number the entries", event.entry));
+  event.flags |= key_of<std::uint32_t>(row, HitLayout::flags);
   return event;
+}
+
+HitTable::Event& HitTable::find_event(Name name, std::size_t entry) {
+  if (!events_.empty() && events_.back().name == name) return events_.back();
+  // Most tables have their events in rising order, and never need the index.
+  if (!index_.empty() || (!events_.empty() && name < events_.back().name)) {
+    for (std::size_t i = index_.size(); i < events_.size(); ++i) index_.emplace(events_[i].name, i);
+    if (const auto found = index_.find(name); found != index_.end()) return events_[found->second];
+  }
+  return events_.emplace_back(Event{.name = name, .entry = entry});
 }
 
 /// A table does not name its chamber. A stray wire is the trigger's to flag; strays all over are a mistake.
@@ -202,7 +234,8 @@ bool HitTable::read(Bytes& out, std::uint64_t decision) {
   const std::size_t before = out.size();
   for (; next_event_ < events_.size() && out.size() == before; ++next_event_) {
     const Event& event = events_[next_event_];
-    builder_->add(event.name.first, event.name.second, event.flags, rows_, event.rows, out);
+    builder_->add(event.name.first, event.name.second, event.flags, views_,
+                  {event.rows.data(), event.rows.size()}, out);
   }
   if (out.size() == before) builder_->flush(out);
   return out.size() != before;

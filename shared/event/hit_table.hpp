@@ -1,6 +1,8 @@
 // The one reader of hit tables, whether they are CSV files or arrays.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+#include <deque>
 #include <unordered_map>
 
 #include "mdctrig/event/event_name.hpp"
@@ -32,26 +34,28 @@ class HitTable {
     std::uint32_t flags = 0;
     bool has_foreign_wire = false;
     std::size_t hits = 0;
-    std::vector<HitRange> rows = {};
+    boost::container::small_vector<HitRange, 1> rows = {};
   };
   using Source = std::function<void(const std::vector<TableColumn>&, const BlockVisitor&)>;
 
-  HitTable(const std::string& name, const Source& source, std::size_t most_rows, const Chamber& chamber,
-           const TableOptions& options, bool chamber_is_named);
+  HitTable(const std::string& name, const Source& source, std::size_t most_rows, bool may_borrow,
+           const Chamber& chamber, const TableOptions& options, bool chamber_is_named);
   void start(const TableBlock& rows, std::size_t most_rows);
   void add(TableBlock& rows, HitLayout& layout, WireCensus& census);
-  /// The event that a row is of.
-  Event& find_event(TableBlock& rows, std::size_t row);
+  /// The event that a row is of, with the row's flags added.
+  Event& take_event(TableBlock& rows, std::size_t index);
+  /// Adds it if it is new.
+  Event& find_event(Name name, std::size_t entry);
   void refuse_foreign_wires(const Chamber& chamber) const;
 
   FrameHeader header_;
   std::size_t max_event_hits_ = 0;
-  FrameColumns<Buffer> rows_;  ///< Its wires and hit columns, in the table's order.
-  std::vector<Event> events_;
+  bool may_borrow_;
+  FrameColumns<Buffer>
+      rows_;  ///< Its wires, and the hit columns that it did not borrow, in the table's order.
+  FrameColumns<ReadColumn> views_;  ///< Of the borrowed columns and, once the table is read, of all.
+  std::deque<Event> events_;
   std::unordered_map<Name, std::size_t, EventNameHash> index_;
-  Buffer<std::int64_t> runs_;  ///< These three are of the rows of one block.
-  Buffer<std::uint64_t> numbers_;
-  Buffer<std::uint32_t> flags_;
   std::string first_foreign_wire_;
   std::optional<FrameBuilder> builder_;
   std::size_t next_event_ = 0;

@@ -9,24 +9,25 @@ namespace mdctrig {
 
 WireCensus::WireCensus(const Chamber& chamber) : chamber_(chamber), states_(max_layers * max_wires) {
   for (int layer = 0; layer < std::ssize(chamber.layers()); ++layer)
-    for (int number = 0; number < chamber.layers()[layer].wires; ++number)
-      states_[make_wire(layer, number)].exists = true;
+    std::fill_n(&states_[make_wire(layer, 0)], chamber.layers()[layer].wires, exists);
 }
 
 std::optional<std::size_t> WireCensus::add(std::span<const Wire> wires) {
-  bool all_exist = true;
-  State* const states = states_.data();
-  for (const Wire wire : wires) {
-    states[wire].is_hit = true;
-    all_exist &= states[wire].exists;
-  }
-  if (all_exist) return std::nullopt;
-  return std::ranges::find_if(wires, [&](Wire wire) { return !states[wire].exists; }) - wires.begin();
+  // A large table soon has no wire that is new, and looking costs half of what marking does.
+  std::uint8_t* const states = states_.data();
+  std::uint8_t shared = exists | is_hit;
+#pragma GCC unroll 8
+  for (const Wire wire : wires) shared &= states[wire];
+  if ((shared & is_hit) == 0)
+    for (const Wire wire : wires) states[wire] |= is_hit;
+  if ((shared & exists) != 0) return std::nullopt;
+  return std::ranges::find_if(wires, [&](Wire wire) { return (states[wire] & exists) == 0; }) - wires.begin();
 }
 
 int WireCensus::count_hit(int layer, int first, int end) const {
   const auto wires = std::span(states_).subspan(make_wire(layer, 0), max_wires).subspan(first, end - first);
-  return static_cast<int>(std::ranges::count_if(wires, &State::is_hit));
+  return static_cast<int>(
+      std::ranges::count_if(wires, [](std::uint8_t state) { return (state & is_hit) != 0; }));
 }
 
 void WireCensus::refuse_counting_from_1(std::string_view table) const {
@@ -61,7 +62,7 @@ void WireCensus::refuse_smaller_chamber(std::string_view table) const {
     const int in_layer = count_hit(layer, 0, end);
     if (in_layer == 0) continue;
     wires += end;
-    while (!states_[make_wire(layer, end - 1)].is_hit) --end;
+    while (count_hit(layer, end - 1, end) == 0) --end;
     reached += end;
     hit += in_layer;
   }

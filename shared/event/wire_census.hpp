@@ -21,15 +21,13 @@ class WireCensus {
   void refuse_smaller_chamber(std::string_view table) const;
 
  private:
-  struct State {
-    bool exists = false;
-    bool is_hit = false;
-  };
+  static constexpr std::uint8_t exists = 1;
+  static constexpr std::uint8_t is_hit = 2;
   /// Of the wires from `first` up to `end`.
   int count_hit(int layer, int first = 0, int end = max_wires) const;
 
   const Chamber& chamber_;
-  std::vector<State> states_;
+  std::vector<std::uint8_t> states_;  ///< By wire: those two bits.
 };
 
 }  // namespace mdctrig

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <utility>
 
-#include "mdctrig/io/bytes.hpp"
 #include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
 namespace {
+
+/// Enough for the processor to fetch each column ahead, and few enough to stay in its cache.
+constexpr std::size_t block_rows = 8192;
 
 /// Goes through one column, entry by entry.
 struct Cursor {
@@ -47,18 +47,26 @@ struct Cursor {
   }
 };
 
-/// A value as an integer, if it is one for certain.
+/// How many of the values are equal to the first, before one is not.
 template <class T>
-std::int64_t as_integer(const T& value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    constexpr auto exact_below = static_cast<T>(std::int64_t{1} << std::numeric_limits<T>::digits);
-    const std::int64_t whole = std::abs(value) < exact_below ? static_cast<std::int64_t>(value) : 0;
-    return static_cast<T>(whole) == value ? whole : TableRow::unusual;
-  } else if constexpr (std::is_integral_v<T>) {
-    return std::in_range<std::int64_t>(value) ? static_cast<std::int64_t>(value) : TableRow::unusual;
-  } else {
-    return TableRow::unusual;
+std::size_t count_same(std::span<const T> values) {
+  std::size_t count = 1;
+  if constexpr (std::is_integral_v<T>) {
+    constexpr std::size_t line = 64 / sizeof(T), step = 4 * line;
+    for (; count + step <= values.size(); count += step) {
+      T differing = 0;
+#pragma GCC unroll 4
+      for (std::size_t first = count; first < count + step; first += line) {
+        // Columns take turns, and the processor would start to fetch ahead anew at each.
+        __builtin_prefetch(&values[first] + 64 * line);
+#pragma GCC unroll 64
+        for (std::size_t i = 0; i < line; ++i) differing |= values[first + i] ^ values[0];
+      }
+      if (differing != 0) break;
+    }
   }
+  while (count < values.size() && values[count] == values[0]) ++count;
+  return count;
 }
 
 class ArrayReader final : TableBlock {
@@ -72,7 +80,6 @@ class ArrayReader final : TableBlock {
       places_.push_back(found ? std::optional(cursors_.size()) : std::nullopt);
       if (found) cursors_.push_back({&table.columns[*found], places_.size() - 1});
     }
-    stride_ = cursors_.size();
     for (const Cursor& cursor : cursors_) {
       if (leader_ == nullptr && !columns[cursor.column].per_entry && cursor.has_lists()) leader_ = &cursor;
     }
@@ -83,12 +90,10 @@ class ArrayReader final : TableBlock {
   void read(const BlockVisitor& visit) {
     const bool by_entry = has(count_) || std::ranges::any_of(cursors_, &Cursor::has_lists);
     for (const std::size_t entries = cursors_.front().entries(); line_ < entries;) {
-      const std::size_t taken = by_entry ? 1 : std::min<std::size_t>(entries - line_, 256);
+      const std::size_t taken = by_entry ? 1 : std::min<std::size_t>(entries - line_, block_rows);
       for (Cursor& cursor : cursors_) cursor.enter(line_, taken);
       const std::size_t rows = has(count_) ? read_count() : in_list_ ? leader_->length : taken;
-      empty_list_ = rows == 0;
-      resize(std::max<std::size_t>(rows, 1));
-      for (Cursor& cursor : cursors_) load(cursor, rows);
+      start_block(rows);
       visit(*this);
       row_ = 0;
       line_ += taken;
@@ -112,41 +117,46 @@ class ArrayReader final : TableBlock {
           table_, name, cursor.array->padded_length);
   }
 
-  void resize(std::size_t rows) {
-    size_ = rows;
-    values_.resize(rows * stride_);
-    integers_ = values_.data();
+  /// Of one row if there is none.
+  void start_block(std::size_t rows) {
+    empty_list_ = rows == 0;
+    size_ = std::max<std::size_t>(rows, 1);
+    for (Cursor& cursor : cursors_) fit(cursor, rows);
   }
 
   std::size_t read_count() {
     empty_list_ = false;
-    resize(1);
-    load(cursors_.back(), 1);
+    size_ = 1;
+    fit(cursors_.back(), 1);
     return integer(count_, in_list_ ? 0 : 1, in_list_ ? leader_->length : 1);
   }
 
-  void load(Cursor& cursor, std::size_t rows) {
+  void fit(Cursor& cursor, std::size_t rows) const {
     cursor.step = columns_[cursor.column].per_entry && cursor.length == 1 ? 0 : 1;
     const bool is_padded = cursor.array->padded_length != 0 && has(count_);
     if (cursor.length != rows && cursor.step != 0 && (!is_padded || cursor.length < rows))
       fail(fmt::format("{} has {} values, where {} are needed", cursor.array->name, cursor.length, rows));
-    std::int64_t* to = &values_[*places_[cursor.column]];
-    // Copies, since for all the compiler knows each store changes a member.
-    const std::size_t size = size_;
-    const std::size_t stride = stride_;
-    const std::size_t step = cursor.step;
-    if (cursor.length != 0) {
-      std::visit(
-          [&](auto values) {
-            const auto* const from = &values[cursor.first];
-#pragma GCC unroll 4
-            for (std::size_t row = 0; row < size; ++row) to[row * stride] = as_integer(from[row * step]);
-          },
-          cursor.array->values);
-    }
-    if (!empty_list_ && cursor.array->missing.empty()) return;
-    for (std::size_t row = 0; row < size; ++row)
-      if (is_missing(cursor, cursor.first + row * step)) to[row * stride] = unusual;
+  }
+
+  std::optional<ArrayValues> array(std::size_t column) const override {
+    const Cursor& cursor = cursors_[*places_[column]];
+    if (empty_list_ || cursor.step == 0 || !cursor.array->missing.empty()) return std::nullopt;
+    return std::visit([&](auto values) -> ArrayValues { return values.subspan(cursor.first, size_); },
+                      cursor.array->values);
+  }
+
+  std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const override {
+    if (!has(column) || cursors_[*places_[column]].step == 0) return end;
+    const auto count = [&](auto values) { return count_same(values.subspan(begin, end - begin)); };
+    const std::optional<ArrayValues> values = array(column);
+    return begin + (values ? std::visit(count, *values) : 1);
+  }
+
+  std::int64_t integer_at(std::size_t place) const override {
+    const Cursor& cursor = cursors_[place];
+    const std::size_t at = cursor.first + row_ * cursor.step;
+    if (is_missing(cursor, at)) return unusual_cell;
+    return std::visit([&](auto values) { return as_integer(values[at]); }, cursor.array->values);
   }
 
   bool is_missing(const Cursor& cursor, std::size_t at) const {
@@ -170,7 +180,6 @@ class ArrayReader final : TableBlock {
   }
 
   std::size_t count_;
-  Buffer<std::int64_t> values_;
   std::vector<Cursor> cursors_;
   const Cursor* leader_ = nullptr;  ///< The first with a list of rows.
 };

@@ -1,22 +1,15 @@
 // A table that is held as arrays: a data frame, a dictionary, or the branches of a ROOT tree.
 #pragma once
 
-#include <variant>
-
 #include "mdctrig/io/table.hpp"
 
 namespace mdctrig {
-
-template <class... T>
-using SpanOfAny = std::variant<std::span<const T>...>;
 
 /// A view of one column. It has a value for each entry, unless `counts` or `padded_length` makes it lists.
 struct ArrayColumn {
   std::string name;  ///< In full, such as "mdc.wire".
   /// NaN is a missing value. Text is read as the cells of a CSV are.
-  SpanOfAny<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
-            std::uint64_t, float, double, std::string>
-      values;
+  ArrayValues values;
   /// The length of each entry's list. The lists lie back to back in `values`.
   std::optional<std::span<const std::int64_t>> counts = std::nullopt;
   /// Or each entry has an array of this length, of which ArrayTable::count says how much is not padding.
@@ -29,6 +22,8 @@ struct ArrayTable {
   std::string name;  ///< For messages.
   std::vector<ArrayColumn> columns;
   std::string count = {};  ///< The column, if any, with the number of rows in each entry.
+  /// The arrays stay as they are until whoever reads them is gone, so that it need not copy them.
+  bool outlives_reader = false;
 };
 
 /// A row is an entry or, where the entries hold lists, an item of those.

@@ -59,7 +59,7 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
 /// Turns the first eight bytes of each cell into a number, a cell a lane.
 void read_integers([[maybe_unused]] std::string_view text, CellIndex& index) {
 #if HWY_TARGET == HWY_SCALAR
-  std::fill_n(index.integers.begin(), index.cells, TableRow::unusual);
+  std::fill_n(index.integers.begin(), index.cells, unusual_cell);
 #else
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   const hn::ScalableTag<std::uint64_t> d;
@@ -93,9 +93,9 @@ void read_integers([[maybe_unused]] std::string_view text, CellIndex& index) {
     const auto bare_sign_or_minus_zero = hn::And(negative, hn::Eq(value, all(0)));
     const auto is_plain =
         hn::AndNot(bare_sign_or_minus_zero, hn::Eq(hn::Or(above_9, not_1_to_8_long), all(0)));
-    hn::StoreU(hn::IfThenElse(is_plain, hn::IfThenElse(negative, hn::Sub(all(0), value), value),
-                              all(TableRow::unusual)),
-               d, words + cell);
+    hn::StoreU(
+        hn::IfThenElse(is_plain, hn::IfThenElse(negative, hn::Sub(all(0), value), value), all(unusual_cell)),
+        d, words + cell);
   }
 #endif
 }

@@ -20,7 +20,7 @@ struct CellIndex {
   std::size_t line_ending_bytes = 0;
   /// Cell i lies between `starts[i]` and the byte before `starts[i + 1]`.
   Buffer<std::uint64_t> starts = Buffer<std::uint64_t>(max_text_bytes + reach);
-  /// TableRow::unusual for a cell that is no integer of up to eight characters.
+  /// `unusual_cell` for a cell that is no integer of up to eight characters.
   Buffer<std::int64_t> integers = Buffer<std::int64_t>(max_text_bytes + reach);
 };
 

@@ -75,6 +75,14 @@ class CsvReader final : TableBlock {
     return {trimmed({lines_.data() + start[0], lines_.data() + start[1] - 1})};
   }
 
+  std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const override {
+    if (!has(column) || begin + 1 == end) return end;
+    const auto at = [&](std::size_t row) { return integers_[row * stride_ + *places_[column]]; };
+    std::size_t row = begin + 1;
+    while (row < end && at(begin) != unusual_cell && at(row) == at(begin)) ++row;
+    return row;
+  }
+
   /// The fast way, for lines that all have the header's width and the same ending, and no quotation mark or
   /// comment. False, with nothing taken, for any others.
   bool take_regular_rows(std::string_view block, const BlockVisitor& visit) {
@@ -90,13 +98,14 @@ class CsvReader final : TableBlock {
       const char* const end = &block[index_.starts[first + width_] - 1];
       if (end[0] != ending.front() || end[ending.size() - 1] != ending.back()) return false;
       const auto may_be_blank = [&] { return std::none_of(&block[index_.starts[first]], end, is_digit); };
-      if (index_.integers[first] == unusual && may_be_blank()) return false;
+      if (index_.integers[first] == unusual_cell && may_be_blank()) return false;
     }
     integers_ = index_.integers.data();
     stride_ = stride;
     size_ = rows;
     visit(*this);
     line_ += rows;
+    integers_ = nullptr;
     stride_ = row_ = 0;
     size_ = 1;
     lines_.remove_prefix(block.size());
@@ -183,7 +192,6 @@ class CsvReader final : TableBlock {
     places_ = find_columns(names, columns_, place());
     for (std::size_t column = 0; column < columns_.size(); ++column)
       if (places_[column] == width_ - 1 && columns_[column].may_be_left_off) --least_width_;
-    all_unusual_.assign(width_, unusual);
     usual_decimal_mark_ = separator_ == ';' ? ',' : '.';
     for (line_ = 1; !above.empty(); ++line_) {
       if (const std::string_view line = take_line(above);
@@ -203,7 +211,6 @@ class CsvReader final : TableBlock {
     for (; lines_.data() <= end; ++lines) take_line(lines_);
     if (lines > 1 && std::ranges::any_of(cells_, std::bind_front(&CsvReader::holds_rows, this)))
       fail("a quotation mark opens here, and takes in the rows below");
-    integers_ = all_unusual_.data();
     if (filled_cells() != 0) {
       if (!has_header_width())
         fail(fmt::format("the row has {} cells, but the header names {}", cells_.size(), width_));
@@ -248,8 +255,7 @@ class CsvReader final : TableBlock {
   std::size_t width_ = 0;
   std::size_t least_width_ = 0;
   std::vector<std::string_view> cells_;  ///< Of the row that was split last.
-  std::vector<std::int64_t> all_unusual_;
-  CellIndex index_;  ///< Holds the block while `stride_` is not 0.
+  CellIndex index_;                      ///< Holds the block while `stride_` is not 0.
 };
 
 BlockVisitor by_row(const RowVisitor& visit) {

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "mdctrig/io/array_values.hpp"
 #include "mdctrig/io/error.hpp"
 
 namespace mdctrig {
@@ -47,19 +48,19 @@ std::vector<std::optional<std::size_t>> find_columns(std::span<const std::string
 /// not what was asked for is an Error that names the table, row and column.
 class TableRow {
  public:
-  /// Among a row's integers, stands for a cell that needs a closer look.
-  static constexpr std::int64_t unusual = INT64_MIN;
-
   /// Whether the table has this column.
   bool has(std::size_t column) const { return places_[column].has_value(); }
   /// Whether the value is missing, or the whole column.
-  bool is_empty(std::size_t column) const { return plain(column) == unusual && cell(column).is_missing(); }
+  bool is_empty(std::size_t column) const {
+    return plain(column) == unusual_cell && cell(column).is_missing();
+  }
   /// Of a cell that came as text.
   std::string_view text(std::size_t column) const { return cell(column).text; }
 
   std::int64_t integer(std::size_t column, std::int64_t low, std::int64_t high) const {
     const std::int64_t value = plain(column);
-    return value != unusual && value >= low && value <= high ? value : unusual_integer(column, low, high);
+    return value != unusual_cell && value >= low && value <= high ? value
+                                                                  : unusual_integer(column, low, high);
   }
   std::uint64_t unsigned_integer(std::size_t column) const {
     const std::int64_t value = plain(column);
@@ -68,7 +69,7 @@ class TableRow {
   /// Finite.
   double real(std::size_t column, bool empty_is_0 = false) const {
     const std::int64_t value = plain(column);
-    return value != unusual ? static_cast<double>(value) : unusual_real(column, empty_is_0);
+    return value != unusual_cell ? static_cast<double>(value) : unusual_real(column, empty_is_0);
   }
   std::uint64_t hexadecimal(std::size_t column) const;
   /// The 64 bits of an identifier, whether it was stored signed, unsigned or with 0x.
@@ -98,6 +99,8 @@ class TableRow {
   ~TableRow() = default;
   /// The closer look, in row `row_`.
   virtual Cell cell_at(std::size_t place) const = 0;
+  /// For a source without `integers_`: what those would have in row `row_`.
+  virtual std::int64_t integer_at(std::size_t /*place*/) const { return unusual_cell; }
 
   std::string table_;
   std::string_view row_noun_;
@@ -113,7 +116,8 @@ class TableRow {
 
  private:
   std::int64_t plain(std::size_t column) const {
-    return has(column) ? integers_[row_ * stride_ + *places_[column]] : unusual;
+    if (!has(column)) return unusual_cell;
+    return integers_ != nullptr ? integers_[row_ * stride_ + *places_[column]] : integer_at(*places_[column]);
   }
   Cell cell(std::size_t column) const { return has(column) ? cell_at(*places_[column]) : Cell{}; }
   std::int64_t unusual_integer(std::size_t column, std::int64_t low, std::int64_t high) const;
@@ -140,12 +144,24 @@ class TableBlock : protected TableRow {
   /// Whether those lists are empty. The one row then has values in `per_entry` columns only.
   bool is_empty_list() const { return empty_list_; }
 
+  /// A column that the table has, if it is an array with a value for each row.
+  virtual std::optional<ArrayValues> array(std::size_t /*column*/) const { return std::nullopt; }
+
+  /// A row after `begin`, and at most `end`, before which a column is sure to stay as it is at `begin`.
+  virtual std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const = 0;
+
   /// Fills `out` from a column that the table has: with each plain integer from `low` to `high`, and
-  /// otherwise with what `read` gives for the row.
+  /// otherwise with what `read` gives for the row. For a T that is real, that must be the row's number.
   template <class T, class Read>
   void read_column(std::size_t column, std::int64_t low, std::int64_t high, T* out, Read read) {
+    low = std::max(low, unusual_cell + 1);
+    const auto convert = [&](auto values) { return convert_usual(values, low, high, out); };
+    if (const auto values = array(column); values && std::visit(convert, *values)) return;
+    if (integers_ == nullptr) {
+      for (std::size_t row = 0; row < size_; ++row) out[row] = read((*this)[row]);
+      return;
+    }
     const std::int64_t* value = integers_ + *places_[column];
-    low = std::max(low, unusual + 1);
     // Without a branch, since a column of reals has plain zeros and others in no order.
     other_rows_.resize(size_);
     std::size_t* other = other_rows_.data();

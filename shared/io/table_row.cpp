@@ -107,7 +107,7 @@ T TableRow::whole_number(std::size_t column) const {
 template std::uint64_t TableRow::whole_number(std::size_t) const;
 
 std::int64_t TableRow::unusual_integer(std::size_t column, std::int64_t low, std::int64_t high) const {
-  const auto value = plain(column) != unusual ? plain(column) : whole_number<std::int64_t>(column);
+  const auto value = plain(column) != unusual_cell ? plain(column) : whole_number<std::int64_t>(column);
   if (value < low || value > high) fail(column, fmt::format("is outside {} to {}", low, high));
   return value;
 }
@@ -124,7 +124,7 @@ std::uint64_t TableRow::hexadecimal(std::size_t column) const {
 }
 
 std::uint64_t TableRow::bits(std::size_t column) const {
-  if (plain(column) != unusual) return plain(column);
+  if (plain(column) != unusual_cell) return plain(column);
   if (has_hexadecimal_prefix(text(column))) return hexadecimal(column);
   return text(column).starts_with('-') ? whole_number<std::int64_t>(column) : unsigned_integer(column);
 }

@@ -8,13 +8,12 @@
 namespace mdctrig::python {
 namespace {
 
-using Values = decltype(ArrayColumn::values);
 /// Name, values, the lists' lengths, the padded length, and which values are missing: see ArrayColumn.
 using GivenColumn = std::tuple<std::string, nb::object, nb::object, std::size_t, nb::object>;
 
 template <std::size_t alternative = 0>
-Values numbers_of(nb::handle array, nb::dlpack::dtype type) {
-  using T = typename std::variant_alternative_t<alternative, Values>::value_type;
+ArrayValues numbers_of(nb::handle array, nb::dlpack::dtype type) {
+  using T = typename std::variant_alternative_t<alternative, ArrayValues>::value_type;
   if constexpr (std::is_arithmetic_v<T>)
     return type == nb::dtype<T>() ? values_of<T>(array) : numbers_of<alternative + 1>(array, type);
   else
@@ -30,8 +29,9 @@ std::vector<std::string> needed_columns(const std::vector<std::string>& names, c
 }
 
 EventReader read_table(const std::string& name, const std::vector<GivenColumn>& columns,
-                       const std::string& count, const Chamber& chamber, const ReadOptions& options) {
-  ArrayTable table{.name = name, .count = count};
+                       const std::string& count, const Chamber& chamber, const ReadOptions& options,
+                       bool borrow) {
+  ArrayTable table{.name = name, .count = count, .outlives_reader = borrow};
   std::deque<std::vector<std::string>> texts;
   for (const auto& [column_name, values, counts, padded_length, missing] : columns) {
     ArrayColumn column{.name = column_name, .padded_length = padded_length};
@@ -111,7 +111,7 @@ void bind_files(nb::module_& module) {
   module.def("hit_table_columns", needed_columns);
 
   nb::class_<EventReader>(module, "EventReader").def("read", read_frame);
-  module.def("read_table", read_table);
+  module.def("read_table", read_table, nb::keep_alive<0, 2>());
   module.def(
       "read_file",
       [](const Path& path, const std::optional<Chamber>& chamber, const ReadOptions& options) {

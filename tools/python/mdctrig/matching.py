@@ -100,7 +100,7 @@ class Matcher:
         if isinstance(events, str | Path):
             reader = open_file(events, self.chamber, options)
         elif isinstance(events, Columns):
-            reader = open_table("the table", events, self.chamber, options, layout)
+            reader = open_table("the table", events, self.chamber, options, layout, borrow=True)
         else:
             for frame in [events] if isinstance(events, Frame) else events:
                 yield from matching.match_frame(view_of(frame), options)

@@ -103,15 +103,18 @@ def read_options(
 
 
 def open_table(
-    source: str, table: Columns, chamber: Chamber, options: _core.ReadOptions, layout: Layout | None
+    source: str, table: Columns, chamber: Chamber, options: _core.ReadOptions, layout: Layout | None, *, borrow: bool = False
 ) -> _core.EventReader:
-    """Reads a table at once. It looks at no column that it does not need."""
+    """Reads a table at once. It looks at no column that it does not need.
+
+    With `borrow`, it copies less, and the table must not change until the reader is at its end.
+    """
     keys = _keys(table)
     count = layout.count if layout else ""
     with raising(FrameError):
         needed = _core.hit_table_columns([name for name, _ in keys], options.table, count, source)
         columns = [_column(name, table[key]) for name, key in keys if name in needed]
-        return _core.read_table(source, columns, count, chamber.core, options)
+        return _core.read_table(source, columns, count, chamber.core, options, borrow)
 
 
 def frames_from(reader: _core.EventReader, events_per_frame: int = _core.MAX_EVENTS) -> Iterator[Frame]:

@@ -117,10 +117,9 @@ void HitLayout::take_bit_field(std::string_view description) {
   if (fields.contains("system")) system_ = fields.at("system");
 }
 
-int HitLayout::number_of_part(const TableRow& row, const Part& part, int limit) const {
+int HitLayout::number_of_part(const TableRow& row, std::uint64_t bits, const Part& part, int limit) const {
   const int last = part.origin + limit - 1;
-  const std::int64_t number =
-      packed_ ? part.field.of(row.bits(wire)) : row.integer(wire, INT64_MIN, INT64_MAX);
+  const std::int64_t number = packed_ ? part.field.of(bits) : row.integer(wire, INT64_MIN, INT64_MAX);
   if (number < part.origin || number > last)
     row.fail(wire,
              fmt::format("{}is outside {} to {}{}",
@@ -147,8 +146,9 @@ void HitLayout::read_wires(TableBlock& rows, Wire* out) {
 }
 
 Wire HitLayout::decode(const TableRow& row) {
+  const std::uint64_t bits = packed_ ? row.bits(wire) : 0;
   if (system_) {
-    const std::int64_t system = system_->of(row.bits(wire));
+    const std::int64_t system = system_->of(bits);
     if (system != first_system_.value_or(system))
       row.fail(
           wire,
@@ -156,8 +156,9 @@ Wire HitLayout::decode(const TableRow& row) {
                       system, *first_system_));
     first_system_ = system;
   }
-  if (by_channel_) return wires_by_channel_[number_of_part(row, wire_, std::ssize(wires_by_channel_))];
-  return make_wire(number_of_part(row, layer_, max_layers), number_of_part(row, wire_, max_wires));
+  if (by_channel_) return wires_by_channel_[number_of_part(row, bits, wire_, std::ssize(wires_by_channel_))];
+  return make_wire(number_of_part(row, bits, layer_, max_layers),
+                   number_of_part(row, bits, wire_, max_wires));
 }
 
 }  // namespace mdctrig

@@ -59,7 +59,7 @@ class HitLayout {
 
   void take_bit_field(std::string_view description);
   Wire decode(const TableRow& row);
-  int number_of_part(const TableRow& row, const Part& part, int limit) const;
+  int number_of_part(const TableRow& row, std::uint64_t bits, const Part& part, int limit) const;
 
   const Chamber& chamber_;
   std::vector<TableColumn> columns_;

@@ -176,7 +176,7 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   for (std::size_t begin = 0, end = 0; begin < wires.size(); begin = end) {
     end = wires.size();
     for (const std::size_t key : {HitLayout::event, HitLayout::run, HitLayout::flags})
-      end = rows.end_of_same(key, begin, end);
+      if (end > begin + 1 && rows.has(key)) end = rows.end_of_same(key, begin, end);
     Event& event = take_event(rows, begin);
     event.hits += end - begin;
     if (event.hits > max_event_hits_)

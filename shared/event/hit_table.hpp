@@ -2,7 +2,6 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
-#include <deque>
 #include <unordered_map>
 
 #include "mdctrig/event/event_name.hpp"
@@ -54,7 +53,7 @@ class HitTable {
   FrameColumns<Buffer>
       rows_;  ///< Its wires, and the hit columns that it did not borrow, in the table's order.
   FrameColumns<ReadColumn> views_;  ///< Of the borrowed columns and, once the table is read, of all.
-  std::deque<Event> events_;
+  std::vector<Event> events_;
   std::unordered_map<Name, std::size_t, EventNameHash> index_;
   std::string first_foreign_wire_;
   std::optional<FrameBuilder> builder_;

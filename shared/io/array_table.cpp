@@ -53,7 +53,7 @@ std::size_t count_same(std::span<const T> values) {
   std::size_t count = 1;
   if constexpr (std::is_integral_v<T>) {
     constexpr std::size_t line = 64 / sizeof(T), step = 4 * line;
-    for (; count + step <= values.size(); count += step) {
+    for (; count + step <= values.size() && values[count] == values[0]; count += step) {
       T differing = 0;
 #pragma GCC unroll 4
       for (std::size_t first = count; first < count + step; first += line) {
@@ -146,7 +146,7 @@ class ArrayReader final : TableBlock {
   }
 
   std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const override {
-    if (!has(column) || cursors_[*places_[column]].step == 0) return end;
+    if (cursors_[*places_[column]].step == 0) return end;
     const auto count = [&](auto values) { return count_same(values.subspan(begin, end - begin)); };
     const std::optional<ArrayValues> values = array(column);
     return begin + (values ? std::visit(count, *values) : 1);

@@ -76,7 +76,6 @@ class CsvReader final : TableBlock {
   }
 
   std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const override {
-    if (!has(column) || begin + 1 == end) return end;
     const auto at = [&](std::size_t row) { return integers_[row * stride_ + *places_[column]]; };
     std::size_t row = begin + 1;
     while (row < end && at(begin) != unusual_cell && at(row) == at(begin)) ++row;

@@ -147,7 +147,8 @@ class TableBlock : protected TableRow {
   /// A column that the table has, if it is an array with a value for each row.
   virtual std::optional<ArrayValues> array(std::size_t /*column*/) const { return std::nullopt; }
 
-  /// A row after `begin`, and at most `end`, before which a column is sure to stay as it is at `begin`.
+  /// A row after `begin`, and at most `end`, before which a column that the table has is sure to stay as it
+  /// is at `begin`.
   virtual std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const = 0;
 
   /// Fills `out` from a column that the table has: with each plain integer from `low` to `high`, and

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import mdctrig
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import PACKAGE, run
@@ -50,6 +51,14 @@ def test_the_tables_of_several_frames_are_joined():
     assert lists(parts.hits()) == lists(whole.hits())
     assert lists(parts.segments()) == lists(whole.segments())
     assert [event.number for event in parts.events()] == whole.numbers.tolist()
+
+
+def test_packed_frames_do_not_change_with_their_table():
+    hits = dict(random_hits(20))
+    hits["tdc"] = np.full(len(hits["wire"]), 7, "i4")
+    frames = mdctrig.pack_hits(hits)
+    hits["tdc"][:] = 8
+    assert set(next(frames).tdc) == {7}
 
 
 def test_threads_share_a_matcher():

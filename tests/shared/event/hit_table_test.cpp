@@ -2,6 +2,7 @@
 #include "mdctrig/event/hit_table.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/event_file.hpp"
@@ -31,6 +32,11 @@ class Tree {
   }
   Tree& count(const std::string& name) {
     table_.count = name;
+    return *this;
+  }
+
+  Tree& lend() {
+    table_.outlives_reader = true;
     return *this;
   }
 
@@ -130,6 +136,72 @@ TEST(HitArrays, RoundAndMissValuesAsACsvDoes) {
       refuses("may have been rounded", [&] { two_hits().flat("event", std::vector{1.F, 2e7F}).read(); }));
   EXPECT_EQ(two_hits().flat("event", std::vector{UINT64_MAX, UINT64_MAX}).read(),
             bare + "0,18446744073709551615,1,5,0\n0,18446744073709551615,2,6,0\n1");
+}
+
+template <class T>
+void expect_limits_of_wires() {
+  const auto with_wire = [](T wire, const TableOptions& options = {}) {
+    return Tree().flat("event", {4}).flat("layer", {47}).flat("wire", std::vector{wire}).read(options);
+  };
+  const TableOptions from_1{.count_from_1 = {"wire"}};
+  EXPECT_EQ(with_wire(127), bare + "0,4,47,127,0\n1");
+  EXPECT_EQ(with_wire(1, from_1), bare + "0,4,47,0,0\n1");
+  EXPECT_TRUE(refuses("is outside 1 to 1024", [&] { with_wire(0, from_1); }));
+  if constexpr (std::is_signed_v<T>) {
+    EXPECT_TRUE(refuses("is outside 0 to 1023", [&] { with_wire(-1); }));
+  }
+  if constexpr (sizeof(T) > 1) {
+    EXPECT_TRUE(refuses("is outside 0 to 1023", [&] { with_wire(1024); }));
+    EXPECT_TRUE(refuses("entry 0: wire", [&] { with_wire(std::numeric_limits<T>::max()); }));
+  }
+}
+
+TEST(HitArrays, HaveTheSameLimitsInEveryType) {
+  []<class... T>(T...) { (expect_limits_of_wires<T>(), ...); }(
+      std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}, std::uint8_t{}, std::uint16_t{},
+      std::uint32_t{}, std::uint64_t{}, float{}, double{});
+  const auto with_tdc = [](auto tdc) {
+    return two_hits().flat("event", {4, 4}).flat("tdc", std::vector{tdc, tdc}).read();
+  };
+  EXPECT_EQ(with_tdc(std::int64_t{INT32_MIN}), with_tdc(INT32_MIN));
+  EXPECT_TRUE(refuses("is outside", [&] { with_tdc(std::int64_t{INT32_MIN} - 1); }));
+  EXPECT_TRUE(refuses("is outside", [&] { with_tdc(UINT32_MAX); }));
+  EXPECT_TRUE(refuses("entry 0: tdc", [&] { with_tdc(UINT64_MAX); }));
+}
+
+/// Runs, events and flags change at rows of their own, old events come back late, and so does a missing
+/// value.
+TEST(HitArrays, AreReadAlikeWhetherLentOrCopied) {
+  constexpr int rows = 30'000;
+  std::vector<int> runs, events, flags, tdc;
+  std::vector<float> pt;
+  using Name = std::pair<int, int>;
+  std::vector<Name> order;
+  std::map<Name, std::vector<int>> rows_of;
+  for (int row = 0; row < rows; ++row) {
+    const Name name{row / 1001 % 25, row / 333 % 75};
+    runs.push_back(name.first);
+    events.push_back(name.second);
+    flags.push_back(row % 777 == 500 ? 256 : 0);
+    tdc.push_back(row);
+    pt.push_back(row == 20'000 ? std::nanf("") : static_cast<float>(row));
+    if (!rows_of.contains(name)) order.push_back(name);
+    rows_of[name].push_back(row);
+  }
+  std::string expected = "run,event,layer,wire,tdc,pt_mev,flags\n";
+  for (const Name& name : order) {
+    const bool flagged = std::ranges::any_of(rows_of[name], [&](int row) { return flags[row] != 0; });
+    for (const int row : rows_of[name])
+      expected += fmt::format("{},{},0,127,{},{},{}\n", name.first, name.second, row, row == 20'000 ? 0 : row,
+                              flagged ? 256 : 0);
+  }
+  expected += std::to_string(order.size());
+
+  Tree tree;
+  tree.flat("run", runs).flat("event", events).flat("flags", flags).flat("tdc", tdc).flat("pt_mev", pt);
+  tree.flat("layer", std::vector(rows, 0)).flat("wire", std::vector(rows, 127));
+  EXPECT_TRUE(tree.read() == expected);
+  EXPECT_TRUE(tree.lend().read() == expected);
 }
 
 TEST(HitArrays, GatherAnEventFromAllOverALongTable) {

@@ -34,7 +34,11 @@ Counter::Windows::Windows(const Backend& backend, const Rule& whole)
 
 Counter::Counter(const Backend& backend, const Rule& rule, const EvaluationSettings& settings,
                  const Layout& layout)
-    : chamber_(rule.chamber()), settings_(settings), layout_(layout), tally_(layout.size), hits_(chamber_) {
+    : chamber_(rule.chamber()),
+      settings_(settings),
+      layout_(layout),
+      tally_(layout.size),
+      crossings_(chamber_) {
   if (settings.by_template) windows_.emplace(backend, rule);
 }
 
@@ -53,7 +57,9 @@ void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlac
     counts_[layout_.labelled_events] += labelled_ ? 1 : 0;
     counts_[layout_.whole_events] += whole_ ? 1 : 0;
     count_bytes(in, out, event, bare, with_segments);
-    count_hits(in, out, event, !whole_ && in.has(content::pt_mev) && places[event].index < crossing_events);
+    count_hits(in, out, event);
+    if (!whole_ && in.has(content::pt_mev) && places[event].index < crossing_events)
+      count_crossings(in, out, event);
     if (windows_) count_templates(in, out, event);
     if (settings_.clusters) count_clusters(in, event);
   }
@@ -87,42 +93,32 @@ void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event, 
   bytes_out(Forward::segments) += with_segments.of(whole_ ? kept : 0, segments);
 }
 
-void Counter::count_hits(const Frame& in, const Frame& out, std::size_t event, bool with_crossings) {
-  hits_.count(in, out, event);
-  const std::size_t superlayers = layout_.superlayers.size();
-  EventHits::Track signal;
-  std::uint64_t fast_tracks = 0;
-  hits_.for_each_track([&](std::size_t index, const EventHits::Track& track) {
-    std::uint64_t hits = 0;
-    std::uint64_t kept = 0;
-    std::uint64_t crossings = 0;
-    for (std::size_t s = 0; s <= superlayers; ++s) {
-      signal.in[s] += track.in[s];
-      signal.out[s] += track.out[s];
-      hits += track.in[s];
-      kept += track.out[s];
-      crossings += track.out[s] != 0 ? 1 : 0;
-    }
-    count_track(in, track.hit, hits, kept);
-    if (with_crossings && index < 64 && in.pt_mev[track.hit] >= crossing_pt) {
-      fast_tracks |= std::uint64_t{1} << index;
-      counts_[layout_.crossings] += crossings;
-    }
-  });
-  if (fast_tracks != 0) counts_[layout_.crossing_segments] += hits_.segments_of(fast_tracks, out, event);
-
-  const EventHits::Track& rest = hits_.background();
-  std::uint64_t signal_in = 0;
-  std::uint64_t signal_out = 0;
-  for (std::size_t s = 0; s <= superlayers; ++s) {
-    signal_in += signal.in[s];
-    signal_out += signal.out[s];
-    if (s == superlayers) break;
-    add(layout_.superlayers[s].in, signal.in[s] + rest.in[s], signal.in[s]);
-    add(layout_.superlayers[s].out, signal.out[s] + rest.out[s], signal.out[s]);
+void Counter::count_hits(const Frame& in, const Frame& out, std::size_t event) {
+  hits_.count(chamber_, in, out, event);
+  HitCounts::Hits signal{};
+  for (const auto [first_hit, hits] : hits_.tracks) {
+    count_track(in, first_hit, hits.in, hits.out);
+    signal.in += hits.in;
+    signal.out += hits.out;
   }
-  add(layout_.total.in, in.wires_of(event).size(), signal_in);
-  add(layout_.total.out, out.wires_of(event).size(), signal_out);
+  add(layout_.total.in, in.wires_of(event).size(), signal.in);
+  add(layout_.total.out, out.wires_of(event).size(), signal.out);
+  for (std::size_t s = 0; s < layout_.superlayers.size(); ++s) {
+    const HitCounts::InSuperlayer& hits = hits_.superlayers[s];
+    add(layout_.superlayers[s].in, hits.all.in, hits.signal.in);
+    add(layout_.superlayers[s].out, hits.all.out, hits.signal.out);
+  }
+}
+
+void Counter::count_crossings(const Frame& in, const Frame& out, std::size_t event) {
+  std::vector<std::int32_t> fast;
+  for (const HitCounts::Track& track : hits_.tracks)
+    if (in.pt_mev[track.first_hit] >= crossing_pt && fast.size() < CrossingCounter::most_tracks)
+      fast.push_back(in.track[track.first_hit]);
+  if (fast.empty()) return;
+  const Crossings crossings = crossings_.count(fast, out, event);
+  counts_[layout_.crossings] += crossings.count;
+  counts_[layout_.crossing_segments] += crossings.segments;
 }
 
 void Counter::count_track(const Frame& in, std::size_t hit, std::uint64_t hits, std::uint64_t kept) {

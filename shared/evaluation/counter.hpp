@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "mdctrig/evaluation/attribution.hpp"
-#include "mdctrig/evaluation/event_hits.hpp"
+#include "mdctrig/evaluation/crossings.hpp"
+#include "mdctrig/evaluation/hit_counts.hpp"
 #include "mdctrig/evaluation/layout.hpp"
 
 namespace mdctrig::evaluation {
@@ -47,7 +48,8 @@ class Counter {
   void add(const Layout::Tracks& counters, std::uint64_t hits, std::uint64_t kept);
   void count_bytes(const Frame& in, const Frame& out, std::size_t event, const Size& bare,
                    const Size& with_segments);
-  void count_hits(const Frame& in, const Frame& out, std::size_t event, bool with_crossings);
+  void count_hits(const Frame& in, const Frame& out, std::size_t event);
+  void count_crossings(const Frame& in, const Frame& out, std::size_t event);
   void count_track(const Frame& in, std::size_t hit, std::uint64_t hits, std::uint64_t kept);
   void count_templates(const Frame& in, const Frame& out, std::size_t event);
   void count_clusters(const Frame& in, std::size_t event);
@@ -56,7 +58,8 @@ class Counter {
   const EvaluationSettings& settings_;
   const Layout& layout_;
   Tally tally_;
-  EventHits hits_;
+  HitCounts hits_;
+  CrossingCounter crossings_;
   std::optional<Windows> windows_;
 
   // Of the event being counted.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/align/aligned_allocator.hpp>
 #include <boost/core/noinit_adaptor.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +16,10 @@ static_assert(std::endian::native == std::endian::little, "frames and blobs are 
 /// A vector whose `resize` leaves new elements unwritten, so that reusing one costs nothing.
 template <class T>
 using Buffer = std::vector<T, boost::noinit_adaptor<std::allocator<T>>>;
+
+/// A Buffer that starts on a cache line.
+template <class T>
+using Aligned = std::vector<T, boost::noinit_adaptor<boost::alignment::aligned_allocator<T, 64>>>;
 
 using Bytes = Buffer<std::byte>;
 using ByteView = std::span<const std::byte>;

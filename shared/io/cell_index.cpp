@@ -3,9 +3,9 @@
 #include <cassert>
 #include <cstring>
 
-#include "mdctrig/io/table.hpp"
+#include "mdctrig/io/array_values.hpp"
+#include "mdctrig/io/vector_targets.hpp"
 
-#undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "mdctrig/io/cell_index.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -22,12 +22,6 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
   for (std::size_t at = 0; at < text.size(); at += 64) {
     std::uint64_t separators = 0;
     std::uint64_t endings = 0;
-#if HWY_TARGET == HWY_SCALAR
-    for (int byte = 0; byte < 64; ++byte) {
-      separators |= std::uint64_t{text.data()[at + byte] == separator} << byte;
-      endings |= std::uint64_t{text.data()[at + byte] == '\n' || text.data()[at + byte] == '\r'} << byte;
-    }
-#else
     const hn::CappedTag<std::uint8_t, 64> d;
     const auto bits_of = [&](auto mask) HWY_ATTR {
       std::uint64_t bits = 0;
@@ -39,7 +33,6 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
       separators |= bits_of(hn::Eq(bytes, hn::Set(d, separator))) << lane;
       endings |= bits_of(hn::Or(hn::Eq(bytes, hn::Set(d, '\n')), hn::Eq(bytes, hn::Set(d, '\r')))) << lane;
     }
-#endif
     const std::uint64_t in_text = ~std::uint64_t{0} >> (64 - std::min<std::size_t>(64, text.size() - at));
     line_ending_bytes += std::popcount(endings & in_text);
     std::uint64_t ends = (separators | endings) & in_text;
@@ -57,10 +50,7 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
 }
 
 /// Turns the first eight bytes of each cell into a number, a cell a lane.
-void read_integers([[maybe_unused]] std::string_view text, CellIndex& index) {
-#if HWY_TARGET == HWY_SCALAR
-  std::fill_n(index.integers.begin(), index.cells, unusual_cell);
-#else
+void read_integers(std::string_view text, CellIndex& index) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   const hn::ScalableTag<std::uint64_t> d;
   const hn::Repartition<std::uint16_t, decltype(d)> d16;
@@ -97,7 +87,6 @@ void read_integers([[maybe_unused]] std::string_view text, CellIndex& index) {
         hn::IfThenElse(is_plain, hn::IfThenElse(negative, hn::Sub(all(0), value), value), all(unusual_cell)),
         d, words + cell);
   }
-#endif
 }
 
 void scan_cells(std::string_view text, char separator, CellIndex& index) {

@@ -4,5 +4,6 @@ mdctrig_test(core SOURCES io/csv_test.cpp io/file_test.cpp chamber/chamber_test.
              LINK mdctrig::filter mdctrig::stream rapidcheck)
 target_compile_definitions(core_test PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 add_subdirectory(chain)
+add_subdirectory(evaluation)
 add_subdirectory(sample)
 add_subdirectory(network)

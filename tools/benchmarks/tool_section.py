@@ -29,11 +29,16 @@ def tools(rig: Rig) -> Rows:
     yield "convert, .hits to CSV", speed(LARGE / writing), ""
     yield "simulate", speed(LARGE / simulating), ""
 
-    count = 5 * LARGE
-    options = (rig.simulate(count), "--backend", "cpu", "--threads", 1)
-    times = rig.in_turn(3 * rig.runs, new("evaluate", *options), new("match", *options, "-o", out))
-    evaluating, matching = map(statistics.mean, times)
-    yield "evaluate", speed(count / evaluating), f"{evaluating / matching:6.2f} × the time of match"
+    count = 10 * LARGE
+    for library in "shipped", "shipped-templates":
+        options = (rig.simulate(count), "--library", library, "--backend", "cpu", "--threads", 1)
+        times = rig.in_turn(2 * rig.runs, new("evaluate", *options), new("match", *options, "-o", out))
+        evaluating, matching = map(statistics.mean, times)
+        yield (
+            f"evaluate, {library}",
+            speed(count / evaluating),
+            f"{evaluating / matching:6.2f} × the time of match",
+        )
 
     from .python_match import (
         time_match,

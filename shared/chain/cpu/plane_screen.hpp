@@ -4,9 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "mdctrig/chain/cpu/aligned.hpp"
 #include "mdctrig/chain/grid_layout.hpp"
 #include "mdctrig/chain/screen.hpp"
+#include "mdctrig/io/bytes.hpp"
 
 namespace mdctrig::cpu {
 

@@ -1,0 +1,120 @@
+// A pass over the hits for each count. With vectors, that beats adding each hit to its counters: neighbours
+// mostly share those, and would wait for each other.
+#include "mdctrig/evaluation/hit_counts.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "mdctrig/io/vector_targets.hpp"
+
+#define HWY_TARGET_INCLUDE "mdctrig/evaluation/hit_counts.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace mdctrig::evaluation::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<std::uint32_t> d32;
+constexpr hn::ScalableTag<std::int8_t> d8;
+
+/// At least one hit of padding follows, which is of track 0 and of no layer.
+void lay_out(const Frame& frame, std::size_t event, HitCounts::Columns& columns) {
+  const std::span wires = frame.wires_of(event);
+  const std::size_t size = round_up(wires.size() + 1, Lanes(d8));
+  columns.tracks.resize(size);
+  columns.layers.resize(size);
+  columns.signal_layers.resize(size);
+  std::uint32_t* const tracks = columns.tracks.data();
+  std::int8_t* const layers = columns.layers.data();
+  std::int8_t* const signal_layers = columns.signal_layers.data();
+
+  const std::size_t labelled = frame.has(content::track) ? wires.size() : 0;
+  if (labelled != 0) std::memcpy(tracks, &frame.track[frame.hit_begin[event]], labelled * sizeof *tracks);
+  std::fill(tracks + labelled, tracks + size, 0);
+  for (std::size_t i = 0; i < wires.size(); ++i) layers[i] = static_cast<std::int8_t>(layer_of(wires[i]));
+  std::fill(layers + wires.size(), layers + size, max_layers);
+  for (std::size_t i = 0; i < size; ++i)
+    signal_layers[i] = static_cast<std::int8_t>(layers[i] | (tracks[i] == 0 ? max_layers : 0));
+}
+
+HWY_INLINE std::size_t count_inside(const Aligned<std::int8_t>& layers, int end) {
+  std::size_t count = 0;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < layers.size(); i += Lanes(d8))
+    count += CountTrue(d8, Lt(Load(d8, &layers[i]), Set(d8, static_cast<std::int8_t>(end))));
+  return count;
+}
+
+/// Joins what `value` makes of each vector of tracks. Four at a step, so that few joins wait for another.
+template <class Vector, class Value, class Join>
+HWY_INLINE Vector fold(const Aligned<std::uint32_t>& tracks, Vector result, Value value, Join join) {
+  for (std::size_t i = 0; i < tracks.size(); i += 4 * Lanes(d32)) {
+    const auto at = [&](std::size_t vector)
+                        HWY_ATTR { return value(Load(d32, &tracks[i + vector * Lanes(d32)])); };
+    result = join(result, join(join(at(0), at(1)), join(at(2), at(3))));
+  }
+  return result;
+}
+
+HWY_INLINE std::size_t count_track(const Aligned<std::uint32_t>& tracks, std::uint32_t track) {
+  const auto negated = fold(
+      tracks, Zero(d32), [&](auto some) HWY_ATTR { return VecFromMask(d32, Eq(some, Set(d32, track))); },
+      [](auto a, auto b) HWY_ATTR { return Add(a, b); });
+  return -GetLane(SumOfLanes(d32, negated));
+}
+
+/// The lowest number above `track`. After the highest, that wraps around to the padding's 0.
+HWY_INLINE std::uint32_t next_track(const Aligned<std::uint32_t>& tracks, std::uint32_t track) {
+  const auto steps = fold(
+      tracks, Set(d32, UINT32_MAX), [&](auto some) HWY_ATTR { return Sub(some, Set(d32, track + 1)); },
+      [](auto a, auto b) HWY_ATTR { return Min(a, b); });
+  return track + 1 + GetLane(MinOfLanes(d32, steps));
+}
+
+HWY_INLINE std::size_t first_hit(const Aligned<std::uint32_t>& tracks, std::uint32_t track) {
+  for (std::size_t i = 0;; i += Lanes(d32))
+    if (const auto lane = FindFirstTrue(d32, Eq(Load(d32, &tracks[i]), Set(d32, track))); lane >= 0)
+      return i + lane;
+}
+
+void count_hits(const Chamber& chamber, const Frame& in_frame, const Frame& out_frame, std::size_t event,
+                HitCounts& counts) {
+  lay_out(in_frame, event, counts.in_columns);
+  lay_out(out_frame, event, counts.out_columns);
+  const HitCounts::Columns& in = counts.in_columns;
+  const HitCounts::Columns& out = counts.out_columns;
+
+  counts.tracks.clear();
+  for (std::uint32_t track = 0; (track = next_track(in.tracks, track)) != 0;)
+    counts.tracks.push_back({in_frame.hit_begin[event] + first_hit(in.tracks, track),
+                             {count_track(in.tracks, track), count_track(out.tracks, track)}});
+
+  HitCounts::InSuperlayer inside{};
+  for (std::size_t index = 0; const Superlayer& superlayer : chamber.superlayers()) {
+    const auto take = [end = superlayer.first_layer + superlayer.rows](const auto& layers,
+                                                                       std::size_t& so_far) HWY_ATTR {
+      const std::size_t before = std::exchange(so_far, count_inside(layers, end));
+      return so_far - before;
+    };
+    counts.superlayers[index++] = {
+        {take(in.layers, inside.all.in), take(out.layers, inside.all.out)},
+        {take(in.signal_layers, inside.signal.in), take(out.signal_layers, inside.signal.out)}};
+  }
+}
+
+}  // namespace mdctrig::evaluation::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mdctrig::evaluation {
+
+HWY_EXPORT(count_hits);
+
+void HitCounts::count(const Chamber& chamber, const Frame& in, const Frame& out, std::size_t event) {
+  HWY_DYNAMIC_DISPATCH(count_hits)(chamber, in, out, event, *this);
+}
+
+}  // namespace mdctrig::evaluation
+#endif

@@ -11,7 +11,7 @@ namespace mdctrig {
 namespace {
 
 /// Enough for the processor to fetch each column ahead, and few enough to stay in its cache.
-constexpr std::size_t block_rows = 8192;
+constexpr std::size_t block_rows = 1 << 16;
 
 /// Goes through one column, entry by entry.
 struct Cursor {

@@ -172,7 +172,7 @@ TEST(HitArrays, HaveTheSameLimitsInEveryType) {
 /// Runs, events and flags change at rows of their own, old events come back late, and so does a missing
 /// value.
 TEST(HitArrays, AreReadAlikeWhetherLentOrCopied) {
-  constexpr int rows = 30'000;
+  constexpr int rows = 140'000;
   std::vector<int> runs, events, flags, tdc;
   std::vector<float> pt;
   using Name = std::pair<int, int>;
@@ -184,7 +184,7 @@ TEST(HitArrays, AreReadAlikeWhetherLentOrCopied) {
     events.push_back(name.second);
     flags.push_back(row % 777 == 500 ? 256 : 0);
     tdc.push_back(row);
-    pt.push_back(row == 20'000 ? std::nanf("") : static_cast<float>(row));
+    pt.push_back(row == 100'000 ? std::nanf("") : static_cast<float>(row));
     if (!rows_of.contains(name)) order.push_back(name);
     rows_of[name].push_back(row);
   }
@@ -192,8 +192,8 @@ TEST(HitArrays, AreReadAlikeWhetherLentOrCopied) {
   for (const Name& name : order) {
     const bool flagged = std::ranges::any_of(rows_of[name], [&](int row) { return flags[row] != 0; });
     for (const int row : rows_of[name])
-      expected += fmt::format("{},{},0,127,{},{},{}\n", name.first, name.second, row, row == 20'000 ? 0 : row,
-                              flagged ? 256 : 0);
+      expected += fmt::format("{},{},0,127,{},{},{}\n", name.first, name.second, row,
+                              row == 100'000 ? 0 : row, flagged ? 256 : 0);
   }
   expected += std::to_string(order.size());
 

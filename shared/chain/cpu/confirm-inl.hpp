@@ -84,11 +84,13 @@ HWY_INLINE void close_tallies(int superlayers, SectorMaps& maps) {
       const std::size_t low = 2 * (first + i), high = low + Lanes(d32);
       Store(ConcatEven(d32, Load(d32, tallies + high), Load(d32, tallies + low)), d32,
             reinterpret_cast<std::uint32_t*>(&maps.pooled[first + i]));
-      occupied |=
-          mask_bits(d32, Ne(ConcatOdd(d32, Load(d32, tallies + high), Load(d32, tallies + low)), Zero(d32)))
-          << i;
-      for (std::uint32_t* const spent : {tallies + low, tallies + high, context + low, context + high})
-        Store(Zero(d32), d32, spent);
+      occupied |= mask_bits(d32, Ne(ConcatOdd(d32, Load(d32, tallies + high), Load(d32, tallies + low)),
+                                    Set(d32, SectorMaps::empty_tally >> 32)))
+                  << i;
+      for (const std::size_t spent : {low, high}) {
+        Store(BitCast(d32, Set(d64, SectorMaps::empty_tally)), d32, tallies + spent);
+        Store(Zero(d32), d32, context + spent);
+      }
     }
     store_u64(occupied, &maps.occupied[first / 8]);
   }
@@ -110,7 +112,7 @@ HWY_NOINLINE void weigh_sectors(const NetworkTables& network, SectorMaps& maps) 
     sum_around<network::ContextLayer>(
         network.context[i], i, occupied[i], maps.pooled,
         [&](std::size_t slot, std::size_t first, auto sum) HWY_ATTR {
-          StoreU(Max(DemoteTo(bytes, hn::ShiftRight<network::weight_shift>(sum)), Zero(bytes)), bytes,
+          StoreU(Max(saturate_to_bytes(hn::ShiftRight<network::weight_shift>(sum)), Zero(bytes)), bytes,
                  &maps.context[slot][first]);
         });
   wrap_sectors(superlayers, maps.context);
@@ -173,14 +175,15 @@ HWY_NOINLINE void keep_confirmed(const Tables& tables, GatedHits& gated, const E
   }
 
   std::uint16_t* const positions = gated.positions.data();
-  Wire* const wires = gated.wires.data();
+  std::uint16_t* const layer_offsets = gated.layer_offsets.data();
   select(positions, gated.count, confirmed, positions);
-  const std::size_t count = select(wires, gated.count, confirmed, wires);
+  const std::size_t count = select(layer_offsets, gated.count, confirmed, layer_offsets);
   std::uint8_t* const grid = event.kept_grid;
   const auto* const layers = tables.network->layers.data();
   clear_grid(tables.layout, grid);
 #pragma GCC unroll 4
-  for (std::size_t hit = 0; hit < count; ++hit) grid[positions[hit]] |= layers[layer_of(wires[hit])].row_bit;
+  for (std::size_t hit = 0; hit < count; ++hit)
+    grid[positions[hit]] |= at_offset(layers, layer_offsets[hit])->row_bit;
   wrap_grid(tables.layout, grid);
 }
 

@@ -16,8 +16,12 @@ namespace mdctrig::cpu::HWY_NAMESPACE {
 /// a group lies in block k of vector j, so that `sum_blocks` leaves their scores in order.
 inline constexpr std::size_t vector_hits = vector_bytes / sizeof(network::Features);
 inline constexpr std::size_t group_hits = 4 * vector_hits;
-constexpr std::size_t whole_groups(std::size_t hits) {
-  return (hits + group_hits - 1) / group_hits * group_hits;
+
+/// Loops over hits have their offsets in bytes ready, since every instruction in them counts.
+template <class T>
+HWY_INLINE T* at_offset(T* table, std::size_t bytes) {
+  return reinterpret_cast<T*>(
+      reinterpret_cast<std::conditional_t<std::is_const_v<T>, const char, char>*>(table) + bytes);
 }
 
 /// Copies the values whose bit is set. Returns how many those are.
@@ -67,7 +71,11 @@ HWY_NOINLINE void gather_gated(const NetworkTables& network, const Event& event,
   };
   gather(event.positions, gated.positions);
   std::fill_n(&gated.positions[gated.count], group_hits, network.slots.size() - 1);  // In the spare slot.
-  gather(event.hits.wires.data(), gated.wires);
+  gather(event.hits.wires.data(), gated.layer_offsets);
+  static_assert(max_wires == 1 << 10 && sizeof(NetworkTables::LayerFeatures) == 1 << 5);
+  std::uint16_t* const layers = gated.layer_offsets.data();
+  for (std::size_t i = 0, count = gated.count; i < count; i += vector_words)
+    Store(hn::ShiftLeft<5>(hn::ShiftRight<10>(Load(d16, layers + i))), d16, layers + i);
   gather_bins(network.tdc, event.hits.tdc, gated.tdc_offsets);
   gather_bins(network.adc, event.hits.adc, gated.adc_offsets);
 }
@@ -91,40 +99,35 @@ HWY_NOINLINE void add_features(const NetworkTables& network, const std::uint16_t
   const hn::Full128<std::int8_t> d;
   const hn::Full64<std::int8_t> tally;
   static_assert(network::pooled_features == 4 && network::seen_columns == 5);
-  const auto at = [](const void* table, std::size_t offset) {
-    return static_cast<const std::int8_t*>(table) + offset;
-  };
   const auto* const layers = network.layers.data();
-  const auto* const patterns = network.patterns.data();
   const std::uint16_t* const slot_at = network.slots.data();
-  const auto one_hit = BitCast(tally, Set(hn::Full64<std::uint64_t>(), std::uint64_t{1} << 32));
 
   const std::uint16_t* const positions = gated.positions.data();
-  const Wire* const wires = gated.wires.data();
+  const std::uint16_t* const layer_offsets = gated.layer_offsets.data();
   const std::uint16_t* const tdc_offsets = gated.tdc_offsets.data();
   const std::uint16_t* const adc_offsets = gated.adc_offsets.data();
   std::uint16_t* const slots = gated.slots.data();
   network::Features* const features = gated.features.data();
-  for (std::size_t first = 0, count = whole_groups(gated.count); first < count; first += 4) {
-    network::Features* const places = features + first - first % group_hits + first % group_hits / 4;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < 4; ++i) {
+  for (std::size_t first = 0, count = gated.count; first < count; first += group_hits) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < group_hits; ++i) {
       const std::size_t position = positions[first + i];
-      const NetworkTables::LayerFeatures& layer = layers[std::size_t{wires[first + i]} / max_wires];
-      const std::int8_t* const row = at(patterns, layer.row_offset);
+      const NetworkTables::LayerFeatures& layer = *at_offset(layers, layer_offsets[first + i]);
       const std::uint16_t* const around = pattern_offsets + position - network::column_reach;
       auto sum = Load(d, layer.features.data());
+      const auto add = [&](const network::Features& term)
+                           HWY_ATTR { sum = SaturatedAdd(sum, Load(d, term.data())); };
 #pragma GCC unroll 8
       for (std::size_t column = 0; column < network::seen_columns; ++column)
-        sum = SaturatedAdd(sum, Load(d, row + around[column] + column * sizeof(network::Features)));
-      if constexpr (Tdc) sum = SaturatedAdd(sum, Load(d, at(&network.tdc->bins, tdc_offsets[first + i])));
-      if constexpr (Adc) sum = SaturatedAdd(sum, Load(d, at(&network.adc->bins, adc_offsets[first + i])));
+        add(at_offset(layer.patterns, around[column])->by_offset[column]);
+      if constexpr (Tdc) add(*at_offset(network.tdc->bins.data(), tdc_offsets[first + i]));
+      if constexpr (Adc) add(*at_offset(network.adc->bins.data(), adc_offsets[first + i]));
       sum = Max(sum, Zero(d));
-      Store(sum, d, places[i * vector_hits].data());
+      Store(sum, d, features[first + i % 4 * vector_hits + i / 4].data());
 
       const std::size_t slot = slot_at[position];
       auto* const sector = reinterpret_cast<std::int8_t*>(&maps.tallies[slot]);
-      Store(SaturatedAdd(Load(tally, sector), Or(LowerHalf(sum), one_hit)), tally, sector);
+      Store(SaturatedAdd(load_four(sector), LowerHalf(sum)), tally, sector);
       slots[first + i] = slot;
     }
   }

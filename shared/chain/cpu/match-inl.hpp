@@ -34,8 +34,7 @@ HWY_NOINLINE void resolve_all(const Tables& tables, Workspace& work) {
       windows[lane] = window_at[place];
     }
   }
-  for (std::size_t first = 0; first < count; first += vector_bytes)
-    resolve<Rows>(tables.match.groups, work, first);
+  for (std::size_t first = 0; first < count; first += vector_bytes) resolve<Rows>(tables, work, first);
 }
 
 /// Adds the cells that each candidate retains to its event's grid of kept cells.

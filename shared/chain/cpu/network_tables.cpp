@@ -54,8 +54,7 @@ NetworkTables::NetworkTables(const Network& network, const Chamber& chamber, con
 
   for (int layer = 0; layer < std::ssize(network.layers); ++layer) {
     const int row = chamber.cell(make_wire(layer, 0)).row;
-    layers.push_back({network.layers[layer], std::uint32_t((row << network.rows) * sizeof(PatternFeatures)),
-                      std::uint8_t(1 << row)});
+    layers.push_back({network.layers[layer], &patterns[row << network.rows], std::uint8_t(1 << row)});
   }
 
   for (int superlayer = 0; superlayer < std::ssize(network.rings); ++superlayer) {

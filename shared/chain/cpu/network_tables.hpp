@@ -45,6 +45,8 @@ struct alignas(64) MeasurementTables {
 
 struct NetworkTables {
   NetworkTables(const Network& network, const Chamber& chamber, const GridLayout& layout);
+  NetworkTables(const NetworkTables&) = delete;  // It points into itself.
+  NetworkTables& operator=(const NetworkTables&) = delete;
 
   /// What a hit gets from one pattern of hits, in each of the columns that it sees.
   struct alignas(16) PatternFeatures {
@@ -52,7 +54,7 @@ struct NetworkTables {
   };
   struct alignas(32) LayerFeatures {
     network::Features features;
-    std::uint32_t row_offset;  ///< In bytes, of its row's entries in `patterns`.
+    const PatternFeatures* patterns;  ///< Those of its row.
     std::uint8_t row_bit;
   };
 

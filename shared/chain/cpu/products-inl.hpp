@@ -71,6 +71,27 @@ HWY_INLINE void add_products(std::array<VI32, Vectors>& sums, Activations activa
   }
 }
 
+/// Four bytes, and four zeros after them.
+HWY_INLINE hn::Vec<hn::Full64<std::int8_t>> load_four(const std::int8_t* bytes) {
+  const auto four = Load(hn::Full32<std::int8_t>(), bytes);
+#ifdef MDCTRIG_X86  // The load has made the zeros.
+  return {four.raw};
+#else
+  return ZeroExtendVector(hn::Full64<std::int8_t>(), four);
+#endif
+}
+
+/// Up to eight sums.
+template <class Sums>
+HWY_INLINE auto saturate_to_bytes(Sums sums) {
+  const hn::Rebind<std::int8_t, hn::DFromV<Sums>> bytes;
+#if MDCTRIG_HAVE_AVX512
+  return hn::Vec<decltype(bytes)>{_mm256_cvtsepi32_epi8(sums.raw)};
+#else
+  return DemoteTo(bytes, sums);
+#endif
+}
+
 /// In each block of four lanes, lane j becomes the sum of that block of `v[j]`.
 HWY_INLINE VI32 sum_blocks(const std::array<VI32, 4>& v) {
   const auto fold = [](auto d, VI32 a, VI32 b) HWY_ATTR {

@@ -59,7 +59,8 @@ class Windows {
 
 /// Resolves one vector of candidates, from `first` on.
 template <int Rows>
-HWY_NOINLINE void resolve(std::span<const TemplateGroup> groups, Workspace& work, std::size_t first) {
+HWY_NOINLINE void resolve(const Tables& tables, Workspace& work, std::size_t first) {
+  const std::span groups = tables.match.groups;
   Candidates& candidates = work.candidates;
   Octet cells = load_by_byte(&candidates.columns[first]);
   transpose_bits(cells);
@@ -102,7 +103,7 @@ HWY_NOINLINE void resolve(std::span<const TemplateGroup> groups, Workspace& work
 
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) retained[row] = And(retained[row], cells[row]);
-  store_by_window(retained, &candidates.retained[first]);
+  if (tables.segmenting == Segmenting::by_window) store_by_window(retained, &candidates.retained[first]);
   transpose_bits(retained);
   store_by_window(retained, &candidates.columns[first]);
   store_words(Or(first_low, lowest_bits(first_members)), first_high, &candidates.templates[first]);

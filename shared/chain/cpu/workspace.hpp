@@ -39,14 +39,14 @@ struct Candidates {
 
   // Within each vector's worth, these are in `riffled` order.
   Aligned<std::uint64_t> columns;  ///< As in a grid: first the window's hits, then those that it retains.
-  Aligned<Mask> retained;
+  Aligned<Mask> retained;          ///< Only where segments are by window.
 };
 
 /// One event's hits that the templates kept, in order.
 struct GatedHits {
   explicit GatedHits(std::size_t most)
       : positions(most),
-        wires(most),
+        layer_offsets(most),
         tdc_offsets(most),
         adc_offsets(most),
         slots(most),
@@ -55,8 +55,8 @@ struct GatedHits {
 
   std::size_t count = 0;
   Aligned<std::uint16_t> positions;
-  Aligned<Wire> wires;
-  Aligned<std::uint16_t> tdc_offsets;  ///< In bytes, of its bin's features.
+  Aligned<std::uint16_t> layer_offsets;  ///< In bytes, of its layer's features.
+  Aligned<std::uint16_t> tdc_offsets;    ///< The same of its bin's.
   Aligned<std::uint16_t> adc_offsets;
   Aligned<std::uint16_t> slots;
   Aligned<network::Features> features;  ///< Within each group, in the order that they are scored in.
@@ -65,8 +65,12 @@ struct GatedHits {
 
 /// One event's sectors, by slot.
 struct SectorMaps {
-  /// The sums of its hits' pooled features, and then four bytes that are not 0 if it has a hit.
-  alignas(64) std::array<std::uint64_t, map_slots> tallies{};
+  SectorMaps() { tallies.fill(empty_tally); }
+
+  /// A tally is the sums of its hits' pooled features, and then four more features of its last hit. Those are
+  /// never negative, and so show that it has one.
+  static constexpr std::uint64_t empty_tally = 0xffff'ffff'0000'0000;
+  alignas(64) std::array<std::uint64_t, map_slots> tallies;
   alignas(64) std::array<std::uint8_t, map_slots / 8> occupied{};  ///< A bit each.
   alignas(64) std::array<std::array<std::int8_t, network::pooled_features>, map_slots> pooled{};
   alignas(64) std::array<std::array<std::int8_t, network::width>, map_slots> context{};

@@ -7,7 +7,7 @@
 #define MDCTRIG_CPU_EMIT_INL
 #endif
 
-#include "mdctrig/chain/cpu/vectors-inl.hpp"
+#include "mdctrig/chain/cpu/transpose-inl.hpp"
 #include "mdctrig/chain/runs.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -132,17 +132,8 @@ HWY_INLINE std::uint16_t least_of_eight(const std::uint16_t* values) {
 
 /// Turns windows' masks from a byte a column to a byte a row, and as many more as fill a vector.
 HWY_INLINE void transpose_masks(std::span<Mask> masks) {
-  for (std::size_t i = 0; i < masks.size(); i += Lanes(d64)) {
-    auto cells = LoadU(d64, masks.data() + i);
-    for_each_constant<0, 3>([&](auto step) HWY_ATTR {
-      // Swaps the corners of each square of 2, then 4, then 8 cells a side.
-      constexpr std::array<Mask, 3> corners{0x00aa00aa00aa00aa, 0x0000cccc0000cccc, 0x00000000f0f0f0f0};
-      constexpr int distance = 7 << step();
-      const auto change = And(Xor(cells, hn::ShiftRight<distance>(cells)), Set(d64, corners[step]));
-      cells = Xor(Xor(cells, change), hn::ShiftLeft<distance>(change));
-    });
-    StoreU(cells, d64, masks.data() + i);
-  }
+  for (std::size_t i = 0; i < masks.size(); i += Lanes(d64))
+    StoreU(BitCast(d64, transpose_lanes(BitCast(d8, LoadU(d64, &masks[i])))), d64, &masks[i]);
 }
 
 /// By position: the lowest-numbered template that fired in the window that starts seven columns before, so

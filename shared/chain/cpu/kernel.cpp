@@ -73,6 +73,10 @@ std::vector<Kernel> host_kernels() {
   std::vector<Kernel> kernels;
   for (auto targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET; targets != 0;
        targets &= targets - 1) {
+#if HWY_ARCH_X86
+    // Highway 1.0.3 does not look for it, and a virtual machine can hide it.
+    if ((targets & -targets) == HWY_AVX3_DL && !__builtin_cpu_supports("gfni")) continue;
+#endif
     hwy::ChosenTarget target;
     target.Update(targets & -targets);
     kernels.push_back(HWY_DISPATCH_TABLE(kernel)[target.GetIndex()]());

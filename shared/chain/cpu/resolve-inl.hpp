@@ -7,7 +7,7 @@
 #define MDCTRIG_CPU_RESOLVE_INL
 #endif
 
-#include "mdctrig/chain/cpu/vectors-inl.hpp"
+#include "mdctrig/chain/cpu/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
@@ -62,8 +62,7 @@ template <int Rows>
 HWY_NOINLINE void resolve(const Tables& tables, Workspace& work, std::size_t first) {
   const std::span groups = tables.match.groups;
   Candidates& candidates = work.candidates;
-  Octet cells = load_by_byte(&candidates.columns[first]);
-  transpose_bits(cells);
+  const Octet cells = load_rows(&candidates.columns[first]);
   const auto superlayers_of = [&](std::size_t i)
                                   HWY_ATTR { return hn::ShiftRight<10>(Load(d16, &candidates.windows[i])); };
   const Windows<Rows> windows(cells, low_bytes(superlayers_of(first), superlayers_of(first + vector_words)));
@@ -103,9 +102,8 @@ HWY_NOINLINE void resolve(const Tables& tables, Workspace& work, std::size_t fir
 
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; ++row) retained[row] = And(retained[row], cells[row]);
-  if (tables.segmenting == Segmenting::by_window) store_by_window(retained, &candidates.retained[first]);
-  transpose_bits(retained);
-  store_by_window(retained, &candidates.columns[first]);
+  store_rows(retained, &candidates.columns[first],
+             tables.segmenting == Segmenting::by_window ? &candidates.retained[first] : nullptr);
   store_words(Or(first_low, lowest_bits(first_members)), first_high, &candidates.templates[first]);
   StoreMaskBits(d8, Ne(first_members, Zero(d8)),
                 reinterpret_cast<std::uint8_t*>(candidates.fired.data()) + first / 8);

@@ -7,7 +7,7 @@
 #define MDCTRIG_CPU_SCREEN_INL
 #endif
 
-#include "mdctrig/chain/cpu/vectors-inl.hpp"
+#include "mdctrig/chain/cpu/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {

@@ -15,7 +15,7 @@
 
 #include "mdctrig/chain/cpu/workspace.hpp"
 
-// Highway numbers its x86 targets from the newest, and all from AVX3_DL on have VBMI2 and VNNI.
+// Highway numbers its x86 targets from the newest, and all from AVX3_DL on have VBMI2, VNNI and GFNI.
 #undef MDCTRIG_HAVE_AVX512
 #define MDCTRIG_HAVE_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 #undef MDCTRIG_HAVE_VBMI2
@@ -245,68 +245,6 @@ HWY_INLINE std::uint16_t* list_set_bits(Workspace& work, std::size_t first, std:
     to = compress_eight(&counting[first + 8 * byte], work.block_bits[byte], to);
 #endif
   return to;
-}
-
-/// Eight vectors that hold eight bytes of each of `vector_bytes` windows.
-using Octet = std::array<V8, 8>;
-
-/// Where in memory a window's eight bytes must lie for `load_by_byte` to bring it to this lane.
-constexpr std::size_t riffled(std::size_t lane) {
-  const std::size_t within = lane % vector_bytes;
-  return lane - within + within % 16 / 2 * (vector_bytes / 8) + within / 16 * 2 + within % 2;
-}
-
-/// Four rounds of this turn eight bytes for each window into a vector for each byte, and three turn it back.
-template <int Rounds>
-HWY_INLINE void riffle(Octet& v) {
-#pragma GCC unroll 4
-  for (int round = 0; round < Rounds; ++round) {
-    const Octet before = v;
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i) {
-      v[2 * i] = InterleaveLower(d8, before[i], before[i + 4]);
-      v[2 * i + 1] = InterleaveUpper(d8, before[i], before[i + 4]);
-    }
-  }
-}
-
-HWY_INLINE Octet load_by_byte(const void* windows) {
-  Octet v;
-#pragma GCC unroll 8
-  for (int i = 0; i < 8; ++i) v[i] = Load(d8, static_cast<const std::uint8_t*>(windows) + i * vector_bytes);
-  riffle<4>(v);
-  return v;
-}
-
-HWY_INLINE void store_by_window(Octet v, void* windows) {
-  riffle<3>(v);
-#pragma GCC unroll 8
-  for (int i = 0; i < 8; ++i) Store(v[i], d8, static_cast<std::uint8_t*>(windows) + i * vector_bytes);
-}
-
-template <int Step>
-HWY_INLINE void swap_bits(Octet& v, std::uint8_t low_bits) {
-#pragma GCC unroll 8
-  for (int i = 0; i < 8; ++i) {
-    if ((i & Step) != 0) continue;
-    const V8 down = BitCast(d8, hn::ShiftRight<Step>(BitCast(d16, v[i])));
-#if MDCTRIG_HAVE_AVX512  // It chooses bits in one instruction.
-    v[i] =
-        IfVecThenElse(Set(d8, low_bits), v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, v[i + Step]))));
-    v[i + Step] = IfVecThenElse(Set(d8, low_bits), down, v[i + Step]);
-#else
-    const V8 change = And(Xor(down, v[i + Step]), Set(d8, low_bits));
-    v[i + Step] = Xor(v[i + Step], change);
-    v[i] = Xor(v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, change))));
-#endif
-  }
-}
-
-/// Turns a byte for each column into a byte for each row, or back.
-HWY_INLINE void transpose_bits(Octet& v) {
-  swap_bits<4>(v, 0x0f);
-  swap_bits<2>(v, 0x33);
-  swap_bits<1>(v, 0x55);
 }
 
 }  // namespace mdctrig::cpu::HWY_NAMESPACE

@@ -13,7 +13,7 @@ TEST(InstructionSets, TheBestThatTheProcessorHasIsChosen) {
   if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "the processor is older than AVX2";
   std::string best = "AVX2";
   if (__builtin_cpu_supports("avx512bw")) best = "AVX-512";
-  if (__builtin_cpu_supports("avx512vbmi2")) best = "AVX-512 VBMI2";
+  if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("gfni")) best = "AVX-512 VBMI2";
   EXPECT_EQ(cpu_backend()->hardware(), best);
 }
 #endif

@@ -36,7 +36,10 @@ def chain(rig: Rig) -> Rows:
 
         def match(program: str | Path, case: Case, env: dict[str, str] = env) -> float:
             options = (*case.options, "--backend", "cpu", "--threads", 1, "-o", rig.scratch / "out.hits")
-            return rig.user_seconds(program, "match", case.events, *options, env=env)
+            runs = range(3 if case.events == bare else 1)  # The shorter a run, the less certain its time.
+            return statistics.mean(
+                rig.user_seconds(program, "match", case.events, *options, env=env) for _ in runs
+            )
 
         for program in old, "mdctrig":
             said = rig.run(

@@ -25,6 +25,13 @@ def time_match(path: str | Path, library: str = "shipped", repeats: int = 5) -> 
         seconds = perf_counter() - start
         return Timing(1e6 * seconds / count, seconds / matched.chain_seconds)
 
-    inputs: dict[str, Events] = {"frames": frames, "a file": path, "a table": mdctrig.read_hits(path)}
+    table = mdctrig.read_hits(path)
+    as_pandas_reads = {name: table[name].astype("i8") for name in table.keys() - {"run", "flags"}}
+    inputs: dict[str, Events] = {
+        "frames": frames,
+        "a file": path,
+        "a table": table,
+        "a table of 64-bit integers": as_pandas_reads,
+    }
     runs = {kind: [once(events) for _ in range(repeats)] for kind, events in inputs.items()}
     return {kind: Timing(*map(median, zip(*timings, strict=True))) for kind, timings in runs.items()}

@@ -19,6 +19,33 @@ double median(const Range& range) {
   return values[values.size() / 2];
 }
 
+/// The hits of the median wire among those that have any, so that dead wires do not pull it down. 0 if those
+/// are under a tenth, as noisy ones alone may be.
+double level_of(std::span<const std::uint64_t> counts) {
+  std::vector<std::uint64_t> live;
+  std::ranges::copy_if(counts, std::back_inserter(live), [](std::uint64_t count) { return count != 0; });
+  return 10 * live.size() < counts.size() ? 0 : median(live);
+}
+
+/// By layer: the hits of a healthy wire. A layer that is far from its superlayer is mostly dead or mostly
+/// noisy, and is held against that. A superlayer that is nearly all off is held against the busier of its
+/// neighbours.
+std::vector<double> usual_hits(const Chamber& chamber, std::span<const double> levels) {
+  std::vector<double> by_superlayer{0};  // Between two that the chamber lacks.
+  for (const Superlayer& grid : chamber.superlayers())
+    by_superlayer.push_back(median(levels.subspan(grid.first_layer, grid.rows)));
+  by_superlayer.push_back(0);
+
+  std::vector<double> usual;
+  for (std::size_t layer = 0; layer < levels.size(); ++layer) {
+    const double* const own = &by_superlayer[chamber.layers()[layer].superlayer + 1];
+    const double around = *own > 0 ? *own : levels[layer] > 0 ? levels[layer] : std::max(own[-1], own[1]);
+    const auto [lower, higher] = std::minmax(levels[layer], around);
+    usual.push_back(lower < dead_factor * higher ? around : levels[layer]);
+  }
+  return usual;
+}
+
 }  // namespace
 
 FaultyWires find_faulty_wires(const Chamber& chamber, std::span<const std::uint64_t> hits,
@@ -31,22 +58,20 @@ FaultyWires find_faulty_wires(const Chamber& chamber, std::span<const std::uint6
   const auto hits_in = [&](int layer) {
     return hits.subspan(make_wire(layer, 0), chamber.layers()[layer].wires);
   };
-  std::vector<double> medians;
+  std::vector<double> levels;
   for (int layer = 0; layer < std::ssize(chamber.layers()); ++layer)
-    medians.push_back(median(hits_in(layer)));
+    levels.push_back(level_of(hits_in(layer)));
+  const std::vector<double> usual_by_layer = usual_hits(chamber, levels);
 
   FaultyWires found;
-  for (int layer = 0; layer < std::ssize(medians); ++layer) {
-    // A layer that is mostly dead is held against its superlayer.
-    const Superlayer& grid = chamber.superlayers()[chamber.layers()[layer].superlayer];
-    const double around = median(std::span(medians).subspan(grid.first_layer, grid.rows));
-    const double usual = medians[layer] < dead_factor * around ? around : medians[layer];
+  for (int layer = 0; layer < std::ssize(levels); ++layer) {
+    const double usual = usual_by_layer[layer];
     const auto counts = hits_in(layer);
     const bool starved = usual <= fewest_telling;
     if (starved) {
       found.starved_layers.push_back(layer);
       const double mean = std::reduce(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
-      const double level = usual > 0 ? usual : mean;
+      const double level = usual > 2 ? usual : mean;  // With fewer, the wires without a hit are healthy too.
       if (level > 0) found.shortfall = std::max(found.shortfall, (fewest_telling + 1) / level);
     }
 

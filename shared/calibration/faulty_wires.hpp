@@ -8,7 +8,7 @@
 
 namespace mdctrig {
 
-/// A noisy wire has more than this many times the hits of its layer's median wire, and a dead one less.
+/// A noisy wire has more than this many times the hits of its layer's median live wire, and a dead one less.
 inline constexpr double noisy_factor = 3;
 inline constexpr double dead_factor = 0.2;
 

@@ -50,6 +50,28 @@ def test_dead_wires_a_board_and_a_whole_layer_are_found():
     assert min(point[1] for point in plotted["other wires"]) > 0
 
 
+def edited(keep, more=()):
+    """A table of 1500 events, with the hits on the wires to `keep`, and on `more` in every event."""
+    with open(simulate("--no-truth", "--no-tdc", "--channel", "mix", events=1500, name="clean.csv")) as file:
+        hits = [(int(row["event"]), int(row["layer"]), int(row["wire"])) for row in csv.DictReader(file)]
+    hits = [hit for hit in hits if keep(hit[1:])] + [(event, *wire) for event in range(1500) for wire in more]
+    Path("edited.csv").write_text("event,layer,wire\n" + "".join("{},{},{}\n".format(*hit) for hit in hits))
+    return "edited.csv"
+
+
+@pytest.mark.parametrize(("layers", "wires"), [(range(18, 24), 130), (range(18, 24), 215), (range(48), 100)])
+def test_the_wires_that_a_large_trip_leaves_are_not_taken_for_noisy(layers, wires):
+    off = {(layer, wire) for layer in layers for wire in range(wires)}
+    _, noisy, dead, _ = calibrate(edited(lambda wire: wire not in off))
+    assert (noisy, dead) == (set(), off)
+
+
+def test_the_healthy_wires_of_a_mostly_noisy_layer_are_not_taken_for_dead():
+    hot = {(20, wire) for wire in range(140)}
+    _, noisy, dead, _ = calibrate(edited(lambda wire: wire not in hot, hot))
+    assert (noisy, dead) == (hot, set())
+
+
 def test_noisy_wires_are_found_and_leave_the_window_alone():
     simulate("--no-truth", "--no-adc", events=400, name="clean.csv")
     with open("clean.csv") as file:

@@ -28,6 +28,7 @@ class Training {
     sample_ = load_sample(options.inputs, chamber_, settings, options.seed);
     if (!options.conditions.empty()) provenance_["conditions"] = conditions_.describe();
     provenance_["sample-hash"] = fmt::format("{:016x}", sample_.hash);
+    provenance_["sample-marks"] = fmt::format("{}", fmt::join(marks_of(sample_.training, 8), " "));
     provenance_["sample-events"] =
         fmt::format("{} training, {} held out", sample_.training.size(), sample_.held_out.size());
   }
@@ -182,7 +183,7 @@ class Training {
   void print_summary(const Score& score) const {
     fmt::print("On {} held-out events: {}\n", sample_.held_out.size(), score.describe());
     if (const std::size_t draws = sample_.held_out.draw_count(); draws < sample_.held_out.size())
-      fmt::print("They repeat {} backgrounds, none of them trained on, and the errors count those.\n", draws);
+      fmt::print("They repeat {} backgrounds, and the errors count those.\n", draws);
     if (!stages_.empty()) fmt::print("By stage:\n{}", stages_);
     const auto print_part = [](const std::string& name, const Count& count) {
       if (count.hits > 0)

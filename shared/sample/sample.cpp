@@ -1,9 +1,12 @@
 #include "mdctrig/sample/sample.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cassert>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
@@ -126,6 +129,18 @@ void Events::end_event(std::uint32_t draw) {
 
 std::size_t Events::draw_count() const { return draws.empty() ? 0 : std::ranges::max(draws) + 1; }
 
+std::vector<std::string> marks_of(const Events& events, std::size_t most) {
+  constexpr std::size_t fewest_hits = 16;  // Smaller events can recur by chance.
+  std::set<std::uint64_t> hashes;
+  for (std::size_t event = 0; event < events.size(); ++event)
+    if (events.wires_of(event).size() >= fewest_hits)
+      hashes.insert(hash(std::as_bytes(events.wires_of(event))));
+  std::vector<std::string> marks;
+  for (auto lowest = hashes.begin(); lowest != hashes.end() && marks.size() < most; ++lowest)
+    marks.push_back(fmt::format("{:016x}", *lowest));
+  return marks;
+}
+
 Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, const SampleSettings& settings,
                    std::uint64_t seed) {
   Events all{.columns = settings.columns};
@@ -148,10 +163,6 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
             chain(chain(sample.hash, frame->wires_of(event)), frame->track.subspan(first, hits.size()));
         if (frame->has(content::pt_mev))
           sample.hash = chain(sample.hash, frame->pt_mev.subspan(first, hits.size()));
-        if (settings.columns & content::tdc)
-          sample.hash = chain(sample.hash, frame->tdc.subspan(first, hits.size()));
-        if (settings.columns & content::adc)
-          sample.hash = chain(sample.hash, frame->adc.subspan(first, hits.size()));
       }
     }
   }

@@ -78,6 +78,10 @@ struct Sample {
   std::uint64_t hash = 0;  ///< Of the wires and truth in order, so a CSV and its `.hits` agree.
 };
 
+/// The `most` lowest hashes of the events' wires, rising. A few are enough to know a sample that has many of
+/// the same events.
+std::vector<std::string> marks_of(const Events& events, std::size_t most = SIZE_MAX);
+
 /// Reads and splits event files. Throws, with the reason, if they cannot be trained on. With a `held_out` of
 /// 1 there are no training events.
 Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, const SampleSettings& settings,

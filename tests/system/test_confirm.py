@@ -123,6 +123,12 @@ class TestTraining:
         run("library", "tune", trained, sample, "--retention", 0.98, "-o", "out.tpl")
         assert provenance()["tuned-on"].startswith("250 events")
         assert provenance()["held-out-result"] == provenance(trained)["held-out-result"]
+        Path("window.csv").write_text("condition,layer,wire,value\ntdc_max,,,100000\n")
+        tune = "library", "tune", trained, sample
+        run(*tune, "--retention", 0.9, "--conditions", "window.csv", "-o", "out.tpl")
+        assert provenance()["tuned-on"].startswith("250 events")
+        more = simulate("more.hits", "--events", 10, "--seed", 9)
+        assert "was trained on" in refusal(*tune, more, "--retention", 0.9, "-o", "out.tpl")
 
     @pytest.mark.parametrize(
         ("options", "cause"),
@@ -148,6 +154,13 @@ class TestTune:
             assert provenance()["retention"] == str(retention)
             rejections.append(rejected)
         assert rejections[0] > rejections[1]
+
+    def test_a_library_keeps_the_pt_range_that_it_was_tuned_for(self, sample):
+        options = sample, "--retention", 0.97
+        run("library", "tune", "shipped", *options, "--pt-min", 300, "--pt-max", 800, "-o", "first.tpl")
+        run("library", "tune", "first.tpl", *options, "-o", "out.tpl")
+        assert (provenance()["pt-min"], provenance()["pt-max"]) == ("300", "800")
+        assert Path("out.tpl").read_bytes() == Path("first.tpl").read_bytes()
 
     def test_the_retention_holds_at_a_level_of_background_that_few_events_have(self, unseen):
         busy = (*MUONS, "--background", 4, "--events")

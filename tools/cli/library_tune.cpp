@@ -13,20 +13,44 @@ struct TuneOptions {
   std::string conditions;
   std::string output;
   double retention = 0;
-  train::SampleSettings sample;
+  std::optional<double> pt_min;
+  std::optional<double> pt_max;
+  ReadOptions reading{.reads_truth = true};
 };
+
+/// The tracks that the library was made for, unless the options name others.
+train::PtRange pt_range(const TuneOptions& options, const Provenance& notes) {
+  const auto noted = [&](const char* name, double otherwise) {
+    return notes.contains(name) ? std::stod(notes.at(name)) : otherwise;
+  };
+  const train::PtRange all;
+  const train::PtRange range{options.pt_min.value_or(noted("pt-min", all.min)),
+                             options.pt_max.value_or(noted("pt-max", all.max))};
+  if (range.min >= range.max) throw Error("--pt-min must be below --pt-max, which is {}", range.max);
+  return range;
+}
 
 /// All events judge, unless the library was trained on this very sample: then those that it held out do.
 train::Sample load_judges(const TuneOptions& options, const Library& library, const Conditions& conditions) {
-  train::SampleSettings settings = options.sample;
-  settings.columns = library.columns() | (conditions.has_time_window() ? content::tdc : 0);
-  settings.held_out = 1;
-  train::Sample sample = train::load_sample(options.inputs, library.chamber(), settings, 0);
   Provenance notes = library.provenance();
-  if (notes["sample-hash"] != fmt::format("{:016x}", sample.hash)) return sample;
-
-  settings.held_out = notes.contains("held-out") ? std::optional(std::stod(notes["held-out"])) : std::nullopt;
-  return train::load_sample(options.inputs, library.chamber(), settings, std::stoull(notes["seed"]));
+  train::SampleSettings settings{.pt = pt_range(options, notes),
+                                 .held_out = 1,
+                                 .columns = library.columns(),
+                                 .reading = options.reading};
+  if (conditions.has_time_window()) settings.columns |= content::tdc;
+  train::Sample sample = train::load_sample(options.inputs, library.chamber(), settings, 0);
+  if (notes["sample-hash"] == fmt::format("{:016x}", sample.hash)) {
+    settings.held_out =
+        notes.contains("held-out") ? std::optional(std::stod(notes["held-out"])) : std::nullopt;
+    return train::load_sample(options.inputs, library.chamber(), settings, std::stoull(notes["seed"]));
+  }
+  for (const std::string& mark : train::marks_of(sample.held_out))
+    if (notes["sample-marks"].find(mark) != std::string::npos)
+      throw Error(
+          "the sample has events that {} was trained on, which would flatter it; give fresh events only, or "
+          "just the training files in their order",
+          options.library);
+  return sample;
 }
 
 void tune(const TuneOptions& options) {
@@ -52,6 +76,9 @@ void tune(const TuneOptions& options) {
   notes.erase("shortfall");
   notes.erase("tuned-conditions");
   notes["retention"] = fmt::format("{}", options.retention);
+  notes["margin"] = fmt::format("{}", default_margin);
+  if (options.pt_min) notes["pt-min"] = fmt::format("{}", *options.pt_min);
+  if (options.pt_max) notes["pt-max"] = fmt::format("{}", *options.pt_max);
   notes["held-out-result"] = tuned.held_out.describe();
   notes["tuned-on"] = fmt::format("{} events of sample {:016x}", sample.held_out.size(), sample.hash);
   if (!options.conditions.empty()) notes["tuned-conditions"] = conditions.describe();
@@ -76,11 +103,15 @@ void add_library_tune(CLI::App& library) {
       .add_option("--retention", options->retention, "The fraction of signal hits to keep on unseen events")
       ->check(number_within(0.01, 1))
       ->required();
-  command.add_option("--pt-min", options->sample.pt.min, "Leave out tracks below this pT, in MeV/c")
+  command
+      .add_option("--pt-min", options->pt_min,
+                  "Leave out tracks below this pT, in MeV/c; by default as the library did")
       ->check(number_within(0, 1e6));
+  command.add_option("--pt-max", options->pt_max, "Leave out tracks above this pT")
+      ->check(number_within(1, 1e6));
   add_output_flag(command, "-o,--output", options->output, "The .tpl library to write")->required();
   add_conditions_option(command, options->conditions);
-  add_read_flags(command, options->sample.reading);
+  add_read_flags(command, options->reading);
   command.callback([options] { tune(*options); });
 }
 

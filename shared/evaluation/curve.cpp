@@ -63,7 +63,9 @@ std::vector<CurvePoint> threshold_curve(const std::string& path, const Backend& 
   if (std::isnan(loosest.retention) || std::isnan(loosest.rejection)) return {};
 
   // Scores have no fixed scale, so a few events first show where the curve bends.
-  constexpr std::uint64_t pilot_events = 500;
+  constexpr std::uint64_t few = 500;
+  const std::uint64_t pilot_events =
+      std::isnan(trials.at(-network::max_score, few).retention) ? curve_events : few;
   const auto first_threshold_past = [&](auto within) {
     return *std::ranges::partition_point(
         std::views::iota(-network::max_score, network::max_score - 1),

@@ -24,9 +24,9 @@ void to_json(nlohmann::json& json, const Series& series) {
 }
 
 void to_json(nlohmann::json& json, const Plot& plot) {
-  json = {{"title", plot.title},           {"note", plot.note},    {"x_label", plot.x_label},
-          {"y_label", plot.y_label},       {"log_x", plot.log_x},  {"wide", plot.wide},
-          {"categories", plot.categories}, {"series", plot.series}};
+  json = {{"title", plot.title},     {"note", plot.note}, {"x_label", plot.x_label},
+          {"y_label", plot.y_label}, {"wide", plot.wide}, {"categories", plot.categories},
+          {"series", plot.series}};
 }
 
 std::string to_html(const Page& page) {

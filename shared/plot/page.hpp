@@ -28,7 +28,6 @@ struct Plot {
   std::string note;
   std::string x_label;
   std::string y_label;
-  bool log_x = false;
   bool wide = false;
   std::vector<std::string> categories;
   std::vector<Series> series;

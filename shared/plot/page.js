@@ -63,7 +63,7 @@ function draw(main, plot) {
   const axis = (text) => ({ title: { display: true, text } });
   const x = plot.categories.length
     ? { type: "category", labels: plot.categories, offset: true }
-    : { type: plot.log_x ? "logarithmic" : "linear" };
+    : { type: "linear" };
   new Chart(add(add(section, "div"), "canvas"), {
     type: "scatter",
     data: { datasets: plot.series.map((series) => dataset(plot, series)) },

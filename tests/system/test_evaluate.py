@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import random
 from pathlib import Path
 from xml.etree import ElementTree
@@ -215,6 +216,19 @@ def test_the_curve_passes_through_the_working_point():
         len(series(page_data("page.html"), "Retention against rejection")["shipped, other thresholds"]) > 15
     )
     assert result["segments_per_crossing"] < 1.05
+
+
+def test_the_curve_survives_a_start_without_tracks():
+    run("simulate", "--channel", "none", "--events", 1024, "-o", "a.hits")
+    run("simulate", "--channel", "mix", "--events", 100, "--run", 2, "-o", "b.hits")
+    Path("x.hits").write_bytes(Path("a.hits").read_bytes() + Path("b.hits").read_bytes())
+    assert len(evaluate("x.hits", "--report", "page.html")["by_threshold"]) > 15
+
+
+def test_a_pipe_is_refused_where_it_would_be_read_twice(both):
+    os.mkfifo("pipe.hits")
+    for more in ("--report", "page.html"), ("--library", "shipped"):
+        assert "only once" in refusal("evaluate", "pipe.hits", *both, *more)
 
 
 def test_a_library_that_needs_times_is_not_judged_without_them():

@@ -208,3 +208,9 @@ def test_a_fault_late_in_the_overlay_stops_every_thread_and_writes_nothing():
     )
     assert "wire 999" in refusal("simulate", "--overlay", "recorded.csv", "--threads", 2, "-o", "x.hits")
     assert not Path("x.hits").exists()
+
+
+def test_cosmic_rays_can_be_faster_than_the_gun():
+    run("simulate", "--channel", "cosmic", "--pt-min", 2000, "--background", 0, "--events", 5, "-o", "x.csv")
+    with open("x.csv") as file:
+        assert min(float(row["pt_mev"]) for row in csv.DictReader(file)) >= 2000

@@ -26,6 +26,10 @@ void evaluate_libraries(const EvaluateOptions& options) {
     if (reports.back().library.chamber().id() != reports[0].library.chamber().id())
       throw Error("{} and {} are for different chambers", reports[0].name, name);
   }
+  if ((reports.size() > 1 || !options.report.empty()) && std::filesystem::is_other(options.input))
+    throw Error(
+        "{} can be read only once, but --report and each further --library read it again; give a file",
+        options.input);
   std::optional<AtomicFile> page;
   if (!options.report.empty()) page.emplace(options.report);
   for (Report& report : reports) {

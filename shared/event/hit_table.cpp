@@ -150,7 +150,7 @@ void HitTable::start(const TableBlock& rows, std::size_t most_rows) {
 
 void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   if (rows.is_empty_list()) {
-    if (!rows[0].is_empty(HitLayout::event)) take_event(rows, 0);  // Or else it has no number either.
+    if (!rows[0].is_empty(HitLayout::event)) take_event(rows, 0, 1);  // Or else it has no number either.
     return;
   }
 
@@ -173,11 +173,15 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
       },
       rows_, views_);
 
+  std::size_t number_end = 0;
+  std::size_t run_end = 0;
   for (std::size_t begin = 0, end = 0; begin < wires.size(); begin = end) {
-    end = wires.size();
-    for (const std::size_t key : {HitLayout::event, HitLayout::run, HitLayout::flags})
-      if (end > begin + 1 && rows.has(key)) end = rows.end_of_same(key, begin, end);
-    Event& event = take_event(rows, begin);
+    if (begin == number_end) number_end = rows.end_of_same(HitLayout::event, begin, wires.size());
+    if (begin == run_end)
+      run_end =
+          rows.has(HitLayout::run) ? rows.end_of_same(HitLayout::run, begin, wires.size()) : wires.size();
+    end = std::min(number_end, run_end);
+    Event& event = take_event(rows, begin, end);
     event.hits += end - begin;
     if (event.hits > max_event_hits_)
       rows[end - 1].fail(HitLayout::event, "has too many hits for a frame of 4 MiB");
@@ -197,14 +201,15 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   }
 }
 
-HitTable::Event& HitTable::take_event(TableBlock& rows, std::size_t index) {
-  const TableRow& row = rows[index];
+HitTable::Event& HitTable::take_event(TableBlock& rows, std::size_t begin, std::size_t end) {
+  const TableRow& row = rows[begin];
   const auto number = key_of<std::uint64_t>(row, HitLayout::event);
   Event& event = find_event({key_of<std::int64_t>(row, HitLayout::run), number}, row.line());
   if (rows.is_list() && event.entry != row.line())
     row.fail(HitLayout::event,
              fmt::format("is also that of entry {}; name a run column, or number the entries", event.entry));
-  event.flags |= key_of<std::uint32_t>(row, HitLayout::flags);
+  for (; rows.has(HitLayout::flags) && begin < end; begin = rows.end_of_same(HitLayout::flags, begin, end))
+    event.flags |= key_of<std::uint32_t>(rows[begin], HitLayout::flags);
   return event;
 }
 

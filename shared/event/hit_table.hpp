@@ -41,8 +41,8 @@ class HitTable {
            const Chamber& chamber, const TableOptions& options, bool chamber_is_named);
   void start(const TableBlock& rows, std::size_t most_rows);
   void add(TableBlock& rows, HitLayout& layout, WireCensus& census);
-  /// The event that a row is of, with the row's flags added.
-  Event& take_event(TableBlock& rows, std::size_t index);
+  /// The event that these rows are all of, with their flags added.
+  Event& take_event(TableBlock& rows, std::size_t begin, std::size_t end);
   /// Adds it if it is new.
   Event& find_event(Name name, std::size_t entry);
   void refuse_foreign_wires(const Chamber& chamber) const;

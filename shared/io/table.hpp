@@ -152,7 +152,7 @@ class TableBlock : protected TableRow {
   virtual std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const = 0;
 
   /// Fills `out` from a column that the table has: with each plain integer from `low` to `high`, and
-  /// otherwise with what `read` gives for the row. For a T that is real, that must be the row's number.
+  /// otherwise with what `read` gives for the row. For a T that is real, that must be the cell's value.
   template <class T, class Read>
   void read_column(std::size_t column, std::int64_t low, std::int64_t high, T* out, Read read) {
     low = std::max(low, unusual_cell + 1);

@@ -138,6 +138,16 @@ TEST(HitArrays, RoundAndMissValuesAsACsvDoes) {
             bare + "0,18446744073709551615,1,5,0\n0,18446744073709551615,2,6,0\n1");
 }
 
+TEST(HitArrays, LetAFlagOnAnyRowExcuseAForeignWire) {
+  EXPECT_EQ(Tree()
+                .flat("event", {1, 1})
+                .flat("layer", {0, 0})
+                .flat("wire", {1000, 127})
+                .flat("flags", {0, 1})
+                .read(),
+            bare + "0,1,0,1000,1\n0,1,0,127,1\n1");
+}
+
 template <class T>
 void expect_limits_of_wires() {
   const auto with_wire = [](T wire, const TableOptions& options = {}) {

@@ -115,7 +115,7 @@ struct Workspace {
   GatedHits gated{most_hits};
   SectorMaps sectors;
 
-  // For one block, a bit a position.
+  // A bit a position: of one tile in each row, and of one block.
   alignas(64) std::array<std::uint8_t, max_rows * row_phases * 64> planes;
   alignas(64) std::array<std::uint8_t, block_positions / 8> block_bits;
 

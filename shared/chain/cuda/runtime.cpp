@@ -10,10 +10,25 @@ void check(cudaError_t status, std::string_view action) {
   throw Error("CUDA cannot {}: {}", action, cudaGetErrorString(status));
 }
 
+namespace {
+
+/// Any thread may free a thing. One that has chosen no device would start a context on the first.
+template <class Thing>
+auto on_this_device(cudaError_t (*free)(Thing*)) {
+  int device = 0;
+  check(cudaGetDevice(&device), "ask for its device");
+  return [=](Thing* thing) {
+    cudaSetDevice(device);
+    free(thing);
+  };
+}
+
+}  // namespace
+
 Memory device_memory(std::size_t bytes) {
   void* address = nullptr;
   check(cudaMalloc(&address, bytes), fmt::format("allocate {} bytes on the device", bytes));
-  Memory memory(address, cudaFree);
+  Memory memory(address, on_this_device(cudaFree));
   check(cudaMemset(address, 0, bytes), "clear device memory");
   check(cudaStreamSynchronize(nullptr), "clear device memory");
   return memory;
@@ -31,13 +46,13 @@ Memory pinned_memory(std::size_t bytes) {
   void* address = nullptr;
   check(cudaHostAlloc(&address, bytes, cudaHostAllocMapped),
         fmt::format("pin {} bytes of host memory", bytes));
-  return {address, cudaFreeHost};
+  return {address, on_this_device(cudaFreeHost)};
 }
 
 Stream new_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-  return {stream, cudaStreamDestroy};
+  return {stream, on_this_device(cudaStreamDestroy)};
 }
 
 }  // namespace mdctrig::cuda

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -11,8 +12,8 @@ namespace mdctrig::cuda {
 /// Throws an Error that says what could not be done, and why.
 void check(cudaError_t status, std::string_view action);
 
-using Memory = std::unique_ptr<void, cudaError_t (*)(void*)>;
-using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+using Memory = std::unique_ptr<void, std::function<void(void*)>>;
+using Stream = std::unique_ptr<CUstream_st, std::function<void(cudaStream_t)>>;
 
 /// Filled with zeros.
 Memory device_memory(std::size_t bytes);

@@ -56,7 +56,8 @@ std::vector<Term> terms_of(const Screen& screen, const GridLayout& layout) {
   };
   std::vector<Term> terms;
   for (const auto& [anchor, pairs] : screen.branches)
-    for (const Screen::Pair& pair : pairs) terms.push_back({bit(anchor), bit(pair.cells[0]), bit(pair.cells[1])});
+    for (const Screen::Pair& pair : pairs)
+      terms.push_back({bit(anchor), bit(pair.cells[0]), bit(pair.cells[1])});
   return terms;
 }
 

@@ -3,7 +3,7 @@
 import re
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 
 import mdctrig
@@ -258,3 +258,21 @@ def test_the_readme_runs(rig):
     consuming = python(rig, consumer)
     python(rig, producer).succeed()
     assert "2 events" in consuming.log()
+
+
+def test_a_file_that_would_never_be_kept_takes_no_frame_from_a_consumer():
+    with Consumer("bind:ipc://out") as consumer, pytest.raises(TypeError, match="mdctrig receive"):
+        mdctrig.write_frames("out.hits", consumer)
+
+
+def test_two_threads_cannot_wait_for_the_same_frame():
+    with ThreadPoolExecutor(2) as pool, Consumer("bind:ipc://out") as consumer:
+        waits = [pool.submit(consumer.receive, PATIENCE) for _ in range(2)]
+        refused = next(as_completed(waits))
+        assert "another thread" in str(refused.exception())
+        [frame] = mdctrig.pack_hits(random_hits(3))
+        with Producer("ipc://out") as producer:
+            producer.send(frame)
+            waits.remove(refused)
+            assert len(waits[0].result()) == 3
+            consumer.acknowledge()

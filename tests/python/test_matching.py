@@ -116,3 +116,17 @@ def test_an_event_that_cannot_be_judged_goes_on_whole_with_a_warning():
     del hits["tdc"]
     with pytest.warns(UserWarning, match="5 events lack a column that the library needs .tdc"):
         assert len(mdctrig.match(hits, "shipped-timed").hits()["wire"]) == 5 * 108
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_matches():
+    program = """
+import threading, mdctrig
+started = threading.Event()
+def work():
+    while True:
+        mdctrig.match({"event": [1], "layer": [2], "wire": [3]})
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+started.wait()
+"""
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": str(PACKAGE)}, check=True)

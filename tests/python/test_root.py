@@ -172,3 +172,10 @@ def test_a_cut_file_is_refused():
     Path("in.root").write_bytes(Path("in.root").read_bytes()[:9000])
     with pytest.raises(SystemExit, match=r"^mdctrig-root: in\.root: [^\n]+$"):
         main(["in.root", "-o", "out.hits"])
+
+
+def test_two_files_may_not_have_the_same_event():
+    convert({name: np.array([1]) for name in ("event", "layer", "wire")})
+    with pytest.raises(SystemExit, match="an earlier file has event 1 of run 0"):
+        main(["in.root", "in.root", "-o", "two.hits"])
+    assert not Path("two.hits").exists()

@@ -112,3 +112,21 @@ def test_a_table_of_a_smaller_chamber_passes_only_if_the_chamber_is_named():
     with pytest.raises(mdctrig.FrameError, match="smaller chamber"):
         mdctrig.match(hits)
     assert len(mdctrig.match(hits, chamber=mdctrig.STCF).frames[0]) == 100
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [
+        ({"event": [8, 8, 7]}, "hit 0 has event 8, but .* 7"),
+        ({"Run": [0, 5, 5]}, "hit 1 has run 5, but .* 0"),
+    ],
+)
+def test_hits_may_not_contradict_their_table_of_events(column, cause):
+    hits = {"layer": [0, 1, 2], "wire": [3, 4, 5], **column}
+    with pytest.raises(mdctrig.FrameError, match=cause):
+        mdctrig.pack_events({"event": [7, 8], "hits": [1, 2]}, hits)
+
+
+def test_a_masked_value_in_a_list_is_no_hit():
+    with pytest.raises(mdctrig.FrameError, match="wire is empty"):
+        mdctrig.pack_hits({"event": [1], "layer": [[0, 1]], "wire": [np.ma.array([0, 1], mask=[0, 1])]})

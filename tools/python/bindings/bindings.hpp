@@ -12,6 +12,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <span>
 
@@ -20,8 +21,27 @@ namespace mdctrig::python {
 namespace nb = nanobind;
 using Path = std::filesystem::path;
 
+/// Gives up the interpreter lock while it lives.
+class WithoutLock {
+ public:
+  WithoutLock() = default;
+  WithoutLock(const WithoutLock&) = delete;
+  WithoutLock& operator=(const WithoutLock&) = delete;
+  ~WithoutLock() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // An exiting Python ends a daemon thread here by unwinding it, which would abort the process.
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 /// For a call that waits or works, and touches no Python object meanwhile.
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<WithoutLock>;
 
 template <class... T>
 using Array = nb::ndarray<T..., nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;

@@ -28,10 +28,10 @@ std::vector<std::string> needed_columns(const std::vector<std::string>& names, c
   return needed;
 }
 
+template <bool Borrow>
 EventReader read_table(const std::string& name, const std::vector<GivenColumn>& columns,
-                       const std::string& count, const Chamber& chamber, const ReadOptions& options,
-                       bool borrow) {
-  ArrayTable table{.name = name, .count = count, .outlives_reader = borrow};
+                       const std::string& count, const Chamber& chamber, const ReadOptions& options) {
+  ArrayTable table{.name = name, .count = count, .outlives_reader = Borrow};
   std::deque<std::vector<std::string>> texts;
   for (const auto& [column_name, values, counts, padded_length, missing] : columns) {
     ArrayColumn column{.name = column_name, .padded_length = padded_length};
@@ -44,7 +44,7 @@ EventReader read_table(const std::string& name, const std::vector<GivenColumn>& 
     if (!missing.is_none()) column.missing = values_of<bool>(missing);
     table.columns.push_back(std::move(column));
   }
-  const nb::gil_scoped_release unlocked;
+  const WithoutLock unlocked;
   return {table, chamber, options};
 }
 
@@ -52,7 +52,7 @@ EventReader read_table(const std::string& name, const std::vector<GivenColumn>& 
 nb::list read_frame(EventReader& reader) {
   Bytes frame;
   {
-    const nb::gil_scoped_release unlocked;
+    const WithoutLock unlocked;
     reader.read(frame);
   }
   return fields_of(std::move(frame));
@@ -111,7 +111,8 @@ void bind_files(nb::module_& module) {
   module.def("hit_table_columns", needed_columns);
 
   nb::class_<EventReader>(module, "EventReader").def("read", read_frame);
-  module.def("read_table", read_table, nb::keep_alive<0, 2>());
+  module.def("read_table", read_table<false>);
+  module.def("borrow_table", read_table<true>, nb::keep_alive<0, 2>());
   module.def(
       "read_file",
       [](const Path& path, const std::optional<Chamber>& chamber, const ReadOptions& options) {

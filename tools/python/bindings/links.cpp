@@ -82,7 +82,7 @@ void receive(Receiver& receiver, Duration patience, const nb::callable& take) {
   // A buffer each, so that a frame that is kept does not keep those that came with it.
   std::vector<Bytes> frames;
   {
-    const nb::gil_scoped_release unlocked;
+    const WithoutLock unlocked;
     for (const Frame& frame : receiver.get().receive(patience)) append(frames.emplace_back(), frame.bytes);
   }
   for (Bytes& frame : frames) take(fields_of(std::move(frame))[0]);

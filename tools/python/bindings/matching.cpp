@@ -54,7 +54,7 @@ class Matching {
   static nb::list unlocked(const std::function<void(Bytes&)>& work) {
     Bytes out;
     {
-      const nb::gil_scoped_release released;
+      const WithoutLock released;
       work(out);
     }
     return fields_of(std::move(out));

@@ -228,16 +228,24 @@ class _Consumer(_End[_core.Receiver]):
         super().__init__(_core.Receiver, options)
         self._arrived: deque[dict[str, Any]] = deque()  # Not yet acknowledged.
         self._has_frame_in_hand = False
+        self._receiving = threading.Lock()
         with self._turn():
             self._fetch(0.0)  # That starts the link.
 
     def receive(self, timeout: float | None = None) -> Frame:
         """Acknowledges the last frame and returns the next."""
-        self.acknowledge()
-        self._wait(lambda patience: bool(self._arrived) or self._fetch(patience), timeout, "a frame")
-        frame = Frame(**self._arrived[0])
-        self._has_frame_in_hand = True  # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
-        return frame
+        if not self._receiving.acquire(blocking=False):
+            raise LinkError("another thread is in receive; give each thread a consumer of its own")
+        try:
+            self.acknowledge()
+            self._wait(lambda patience: bool(self._arrived) or self._fetch(patience), timeout, "a frame")
+            frame = Frame(**self._arrived[0])
+            self._has_frame_in_hand = (
+                True  # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
+            )
+            return frame
+        finally:
+            self._receiving.release()
 
     def acknowledge(self) -> None:
         """Tells the sender, ahead of the next `receive`, that the last frame is safe."""

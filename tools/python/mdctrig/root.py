@@ -186,9 +186,15 @@ def _convert(arguments: argparse.Namespace) -> str:
             raise ValueError(f"the output would replace the input {path}")
 
     def frames() -> Iterator[Frame]:
+        seen = _core.EventSet()
         with tqdm(unit=" events", disable=None, leave=False) as progress:
             for path in arguments.input:
                 for frame in read_root(path, arguments.tree, chamber=chamber, layout=layout):
+                    if (number := seen.add(frame.run, frame.numbers)) is not None:
+                        raise ValueError(
+                            f"{path}: an earlier file has event {number} of run {frame.run} too; "
+                            "name a branch with --run, or convert each file on its own"
+                        )
                     progress.update(len(frame))
                     yield frame
 

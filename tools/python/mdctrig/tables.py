@@ -13,6 +13,8 @@ from .chamber import STCF, Chamber
 from .errors import FrameError, raising
 from .frame import Frame
 
+_OF_EVENTS = "event", "run", "flags"
+
 
 @runtime_checkable
 class Columns(Protocol):
@@ -75,7 +77,11 @@ def pack_events(
     if "hits" not in event_names:
         raise FrameError("the table of events lacks the column hits")
     counts = exact("hits", events[event_names["hits"]], "i8")
-    of_events = {"event", "run", "flags", *event_names}
+    for name, key in _keys(hits):
+        if (shared := _core.normal_name(name)) in _OF_EVENTS:
+            given = events[event_names[shared]] if shared in event_names else 0
+            _check_agreement(shared, np.asarray(given), np.asarray(hits[key]), counts)
+    of_events = {*_OF_EVENTS, *event_names}
     table = {
         name: Lists(hits[key], counts)
         for name, key in _keys(hits)
@@ -83,6 +89,18 @@ def pack_events(
     }
     table |= {name: events[key] for name, key in _keys(events)}
     return pack_hits(table, chamber, events_per_frame, layout=layout)
+
+
+def _check_agreement(name: str, of_events: NDArray[Any], of_hits: NDArray[Any], counts: NDArray[Any]) -> None:
+    """Leaves it to the reader to refuse columns of the wrong length."""
+    if of_events.shape not in ((), counts.shape) or (counts < 0).any() or of_hits.shape != (counts.sum(),):
+        return
+    expected = np.repeat(np.broadcast_to(of_events, counts.shape), counts)
+    if (rows := np.flatnonzero(of_hits != expected)).size:
+        row = rows[0]
+        raise FrameError(
+            f"hit {row} has {name} {of_hits[row]}, but by the table of events it has {expected[row]}"
+        )
 
 
 def read_options(
@@ -103,7 +121,13 @@ def read_options(
 
 
 def open_table(
-    source: str, table: Columns, chamber: Chamber, options: _core.ReadOptions, layout: Layout | None, *, borrow: bool = False
+    source: str,
+    table: Columns,
+    chamber: Chamber,
+    options: _core.ReadOptions,
+    layout: Layout | None,
+    *,
+    borrow: bool = False,
 ) -> _core.EventReader:
     """Reads a table at once. It looks at no column that it does not need.
 
@@ -114,7 +138,8 @@ def open_table(
     with raising(FrameError):
         needed = _core.hit_table_columns([name for name, _ in keys], options.table, count, source)
         columns = [_column(name, table[key]) for name, key in keys if name in needed]
-        return _core.read_table(source, columns, count, chamber.core, options, borrow)
+        read = _core.borrow_table if borrow else _core.read_table
+        return read(source, columns, count, chamber.core, options)
 
 
 def frames_from(reader: _core.EventReader, events_per_frame: int = _core.MAX_EVENTS) -> Iterator[Frame]:
@@ -132,7 +157,8 @@ def _column(name: str, given: Any) -> "_core.ArrayColumn":
     if not isinstance(given, Lists) and _holds_lists(given):
         entries = [np.asanyarray(entry).ravel() for entry in given]
         # An empty list is of floats, which would make large integers inexact.
-        values = np.concatenate([entry for entry in entries if entry.size] or [np.empty(0)])
+        concatenate = np.ma.concatenate if any(map(np.ma.isMaskedArray, entries)) else np.concatenate
+        values = concatenate([entry for entry in entries if entry.size] or [np.empty(0)])
         given = Lists(values, [entry.size for entry in entries])
     values, counts = given if isinstance(given, Lists) else (given, None)
     array = np.asanyarray(values)

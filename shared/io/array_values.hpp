@@ -67,7 +67,7 @@ bool convert_usual(std::span<const From> values, std::int64_t low, std::int64_t 
         integer = value;
       else
         integer = as_integer(value);
-      *out++ = static_cast<T>(integer);
+      *out++ = static_cast<T>(integer);  // NOLINT(bugprone-signed-char-misuse): these are numbers.
       outside |= static_cast<Unsigned>(static_cast<Unsigned>(integer) - least) > width;
     }
     return outside == 0;

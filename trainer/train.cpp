@@ -1,5 +1,7 @@
 #include "trainer/train.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

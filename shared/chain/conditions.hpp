@@ -19,6 +19,7 @@ struct Conditions {
 
   bool operator==(const Conditions&) const = default;
   bool has_time_window() const { return tdc_min != Conditions().tdc_min || tdc_max != Conditions().tdc_max; }
+  bool in_time(std::int32_t tdc) const { return tdc_min <= tdc && tdc <= tdc_max; }
   /// Whether the wire is noisy or dead.
   bool masks(Wire wire) const;
   /// Indexed by Window: the cells that are dead wires. Empty if there is none.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mdctrig/chain/batch.hpp"
 #include "mdctrig/io/bytes.hpp"
 
 namespace mdctrig {
@@ -9,7 +10,7 @@ namespace mdctrig {
 GridLayout::GridLayout(const Chamber& chamber, int granule) {
   const int used = chamber.window_count() + window_columns * static_cast<int>(chamber.superlayers().size());
   windows.resize(round_up(used, granule));
-  starts.resize((windows.size() + 63) / 64);
+  starts.resize(words_for_bits(windows.size()));
   for (int position = 0; const Superlayer& superlayer : chamber.superlayers()) {
     rings.push_back({position, superlayer.columns});
     for (int column = 0; column < superlayer.columns; ++column, ++position) {

@@ -37,8 +37,7 @@ void RangeCheck::sample(const Rule& rule, const Frame& frame, FilterStatistics& 
       // A wide readout is no fault if the time window leaves the network what it was trained on.
       in_time_.clear();
       for (std::size_t hit = first; hit < first + hits && frame.has(content::tdc); ++hit)
-        if (conditions.tdc_min <= frame.tdc[hit] && frame.tdc[hit] <= conditions.tdc_max)
-          in_time_.push_back(column[hit]);
+        if (conditions.in_time(frame.tdc[hit])) in_time_.push_back(column[hit]);
       return in_time_.size() < fewest_hits || is_far(*trained, in_time_);
     };
     statistics.range_checked += 1;

@@ -20,8 +20,7 @@ void condition(const Chamber& chamber, const Conditions& conditions, Event& even
   event.grid.clear();
   event.keep.resize(hits.wires.size());
   for (std::size_t hit = 0; hit < hits.wires.size(); ++hit) {
-    const bool in_time =
-        hits.tdc == nullptr || (conditions.tdc_min <= hits.tdc[hit] && hits.tdc[hit] <= conditions.tdc_max);
+    const bool in_time = hits.tdc == nullptr || conditions.in_time(hits.tdc[hit]);
     event.keep[hit] = in_time && !conditions.masks(hits.wires[hit]);
     if (event.keep[hit]) event.grid.add(chamber.cell(hits.wires[hit]));
   }

@@ -70,7 +70,7 @@ class CsvReader final : TableBlock {
   }
 
   Cell cell_at(std::size_t place) const override {
-    if (stride_ == 0) return {place < cells_.size() ? cells_[place] : ""};
+    if (integers_ == nullptr) return {place < cells_.size() ? cells_[place] : ""};
     const std::uint64_t* const start = &index_.starts[row_ * stride_ + place];
     return {trimmed({lines_.data() + start[0], lines_.data() + start[1] - 1})};
   }
@@ -105,7 +105,7 @@ class CsvReader final : TableBlock {
     visit(*this);
     line_ += rows;
     integers_ = nullptr;
-    stride_ = row_ = 0;
+    row_ = 0;
     size_ = 1;
     lines_.remove_prefix(block.size());
     return true;
@@ -247,14 +247,14 @@ class CsvReader final : TableBlock {
   std::function<std::size_t(std::span<std::byte>)> source_;
   Buffer<char> buffer_ = Buffer<char>(max_row_bytes + 1 + CellIndex::reach);
   std::size_t filled_ = 0;
-  std::string_view lines_{buffer_.data(),
-                          filled_};  ///< The whole lines in `buffer_` that are still to be read.
+  /// The whole lines in `buffer_` that are still to be read.
+  std::string_view lines_{buffer_.data(), filled_};
   bool ended_ = false;
   char separator_ = ',';
   std::size_t width_ = 0;
   std::size_t least_width_ = 0;
   std::vector<std::string_view> cells_;  ///< Of the row that was split last.
-  CellIndex index_;                      ///< Holds the block while `stride_` is not 0.
+  CellIndex index_;                      ///< Holds the block while `integers_` points into it.
 };
 
 BlockVisitor by_row(const RowVisitor& visit) {

@@ -1,5 +1,5 @@
 // A pass over the hits for each count. With vectors, that beats adding each hit to its counters: neighbours
-// mostly share those, and would wait for each other. It holds up to some hundred tracks an event.
+// mostly share those, and would wait for each other. Past some hundred tracks an event, it is slower.
 #include "mdctrig/evaluation/hit_counts.hpp"
 
 #include <algorithm>

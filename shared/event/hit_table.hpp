@@ -50,8 +50,8 @@ class HitTable {
   FrameHeader header_;
   std::size_t max_event_hits_ = 0;
   bool may_borrow_;
-  FrameColumns<Buffer>
-      rows_;  ///< Its wires, and the hit columns that it did not borrow, in the table's order.
+  /// Its wires, and the hit columns that it did not borrow, in the table's order.
+  FrameColumns<Buffer> rows_;
   FrameColumns<ReadColumn> views_;  ///< Of the borrowed columns and, once the table is read, of all.
   std::vector<Event> events_;
   std::unordered_map<Name, std::size_t, EventNameHash> index_;

@@ -40,9 +40,8 @@ def tools(rig: Rig) -> Rows:
             f"{evaluating / matching:6.2f} × the time of match",
         )
 
-    from .python_match import (
-        time_match,
-    )  # Here, since a GPU host runs the other sections without the package.
+    # Here, since a GPU host runs the other sections without the package.
+    from .python_match import time_match
 
     for kind, timing in time_match(rig.simulate(3 * LARGE, *TDC_AND_ADC), repeats=rig.runs).items():
         yield (

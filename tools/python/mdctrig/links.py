@@ -240,9 +240,8 @@ class _Consumer(_End[_core.Receiver]):
             self.acknowledge()
             self._wait(lambda patience: bool(self._arrived) or self._fetch(patience), timeout, "a frame")
             frame = Frame(**self._arrived[0])
-            self._has_frame_in_hand = (
-                True  # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
-            )
+            # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
+            self._has_frame_in_hand = True
             return frame
         finally:
             self._receiving.release()

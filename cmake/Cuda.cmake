@@ -1,40 +1,64 @@
-# Turns MDCTRIG_CUDA off where there is no toolkit, or one too old for C++20.
+# Finds nvcc and a host compiler for it. Turns MDCTRIG_CUDA off where there is no toolkit, or one too old for C++20.
+
+# Sets CMAKE_CUDA_COMPILER and CMAKE_CUDA_HOST_COMPILER, or stops. Each nvcc refuses the releases of GCC that came
+# after it, so the project's own compiler may not do.
+function(find_cuda_host_compiler nvcc)
+  set(named ${CMAKE_CUDA_HOST_COMPILER} $ENV{CUDAHOSTCXX})
+  set(candidates $ENV{NVCC_CCBIN} ${CMAKE_CXX_COMPILER} g++-15 g++-14 g++-13 g++-12 /usr/bin/g++)
+  if(named)
+    list(GET named -1 candidates)
+  endif()
+  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/host_compiler.cu "#include <span>\n")
+  foreach(candidate IN LISTS candidates)
+    unset(host)
+    find_program(host ${candidate} NO_CACHE)
+    if(NOT host)
+      continue()
+    endif()
+    execute_process(COMMAND ${nvcc} -ccbin ${host} -std=c++20 -E host_compiler.cu
+                    WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/CMakeFiles RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE why)
+    if(NOT failed)
+      set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "nvcc" FORCE)
+      set(CMAKE_CUDA_HOST_COMPILER ${host} CACHE FILEPATH "The compiler that nvcc uses for host code" FORCE)
+      return()
+    endif()
+    string(APPEND tried " ${host}")
+  endforeach()
+  message(FATAL_ERROR "${nvcc} takes none of these host compilers:${tried}. Set CUDAHOSTCXX to a g++ that it takes, "
+                      "or configure with -DMDCTRIG_CUDA=OFF to build without CUDA. It says:\n${why}")
+endfunction()
+
 unset(MDCTRIG_CUDA_TOOLKIT CACHE)
 if(MDCTRIG_CUDA)
-  find_program(MDCTRIG_NVCC NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc NO_CACHE)
-  if(MDCTRIG_NVCC)
-    execute_process(COMMAND ${MDCTRIG_NVCC} --version OUTPUT_VARIABLE nvcc_says)
-    if(nvcc_says MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.0)
-      message(STATUS "Building without CUDA: ${MDCTRIG_NVCC} is of CUDA ${CMAKE_MATCH_1}, and mdctrig needs 12.0 or later")
-      set(MDCTRIG_CUDA OFF)
-    endif()
+  find_program(nvcc NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc NO_CACHE)
+  if(nvcc)
+    execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE nvcc_says)
   endif()
-endif()
-if(MDCTRIG_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-      # T4; A100 and A30; A16 and L4; H100. Each comes with PTX, for later GPUs.
-      set(CMAKE_CUDA_ARCHITECTURES 75 80 86 90)
-    endif()
-    set(CMAKE_CUDA_STANDARD 20)
-    set(CMAKE_CUDA_RUNTIME_LIBRARY None)
-    enable_language(CUDA)
-    # The C++ compiler links. It may be newer than the one that nvcc uses, and have a C library of its own.
-    set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
-    # Debian 12's CMake is one patch release older than the one that learnt this flag.
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-    # The stages use std::span and other constexpr functions on the device.
-    add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
-    find_package(CUDAToolkit REQUIRED)
-    # For the scripts. The nvcc on the PATH may be a link or a wrapper, so its own place does not tell.
-    get_filename_component(toolkit ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} REALPATH)
-    set(MDCTRIG_CUDA_TOOLKIT ${toolkit} CACHE INTERNAL "")
-  else()
-    message(STATUS "Building without CUDA: no nvcc is on the PATH that works with this host's compiler")
+  if(NOT nvcc)
+    message(STATUS "Building without CUDA: no nvcc is on the PATH")
+    set(MDCTRIG_CUDA OFF)
+  elseif(nvcc_says MATCHES "release ([0-9]+\\.[0-9]+)" AND CMAKE_MATCH_1 VERSION_LESS 12.0)
+    message(STATUS "Building without CUDA: ${nvcc} is of CUDA ${CMAKE_MATCH_1}, and mdctrig needs 12.0 or later")
     set(MDCTRIG_CUDA OFF)
   endif()
+endif()
+
+if(MDCTRIG_CUDA)
+  find_cuda_host_compiler(${nvcc})
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # T4; A100 and A30; A16 and L4; H100. Each comes with PTX, for later GPUs.
+    set(CMAKE_CUDA_ARCHITECTURES 75 80 86 90)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)  # shared/chain/cuda/kernels.hpp says why.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  enable_language(CUDA)
+  # The C++ compiler links, and must not be led to the older C++ library of nvcc's host compiler.
+  set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
+  # The stages use std::span and other constexpr functions on the device.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+  find_package(CUDAToolkit REQUIRED)
+  # For the scripts. The nvcc on the PATH may be a link or a wrapper, so its own place does not tell.
+  file(REAL_PATH ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} toolkit)
+  set(MDCTRIG_CUDA_TOOLKIT ${toolkit} CACHE INTERNAL "")
 endif()
 message(STATUS "CUDA backend: ${MDCTRIG_CUDA}")

@@ -13,8 +13,10 @@ endfunction()
 
 install_program(mdctrigd runtime "drift-chamber trigger daemon")
 install_program(mdctrig runtime "tools for the drift-chamber trigger")
+install_runtime(mdctrig runtime mdctrigd mdctrig)
 if(MDCTRIG_TRAINER)
   install_program(mdctrig-train trainer "train a template library for the drift-chamber trigger")
+  install_runtime(mdctrig-trainer trainer mdctrig-train)
 endif()
 
 set(data ${CMAKE_INSTALL_DATADIR}/mdctrig)
@@ -29,10 +31,8 @@ install(DIRECTORY systemd/settings/ DESTINATION /etc/mdctrig COMPONENT settings 
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mdctrig)
 get_property(libraries GLOBAL PROPERTY MDCTRIG_LIBRARIES)
-install(TARGETS ${libraries} EXPORT mdctrigTargets COMPONENT dev)
+install(TARGETS ${libraries} EXPORT mdctrigTargets COMPONENT dev FILE_SET HEADERS COMPONENT dev)
 install(EXPORT mdctrigTargets NAMESPACE mdctrig:: DESTINATION ${package} COMPONENT dev)
-install(DIRECTORY shared/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mdctrig COMPONENT dev FILES_MATCHING PATTERN *.hpp
-        PATTERN shipped EXCLUDE)
 install(DIRECTORY tools/examples DESTINATION ${data} COMPONENT dev)
 configure_file(cmake/mdctrigConfig.cmake.in package/mdctrigConfig.cmake @ONLY)
 write_basic_package_version_file(package/mdctrigConfigVersion.cmake COMPATIBILITY SameMajorVersion)

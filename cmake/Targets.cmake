@@ -2,16 +2,24 @@
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/shared ${PROJECT_BINARY_DIR}/include/mdctrig SYMBOLIC)
 
-# mdctrig_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the static library mdctrig::NAME.
+# mdctrig_library(NAME [SOURCES ...] [PUBLIC ...] [PRIVATE ...]) makes the library mdctrig::NAME, of these sources and
+# the headers under shared/NAME.
 function(mdctrig_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  add_library(mdctrig_${name} STATIC ${arg_SOURCES})
+  if(arg_SOURCES)
+    add_library(mdctrig_${name} STATIC ${arg_SOURCES})
+    target_link_libraries(mdctrig_${name} PRIVATE ${arg_PRIVATE})
+    set(scope PUBLIC)
+  else()
+    add_library(mdctrig_${name} INTERFACE)
+    set(scope INTERFACE)
+  endif()
   add_library(mdctrig::${name} ALIAS mdctrig_${name})
   set_target_properties(mdctrig_${name} PROPERTIES EXPORT_NAME ${name})
-  target_compile_features(mdctrig_${name} PUBLIC cxx_std_20)
-  target_include_directories(mdctrig_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-                                                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(mdctrig_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_BINARY_DIR}/include/mdctrig/${name}/*.hpp)
+  target_sources(mdctrig_${name} ${scope} FILE_SET HEADERS BASE_DIRS ${PROJECT_BINARY_DIR}/include FILES ${headers})
+  target_compile_features(mdctrig_${name} ${scope} cxx_std_23)
+  target_link_libraries(mdctrig_${name} ${scope} ${arg_PUBLIC})
   set_property(GLOBAL APPEND PROPERTY MDCTRIG_LIBRARIES mdctrig_${name})
 endfunction()
 

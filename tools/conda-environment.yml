@@ -2,8 +2,8 @@
 channels:
   - conda-forge
 dependencies:
-  - cmake
-  - gxx_linux-64
+  - cmake >=4.4
+  - gxx_linux-64 >=16
   - ninja
   - patchelf
   - pip

@@ -13,6 +13,12 @@ if(MDCTRIG_CUDA)
   target_sources(mdctrig_chain PRIVATE cuda/backend.cpp cuda/kernels.cu cuda/runtime.cpp)
   # Statically, so that one binary runs with and without a GPU.
   target_link_libraries(mdctrig_chain PRIVATE CUDA::cudart_static)
+  # This only tells editors and linters the flags of the file that stands in for these.
+  add_library(cuda_absent OBJECT EXCLUDE_FROM_ALL cuda/absent.cpp)
+  target_link_libraries(cuda_absent PRIVATE mdctrig::chain)
 else()
   target_sources(mdctrig_chain PRIVATE cuda/absent.cpp)
 endif()
+# Apart, so that a test can link the emulated device in their place.
+set_source_files_properties(cuda/absent.cpp cuda/backend.cpp cuda/kernels.cu cuda/runtime.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

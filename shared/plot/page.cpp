@@ -5,9 +5,23 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
-#include "assets.hpp"
-
 namespace mdctrig::plot {
+namespace {
+
+// A page carries its scripts with it, so the programs do too.
+constexpr unsigned char page_html[]{
+#embed "page.html" suffix(, 0)
+};
+constexpr unsigned char page_js[]{
+#embed "page.js" suffix(, 0)
+};
+constexpr unsigned char chart_js[]{
+#embed MDCTRIG_CHART_JS suffix(, 0)
+};
+
+const char* text_of(const unsigned char* embedded) { return reinterpret_cast<const char*>(embedded); }
+
+}  // namespace
 
 void to_json(nlohmann::json& json, const Point& point) { json = {point.x, point.y, point.error, point.note}; }
 
@@ -38,7 +52,7 @@ std::string to_html(const Page& page) {
       "{}<script type=\"application/json\" "
       "id=\"data\">{}</script>\n<script>{}</script>\n<script>{}</script>\n"
       "</body>\n</html>\n",
-      assets::page_html, data, assets::chart_js, assets::page_js);
+      text_of(page_html), data, text_of(chart_js), text_of(page_js));
 }
 
 }  // namespace mdctrig::plot

@@ -14,24 +14,26 @@ add_executable(mdctrig-more-columns main.cpp ${PROJECT_SOURCE_DIR}/shared/chain/
 foreach(part event library chain filter link daemon)
   get_target_property(folder mdctrig_${part} SOURCE_DIR)
   get_target_property(sources mdctrig_${part} SOURCES)
-  list(FILTER sources EXCLUDE REGEX "^cuda/")
+  list(FILTER sources EXCLUDE REGEX "^cuda/|^http_server")
   list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/]")
   target_sources(mdctrig-more-columns PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})
   get_target_property(libraries mdctrig_${part} LINK_LIBRARIES)
   list(FILTER libraries EXCLUDE REGEX "^(mdctrig|CUDA)::")
   target_link_libraries(mdctrig-more-columns PRIVATE ${libraries})
 endforeach()
+# These know no hit column.
 target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network)
+target_sources(mdctrig-more-columns PRIVATE
+               $<TARGET_OBJECTS:mdctrig_daemon,SOURCE_FILES:${PROJECT_SOURCE_DIR}/daemon/http_server.cpp>)
 target_include_directories(mdctrig-more-columns BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})
 set_target_properties(mdctrig-more-columns PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
-                                                      EXPORT_COMPILE_COMMANDS OFF)
+                                                      EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD_MODE GROUP)
 # It runs for a moment, so compiling it is what takes the time.
 target_compile_options(mdctrig-more-columns PRIVATE -O0 -g0)
-target_precompile_headers(mdctrig-more-columns PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
-                                                       <mutex> <thread> <variant> <fmt/format.h>)
 # Intrinsics need the optimiser. One vector width does here, since the chain's own suite compacts on them all.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/shared/chain/cpu/kernel.cpp PROPERTIES
-  COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS "HWY_BROKEN_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
 
 # This only tells editors and linters the flags of main.cpp.

@@ -1,6 +1,7 @@
 """`mdctrig.match` decides as the programs do."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ import mdctrig
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import PACKAGE, run
+from conftest import PACKAGE, call, run
 
 from .samples import IRREGULAR, lists, random_hits
 
@@ -130,3 +131,9 @@ threading.Thread(target=work, daemon=True).start()
 started.wait()
 """
     subprocess.run([sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": str(PACKAGE)}, check=True)
+
+
+def test_the_module_needs_no_cpp_runtime_of_the_host_and_offers_none():
+    module = mdctrig._core.__file__
+    assert not re.search(r"NEEDED.*lib(stdc\+\+|tbb)", call("objdump", "--private-headers", module))
+    assert call("nm", "--dynamic", "--defined-only", module).split()[2:] == ["PyInit__core"]

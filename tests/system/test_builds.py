@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 from importlib.metadata import files
 from pathlib import Path
 
@@ -21,10 +23,32 @@ def has_cuda(build):
 needs_cuda = pytest.mark.skipif(not has_cuda(BIN.parent), reason="built without CUDA")
 
 
+def nvidia_program(name):
+    """From the latest CUDA release, which tools/requirements.txt installs."""
+    (path,) = (file.locate() for file in files(f"nvidia-cuda-{name}") if file.name == name)
+    return path
+
+
+def configure_with(script, **environment):
+    """Configures a build whose nvcc is this shell script."""
+    nvcc = Path("toolkit/nvcc").resolve()
+    nvcc.parent.mkdir()
+    nvcc.write_text(f"#!/bin/sh\n{script}\n")
+    nvcc.chmod(0o755)
+    unset = "CUDACXX", "CUDAHOSTCXX", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS"
+    environment |= {name: value for name, value in os.environ.items() if name not in unset}
+    environment["PATH"] = f"{nvcc.parent}:{os.environ['PATH']}"
+    command = "cmake", "-S", ROOT, "-B", "b", *BARE
+    done = subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    return done.returncode, " ".join(done.stdout.split())
+
+
 @needs_cuda
 @pytest.mark.parametrize("name", ["mdctrigd", "mdctrig"])
 def test_programs_hold_kernels_for_the_gpus_of_farms_and_ptx_for_later_ones(name):
-    (cuobjdump,) = (file.locate() for file in files("nvidia-cuda-cuobjdump") if file.name == "cuobjdump")
+    cuobjdump = nvidia_program("cuobjdump")
     usage = call(cuobjdump, "--dump-resource-usage", program(name))
     images = [image for image in usage.split("Fatbin ") if image.startswith("elf") and "decide" in image]
     assert {re.search(r"arch = (\w+)", image)[1] for image in images} == {"sm_75", "sm_80", "sm_86", "sm_90"}
@@ -32,16 +56,47 @@ def test_programs_hold_kernels_for_the_gpus_of_farms_and_ptx_for_later_ones(name
 
 
 def test_an_old_toolkit_gives_a_build_without_cuda_and_says_why():
-    nvcc = Path("toolkit/nvcc").resolve()
-    nvcc.parent.mkdir()
-    nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
-    nvcc.chmod(0o755)
-    environment = os.environ | {"PATH": f"{nvcc.parent}:{os.environ['PATH']}", "CUDACXX": ""}
-
-    said = call("cmake", "-S", ROOT, "-B", "b", *BARE, env=environment)
-    assert f"Building without CUDA: {nvcc} is of CUDA 11.8, and mdctrig needs 12.0 or later" in said
+    status, said = configure_with("echo 'Cuda compilation tools, release 11.8, V11.8.89'")
+    assert status == 0 and "toolkit/nvcc is of CUDA 11.8, and mdctrig needs 12.0 or later" in said
     assert not has_cuda("b")
     call("ninja", "-C", "b", f"{ROOT}/shared/chain/cuda/absent.cpp^")
+
+
+@needs_cuda
+def test_an_nvcc_that_refuses_our_compiler_gets_an_older_one():
+    refuses_ours = """for word; do
+      case $word in */[cg]++ | */g++-*)
+        [ "$("${word#-ccbin=}" -dumpversion | cut -d. -f1)" -lt 16 ] || exit 1 ;;
+      esac
+    done"""
+    status, said = configure_with(f'{refuses_ours}\nexec {shutil.which("nvcc")} "$@"')
+    assert status == 0 and has_cuda("b"), said
+    (host,) = re.findall(r"CMAKE_CUDA_HOST_COMPILER:\w+=(.+)", Path("b/CMakeCache.txt").read_text())
+    assert int(call(host, "-dumpversion").split(".")[0]) < 16
+
+
+def test_an_nvcc_that_takes_no_compiler_stops_the_build_and_says_what_to_set():
+    status, said = configure_with("""[ "$1" = --version ] && echo 'release 13.0' && exit
+    echo 'unsupported GNU version' >&2; exit 1""")
+    assert status != 0
+    for words in "Set CUDAHOSTCXX", "-DMDCTRIG_CUDA=OFF", "unsupported GNU version":
+        assert words in said
+
+
+def test_the_latest_nvcc_compiles_the_kernels_with_our_compiler():
+    host = os.environ.get("CXX", "c++")
+    flags = "-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_90", "-Werror=all-warnings"
+    source = ROOT / "shared/chain/cuda/kernels.cu"
+    call(nvidia_program("nvcc"), "-ccbin", host, *flags, "-I", BIN.parent / "include", "-c", source)
+    assert "launch_decide" in call("nm", "kernels.o")
+
+
+@pytest.mark.parametrize(("tool", "says"), [("c++", "12.2.0"), ("cmake", "cmake version 3.25.1")])
+def test_setup_says_in_one_line_how_to_get_tools_that_are_too_old(tool, says):
+    Path(tool).write_text(f"#!/bin/sh\necho {says}\n")
+    Path(tool).chmod(0o755)
+    environment = os.environ | {"PATH": f"{os.getcwd()}:{os.environ['PATH']}", "CXX": ""}
+    assert "gxx=16 cmake=4.4" in refusal(name=ROOT / "tools/setup", env=environment)
 
 
 @needs_cuda

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -11,6 +12,8 @@ from conftest import BIN, ROOT, call
 from harness import CONDA, SANITIZED
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is never installed")
+
+RUNTIME = "libstdc++.so.6", "libgcc_s.so.1"
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,25 @@ def test_the_daemons_package_needs_no_libtorch_and_spares_edited_settings(packag
     assert sorted(conffiles) == sorted(
         f"/etc/mdctrig/{path.name}" for path in (root / "etc/mdctrig").iterdir()
     )
+
+
+@pytest.mark.parametrize("package", ["mdctrig", "mdctrig-trainer"])
+def test_a_packages_programs_bring_their_own_cpp_runtime_and_load_no_other(packages, package):
+    call("dpkg-deb", "--extract", packages[package], "node")
+    # Whatever runtime a node has, Debian's own included, it cannot be worse than these.
+    Path("old").mkdir()
+    for name in RUNTIME:
+        Path("old", name).write_text("no library")
+    environment = os.environ | {"LD_LIBRARY_PATH": str(Path("old").resolve())}
+
+    programs = list(Path("node/usr/bin").iterdir())
+    assert programs
+    for program in programs:
+        assert "mdctrig" in call(program, "--version", env=environment)
+        loaded = dict(re.findall(r"(\S+) => (\S+)", call("ldd", program)))
+        for name in RUNTIME:
+            assert Path(loaded[name]).resolve() == Path("node/usr/lib", package, name).resolve()
+    assert "Runtime Library Exception" in Path("node/usr/share/doc", package, "gcc-runtime.txt").read_text()
 
 
 def test_manual_pages_cover_options_and_subcommands(root):

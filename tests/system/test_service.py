@@ -213,6 +213,6 @@ def test_the_trainer_changes_no_flag_or_library_of_the_daemon():
         )
 
     alone = commands("OFF")
-    assert "daemon/pipeline.cpp" in alone
+    assert "mdctrig_daemon.dir" in alone
     assert commands("ON") == alone
     assert "torch" not in subprocess.check_output(["ldd", program("mdctrigd")], text=True)

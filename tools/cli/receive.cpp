@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "commands.hpp"
+#include "interrupt.hpp"
 #include "mdctrig/link/flags.hpp"
 #include "mdctrig/link/receiver.hpp"
 #include "mdctrig/link/sockets.hpp"
@@ -17,8 +18,6 @@ struct ReceiveOptions {
   bool discard = false;
   std::uint64_t events = UINT64_MAX;
 };
-
-std::atomic<bool> interrupted = false;
 
 struct Totals {
   std::uint64_t frames = 0;
@@ -73,7 +72,7 @@ void receive(ReceiveOptions options) {
   if (options.recorder.events.empty() && !options.discard)
     throw Error("give -o FILE, or --discard to keep nothing");
   link::keep_freed_memory();
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+  catch_interrupts();
   // A file at its limit, or a pipe whose reader has gone, is then an error like a full disk.
   for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
   options.recorder.appending.should_stop = [] { return interrupted.load(); };

@@ -1,6 +1,5 @@
-#include <csignal>
-
 #include "commands.hpp"
+#include "interrupt.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/event/frame_builder.hpp"
 #include "mdctrig/io/error.hpp"
@@ -17,12 +16,10 @@ struct TapOptions {
   std::uint64_t events = 10'000;
 };
 
-std::atomic<bool> interrupted = false;
-
 void tap(const TapOptions& options) {
   EventWriter writer(options.output);
   link::Receiver receiver(options.link);
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+  catch_interrupts();
   const WaitNotice notice([&]() -> std::string {
     const link::Statistics& link = receiver.statistics();
     return link.peers.get() != 0 && link.frames.get() == 0

@@ -1,6 +1,6 @@
 # A project of its own, built against an installed mdctrig:
 #   cmake -S tools/examples -B /tmp/examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build /tmp/examples
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(mdctrig_examples LANGUAGES CXX)
 
 find_package(mdctrig 1 REQUIRED)

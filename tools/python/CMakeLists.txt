@@ -14,8 +14,13 @@ endif()
 nanobind_add_module(mdctrig_python NB_SUPPRESS_WARNINGS bindings/chamber.cpp bindings/files.cpp bindings/frames.cpp
                     bindings/links.cpp bindings/matching.cpp bindings/module.cpp)
 target_link_libraries(mdctrig_python PRIVATE mdctrig::filter mdctrig::link mdctrig::segments)
-target_link_options(mdctrig_python PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
+# The interpreter may have loaded an older C++ runtime already, as it does for pandas. So the module has a runtime of
+# its own, and hides it. An exception that passed between the two would be miscounted by both, so the module links no
+# C++ library that throws or catches ours: it does without TBB, and pip compiles fmt into it.
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };\n")
+target_link_options(mdctrig_python PRIVATE -static-libstdc++ LINKER:--as-needed
+                    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF EXPORT_COMPILE_COMMANDS OFF)
 
 set(package ${PROJECT_BINARY_DIR}/python/mdctrig)
 set_target_properties(mdctrig_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

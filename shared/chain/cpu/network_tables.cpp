@@ -49,7 +49,7 @@ NetworkTables::NetworkTables(const Network& network, const Chamber& chamber, con
   for (int row = 0; row < network.rows; ++row)
     for (unsigned pattern = 0; pattern < 1U << network.rows; ++pattern)
       for (int offset = -network::column_reach;
-           network::Features & features : patterns.emplace_back().by_offset)
+           network::Features& features : patterns.emplace_back().by_offset)
         features = network.columns[network.column_entry(row, offset++, pattern)];
 
   for (int layer = 0; layer < std::ssize(network.layers); ++layer) {

@@ -23,9 +23,10 @@ function(mdctrig_library name)
   set_property(GLOBAL APPEND PROPERTY MDCTRIG_LIBRARIES mdctrig_${name})
 endfunction()
 
-# mdctrig_test(NAME SOURCES ... LINK ...) makes the GoogleTest program NAME_test.
+# mdctrig_test(NAME [SOURCES ...] LINK ... [PREFIX P] [FILTER F] [ENVIRONMENT NAME=VALUE]) makes the GoogleTest program
+# NAME_test. CTest runs those of its tests that the filter takes, with the prefix before their names.
 function(mdctrig_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PREFIX;FILTER;ENVIRONMENT" "SOURCES;LINK")
   add_executable(${name}_test ${arg_SOURCES})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name}_test PRIVATE ${arg_LINK} GTest::gmock_main)
@@ -33,5 +34,6 @@ function(mdctrig_test name)
   target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O0>)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+                       TEST_PREFIX "${arg_PREFIX}" TEST_FILTER "${arg_FILTER}"
+                       PROPERTIES ENVIRONMENT_MODIFICATION RC_PARAMS=set:seed=1 ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()

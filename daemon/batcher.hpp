@@ -32,7 +32,6 @@ struct FrameBatch {
   struct Input {
     link::Ticket ticket;
     link::SharedBytes frame;  ///< Within the message that brought it.
-    FrameFault fault = FrameFault::none;
   };
 
   // Filled by the batcher.
@@ -50,7 +49,7 @@ struct FrameBatch {
   link::SendBuffer output;
   std::size_t output_bytes = 0;       ///< Still known once `output` has been handed on.
   std::vector<link::Ticket> tickets;  ///< One for each frame of `output`.
-  std::vector<Input> unreadable;
+  std::vector<std::pair<Input, FrameFault>> unreadable;
   FilterStatistics statistics;
   std::uint32_t sampled_events = 0;
   std::array<std::uint32_t, max_layers> sampled_hits{};  ///< By layer.

@@ -29,7 +29,7 @@ void check_links(const Settings& settings) {
     descriptors += link::descriptors_needed(*options);
     for (const link::Endpoint& endpoint : link::parse_endpoints(*options)) {
       if (endpoint.address.ends_with(":*") || endpoint.address.ends_with(":0")) continue;
-      if (std::ranges::count(addresses, endpoint.address) != 0)
+      if (std::ranges::contains(addresses, endpoint.address))
         throw Error("{} is given twice among --input, --output and --tap", endpoint.address);
       addresses.push_back(endpoint.address);
     }

@@ -27,7 +27,7 @@ using Descriptor = asio::posix::stream_descriptor;
 void announce_link(std::string_view name, std::span<const link::Endpoint> endpoints,
                    const link::Options& options) {
   constexpr std::array kinds{"acknowledged", "plain", "copies"};
-  std::string text = fmt::format("{}: {}", name, kinds.at(static_cast<std::size_t>(options.kind)));
+  std::string text = fmt::format("{}: {}", name, kinds.at(std::to_underlying(options.kind)));
   if (!options.key.empty()) text += ", CURVE";
   for (const link::Endpoint& endpoint : endpoints)
     text += (endpoint.side == link::Side::bind ? ", listening on " : ", connecting to ") + endpoint.address;
@@ -277,6 +277,9 @@ void run_event_loop(const Settings& settings, const BackendChoice& backend, Rule
   RuleLoader loader(settings, *backend.backend);
   LoadResult first = loader.prepare(files);
   EventLoop loop(settings, *backend.backend, loader, first);
+  // The workers have their batches. This one is given back at once, and is the spare that the trial of each
+  // reloaded library borrows, so that no reload allocates memory on a GPU.
+  backend.backend->make_batch(first.rule->chamber());
   loader.store(files, first);  // Only now, so that a start that is refused leaves no files.
   loop.announce(first, backend.description);
   first.rule.reset();

@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "background_thread.hpp"
 #include "mdctrig/io/text.hpp"
@@ -32,7 +33,7 @@ struct Log {
   void write(const LogLine& line) {
     constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
     constexpr std::array priorities{SD_INFO, SD_WARNING, SD_ERR};
-    const auto index = static_cast<std::size_t>(line.level);
+    const auto index = std::to_underlying(line.level);
     logger.log(line.time, {}, levels[index], (journal ? priorities[index] : "") + line.text);
   }
 

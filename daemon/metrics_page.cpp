@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <ranges>
 
 #include "log.hpp"
 #include "mdctrig/io/text.hpp"
@@ -106,9 +107,9 @@ void add_occupancy(Page& page, const Metrics& metrics, std::span<const Layer> la
 
 void add_timing(Page& page, const Metrics& metrics, const Settings& settings) {
   page.counter("batches_total", "Batches, by what closed them.");
-  for (std::size_t i = 0; const char* cause : {"capacity", "deadline", "reload"}) {
-    page.add(metrics.batches[i++], {{"closed_by", cause}});
-  }
+  constexpr std::array causes{"capacity", "deadline", "reload"};
+  for (const auto [batches, cause] : std::views::zip(metrics.batches, causes))
+    page.add(batches, {{"closed_by", cause}});
   page.histogram("batch_fill_ratio", "A batch's events over the 1024 that it can hold.")
       .add(metrics.batch_fill);
   page.gauge("batch_deadline_seconds",
@@ -153,9 +154,8 @@ void add_links(Page& page, const link::Statistics& input, const link::Statistics
   }
 
   page.counter("rejected_frames_total", "Frames that were rejected to their producer, by reason.");
-  for (std::size_t fault = 1; fault < input.unreadable_frames.size(); ++fault) {
-    page.add(input.unreadable_frames[fault], {{"reason", std::string(name(static_cast<FrameFault>(fault)))}});
-  }
+  for (const auto [fault, frames] : std::views::enumerate(input.unreadable_frames))
+    page.add(frames, {{"reason", std::string(name(static_cast<FrameFault>(fault)))}});
   page.add(input.foreign_frames, {{"reason", "other_chamber"}})
       .add(output.rejected_frames, {{"reason", "by_consumer"}});
   page.counter("resent_frames_total", "Output frames that were sent again, by reason.")

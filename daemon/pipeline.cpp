@@ -89,7 +89,8 @@ void Pipeline::forward(FrameBatch& batch, Time now) {
   } catch (const std::exception& error) {
     throw Error("matching failed, and nothing of that batch was sent or acknowledged: {}", error.what());
   }
-  for (const auto& [ticket, frame, fault] : batch.unreadable) inbox_->reject(ticket, fault, frame.bytes, now);
+  for (const auto& [input, fault] : batch.unreadable)
+    inbox_->reject(input.ticket, fault, input.frame.bytes, now);
   outbox_->add(std::exchange(batch.output, {}), batch.tickets, now);
   count(batch, now);
   warn_if_unsuited(batch.statistics, now);

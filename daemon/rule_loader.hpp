@@ -27,8 +27,8 @@ struct LoadResult {
   std::string store_failure;         ///< Why the rule's files could not be kept. It is used all the same.
 };
 
-/// Makes rules and keeps their files. It also destroys them, on its own thread, since freeing a device's
-/// memory waits for the device. So it must outlive them.
+/// Makes rules and keeps their files. It also destroys them, on its own thread, so that the event loop
+/// spends no time on that. So it must outlive them.
 class RuleLoader {
  public:
   RuleLoader(const Settings& settings, const Backend& backend);

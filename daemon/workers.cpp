@@ -11,14 +11,13 @@ namespace {
 void check_frames(FrameBatch& batch, std::vector<Frame>& frames) {
   frames.clear();
   batch.tickets.clear();
-  for (FrameBatch::Input& input : batch.inputs) {
-    input.fault = check_frame(input.frame.bytes, max_input_frame_bytes);
-    if (input.fault != FrameFault::none) {
-      batch.unreadable.push_back(input);
-      continue;
+  for (const FrameBatch::Input& input : batch.inputs) {
+    if (const auto frame = check_frame(input.frame.bytes, max_input_frame_bytes)) {
+      batch.tickets.push_back(input.ticket);
+      frames.push_back(*frame);
+    } else {
+      batch.unreadable.emplace_back(input, frame.error());
     }
-    batch.tickets.push_back(input.ticket);
-    frames.push_back(view_frame(input.frame.bytes));
   }
 }
 

@@ -99,7 +99,7 @@ class Training {
   /// Refuses what the default method could only fail on. Returns the share of the signal that the conditions
   /// keep.
   double check_sample() const {
-    if (std::ranges::count(sample_.training.labels, background) == 0)
+    if (!std::ranges::contains(sample_.training.labels, background))
       throw Error(
           "the sample has no background (track 0) for the default method to reject; --method paper needs "
           "none");

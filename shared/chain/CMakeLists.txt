@@ -2,7 +2,7 @@ mdctrig_library(chain
   SOURCES batch.cpp conditions.cpp conditions_csv.cpp grid_layout.cpp host_batch.cpp screen.cpp
           reference/backend.cpp reference/condition.cpp reference/match.cpp reference/confirm.cpp reference/emit.cpp
           cpu/backend.cpp cpu/kernel.cpp cpu/network_tables.cpp cpu/plane_screen.cpp cpu/tables.cpp
-          cuda/tables.cpp
+          cuda/host_tables.cpp
   PUBLIC mdctrig::event mdctrig::library PRIVATE PkgConfig::hwy)
 set_source_files_properties(reference/match.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # GCC would regroup chains of ANDs until they spill, and clear a few vectors with a slow string instruction.

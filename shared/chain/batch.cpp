@@ -31,7 +31,7 @@ bool Batch::add(const Frame& frame, std::uint16_t columns) {
 
 std::uint32_t Batch::add_column(ByteView column) {
   const std::uint32_t offset = input_bytes();
-  copy_all(column, &memory_->columns[column_bytes_]);
+  std::ranges::copy(column, &memory_->columns[column_bytes_]);
   column_bytes_ += padded(column.size());
   return offset;
 }

@@ -30,8 +30,8 @@ bool Conditions::passes_through(std::int64_t run, std::uint64_t event) const {
 
 std::uint64_t Conditions::hash() const {
   std::vector<std::int64_t> values{tdc_min, tdc_max, prescale, std::ssize(noisy)};
-  values.insert(values.end(), noisy.begin(), noisy.end());
-  values.insert(values.end(), dead.begin(), dead.end());
+  values.append_range(noisy);
+  values.append_range(dead);
   return mdctrig::hash(std::as_bytes(std::span(values)));
 }
 

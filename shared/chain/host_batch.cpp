@@ -6,15 +6,13 @@
 
 namespace mdctrig {
 
-HostBatch::HostBatch() {
-  void* memory =
-      mmap(nullptr, sizeof(BatchMemory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  madvise(memory, sizeof(BatchMemory), MADV_HUGEPAGE);  // Otherwise nearly every event misses the TLB.
-  adopt(memory);
+HostBatch::Pages::Pages()
+    : start(mmap(nullptr, sizeof(BatchMemory), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  madvise(start, sizeof(BatchMemory), MADV_HUGEPAGE);  // Otherwise nearly every event misses the TLB.
 }
 
-HostBatch::~HostBatch() { munmap(&memory(), sizeof(BatchMemory)); }
+HostBatch::Pages::~Pages() { munmap(start, sizeof(BatchMemory)); }
 
 bool HostBatch::pin() {
   madvise(&memory(), sizeof(BatchMemory), MADV_POPULATE_WRITE);

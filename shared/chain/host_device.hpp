@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-/// Marks a function that CUDA kernels call, and that host code and the tests call too.
+/// Marks a function that both CUDA kernels and host code call.
 #ifdef __CUDACC__
 #define MDCTRIG_HOST_DEVICE __host__ __device__ __forceinline__
 #else

@@ -73,7 +73,7 @@ Chamber::Chamber(std::string_view name, std::vector<Layer> layers)
       grid.push_back(make_window(layer.superlayer, column));
     }
   }
-  grid.insert(grid.end(), wire_counts.begin(), wire_counts.end());
+  grid.append_range(wire_counts);
   id_ = hash(std::as_bytes(std::span(wire_counts)));
   grid_hash_ = hash(std::as_bytes(std::span(grid)));
 }

@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <map>
+#include <ranges>
 
 #include "mdctrig/chamber/chamber.hpp"
 #include "mdctrig/io/csv.hpp"
@@ -68,8 +69,8 @@ Chamber load_chamber(const std::string& path, int first_layer) {
 
 std::string geometry_csv(const Chamber& chamber) {
   std::string text = "layer,superlayer,wires,radius_mm,phi0_rad,stereo_rad,z_min_mm,z_max_mm\n";
-  for (int index = 0; const Layer& layer : chamber.layers())
-    text += fmt::format("{},{},{},{},{},{},{},{}\n", index++, layer.superlayer, layer.wires, layer.radius_mm,
+  for (const auto [index, layer] : std::views::enumerate(chamber.layers()))
+    text += fmt::format("{},{},{},{},{},{},{},{}\n", index, layer.superlayer, layer.wires, layer.radius_mm,
                         layer.phi0_rad, layer.stereo_rad, layer.z_min_mm, layer.z_max_mm);
   return text;
 }

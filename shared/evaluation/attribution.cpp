@@ -14,16 +14,13 @@ Attribution::Attribution(const Rule& rule)
       place_of_(max_layers * max_wires) {
   const auto templates = rule.library().templates();
   for (std::size_t t = 0; t < templates.size(); ++t) {
-    const auto enter = [&](auto& sets, std::size_t set) {
-      sets[set * words_ + t / 64] |= std::uint64_t{1} << t % 64;
-    };
-    for (int s = 0; s < max_superlayers; ++s) {
-      if (templates[t].applies_to(s)) enter(applicable_, s);
-    }
+    const std::uint64_t bit = std::uint64_t{1} << t % 64;
+    for (int superlayer = 0; superlayer < max_superlayers; ++superlayer)
+      if (templates[t].applies_to(superlayer)) applicable()[superlayer, t / 64] |= bit;
     for (int row = 0; row < max_rows; ++row) {
       const Mask needed = templates[t].trigger >> 8 * row & 0xff;
       for (Mask cells = needed; cells < 256; cells = (cells + 1) | needed)
-        enter(satisfied_, 256 * row + cells);
+        satisfied()[row, cells, t / 64] |= bit;
     }
   }
 
@@ -86,9 +83,8 @@ Mask Attribution::cells_of(Window window) const {
 
 void Attribution::fire(int superlayer, Mask cells) {
   for (std::size_t word = 0; word < words_; ++word) {
-    std::uint64_t fired = applicable_[superlayer * words_ + word];
-    for (int row = 0; row < max_rows; ++row)
-      fired &= satisfied_[(256 * row + (cells >> 8 * row & 0xff)) * words_ + word];
+    std::uint64_t fired = applicable()[superlayer, word];
+    for (int row = 0; row < max_rows; ++row) fired &= satisfied()[row, cells >> 8 * row & 0xff, word];
     for (; fired != 0; fired &= fired - 1) firings_.push_back(64 * word + std::countr_zero(fired));
   }
 }

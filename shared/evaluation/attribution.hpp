@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mdspan>
 #include <vector>
 
 #include "mdctrig/chain/reference/stages.hpp"
@@ -27,15 +28,19 @@ class Attribution {
   static constexpr std::uint16_t nobody = 0xffff;
   static constexpr std::uint16_t several = 0xfffe;
 
+  /// By row and its eight cells: the set of templates whose trigger asks no more of that row.
+  auto satisfied() { return std::mdspan(satisfied_.data(), max_rows, 256, words_); }
+  /// By superlayer: the set of templates that apply there.
+  auto applicable() { return std::mdspan(applicable_.data(), max_superlayers, words_); }
+
   Mask cells_of(Window window) const;
   void fire(int superlayer, Mask cells);
   void credit(Window window, Mask cells, std::uint16_t keeper);
 
   const Rule& rule_;
   std::size_t words_;  ///< In a set of templates, a bit each.
-  /// By row and its eight cells: the templates whose trigger asks no more of that row.
   std::vector<std::uint64_t> satisfied_;
-  std::vector<std::uint64_t> applicable_;  ///< By superlayer.
+  std::vector<std::uint64_t> applicable_;
 
   // A cell's place is its layer × `stride_` + its column.
   std::size_t stride_ = 0;

@@ -1,6 +1,7 @@
 #include "mdctrig/evaluation/counter.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "mdctrig/evaluation/clusters.hpp"
 
@@ -84,7 +85,7 @@ void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event, 
   const std::size_t kept = out.wires_of(event).size();
   const std::size_t segments = out.segment_begin[event + 1] - out.segment_begin[event];
   const auto bytes_out = [&](Forward forward) -> auto& {
-    return counts_[layout_.bytes_out[static_cast<int>(forward)]];
+    return counts_[layout_.bytes_out[std::to_underlying(forward)]];
   };
   counts_[layout_.segments] += segments;
   counts_[layout_.bytes_in] += bare.of(in.wires_of(event).size(), 0);

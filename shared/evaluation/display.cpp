@@ -7,6 +7,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace mdctrig {
 namespace {
@@ -53,7 +54,7 @@ std::string open_group(const Style& style) {
 }
 
 std::string marker(Fate fate, double x, double y, double radius) {
-  const std::string_view name = fate_names[static_cast<int>(fate)];
+  const std::string_view name = fate_names[std::to_underlying(fate)];
   switch (fate) {
     case Fate::conditions:
       return fmt::format(
@@ -199,7 +200,7 @@ std::string segment_count(const Frame& out) {
 constexpr std::array dropping_stages{Fate::conditions, Fate::templates, Fate::network};
 
 std::string dropped_by(const EventFates& fates, Fate stage) {
-  return fmt::format("{} dropped by the {}", fates.count(stage), fate_names[static_cast<int>(stage)]);
+  return fmt::format("{} dropped by the {}", fates.count(stage), fate_names[std::to_underlying(stage)]);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "mdctrig/evaluation/counter.hpp"
 #include "mdctrig/filter/filter_file.hpp"
@@ -91,7 +92,7 @@ Evaluation summarise(const Bootstrap& sample, const Layout& layout, const Evalua
     result.by_particle[i].name = i < particle_types.size() ? particle_types[i].name : "other";
   for (std::size_t i = 0; i < layout.bytes_out.size(); ++i)
     result.bytes_by_forward[i] = sample.ratio(layout.bytes_out[i], layout.bytes_in);
-  result.bytes_out_per_byte_in = result.bytes_by_forward[static_cast<int>(settings.forward)];
+  result.bytes_out_per_byte_in = result.bytes_by_forward[std::to_underlying(settings.forward)];
   for (const Layout::Flow& flow : layout.superlayers)
     result.by_superlayer.push_back(hit_figures(sample, flow));
 

@@ -12,7 +12,7 @@ namespace {
 void renumber_tracks(std::span<std::byte> bytes, std::span<const std::int32_t> background) {
   FrameDraft frame(bytes);
   for (std::int32_t& track : frame.track)
-    track = std::ranges::count(background, track) != 0 ? 0 : track == 0 ? renumbered_track_0 : track;
+    track = std::ranges::contains(background, track) ? 0 : track == 0 ? renumbered_track_0 : track;
   frame.seal();
 }
 
@@ -111,9 +111,9 @@ std::optional<Frame> EventReader::next() {
 
 bool EventReader::read_stored(Bytes& buffer) {
   const std::size_t start = buffer.size();
-  std::optional<FrameFault> fault;
-  while ((fault = file_->read(buffer)) && fault != FrameFault::none) skip_damage(*fault);
-  if (!fault) return false;
+  std::expected<bool, FrameFault> found;
+  while (!(found = file_->read(buffer))) skip_damage(found.error());
+  if (!*found) return false;
   const Frame frame = view_frame(ByteView(buffer).subspan(start));
   if (chamber_ && frame.header.chamber != chamber_->id())
     throw Error("{}: the frame at byte {} is of another chamber than {}; check the --geometry or --library",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace mdctrig {
 namespace {
@@ -32,8 +33,7 @@ struct Wording {
   std::string_view description;
 };
 
-constexpr std::array<Wording, 7> wordings{{
-    {"none", "is whole"},
+constexpr std::array<Wording, 6> wordings{{
     {"cut", "is cut short"},
     {"not_a_frame", "is not an mdctrig frame"},
     {"newer_version", "has a format version that this release does not read"},
@@ -44,10 +44,8 @@ constexpr std::array<Wording, 7> wordings{{
 
 }  // namespace
 
-std::string_view name(FrameFault fault) { return wordings.at(static_cast<std::size_t>(fault)).name; }
-std::string_view describe(FrameFault fault) {
-  return wordings.at(static_cast<std::size_t>(fault)).description;
-}
+std::string_view name(FrameFault fault) { return wordings.at(std::to_underlying(fault)).name; }
+std::string_view describe(FrameFault fault) { return wordings.at(std::to_underlying(fault)).description; }
 
 std::size_t frame_size(const FrameHeader& header) {
   std::size_t size = sizeof header;
@@ -70,32 +68,41 @@ bool Frame::is_filtered() const {
          std::ranges::any_of(flags, [](std::uint32_t bits) { return (bits & flag::whole) == 0; });
 }
 
-FrameFault check_header(ByteView bytes, std::size_t limit, FrameHeader& header) {
+std::expected<FrameHeader, FrameFault> check_header(ByteView bytes, std::size_t limit) {
+  using std::unexpected;
   // What is missing keeps its default, so that the start of a frame counts as cut and other bytes as foreign.
-  header = {};
-  copy_all(bytes.first(std::min(bytes.size(), sizeof header)), reinterpret_cast<std::byte*>(&header));
-  if (header.magic != FrameHeader().magic) return FrameFault::not_a_frame;
-  if (header.version != frame_version) return FrameFault::newer_version;
-  if (bytes.size() < sizeof header) return FrameFault::cut;
-  if (header.header_checksum != checksum_of(header)) return FrameFault::corrupt;
-  if (header.size > limit || header.events > max_frame_events) return FrameFault::oversized;
+  FrameHeader header;
+  std::ranges::copy(bytes.first(std::min(bytes.size(), sizeof header)),
+                    reinterpret_cast<std::byte*>(&header));
+  if (header.magic != FrameHeader().magic) return unexpected(FrameFault::not_a_frame);
+  if (header.version != frame_version) return unexpected(FrameFault::newer_version);
+  if (bytes.size() < sizeof header) return unexpected(FrameFault::cut);
+  if (header.header_checksum != checksum_of(header)) return unexpected(FrameFault::corrupt);
+  if (header.size > limit || header.events > max_frame_events) return unexpected(FrameFault::oversized);
   const bool stray_segments = header.segments != 0 && (header.content & content::segments) == 0;
   if (header.events == 0 || (header.content & ~content::all) != 0 || stray_segments ||
       header.size != frame_size(header))
-    return FrameFault::malformed;
-  return FrameFault::none;
+    return unexpected(FrameFault::malformed);
+  return header;
 }
 
-FrameFault check_frame(ByteView bytes, std::size_t limit) {
-  FrameHeader header;
-  if (const FrameFault fault = check_header(bytes, limit, header); fault != FrameFault::none) return fault;
-  if (bytes.size() != header.size)
-    return bytes.size() < header.size ? FrameFault::cut : FrameFault::malformed;
-  if (header.body_checksum != hash(bytes.subspan(sizeof header))) return FrameFault::corrupt;
+std::expected<FrameHeader, FrameFault> check_header_and_size(ByteView bytes, std::size_t limit) {
+  auto header = check_header(bytes, limit);
+  if (header && bytes.size() != header->size)
+    return std::unexpected(bytes.size() < header->size ? FrameFault::cut : FrameFault::malformed);
+  return header;
+}
+
+std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit) {
+  const auto header = check_header_and_size(bytes, limit);
+  if (!header) return std::unexpected(header.error());
+  if (header->body_checksum != hash(bytes.subspan(sizeof *header)))
+    return std::unexpected(FrameFault::corrupt);
   const Frame frame = view_frame(bytes);
-  const bool sound = divides(frame.hit_begin, header.hits) &&
-                     (!frame.has(content::segments) || divides(frame.segment_begin, header.segments));
-  return sound ? FrameFault::none : FrameFault::malformed;
+  if (!divides(frame.hit_begin, header->hits) ||
+      (frame.has(content::segments) && !divides(frame.segment_begin, header->segments)))
+    return std::unexpected(FrameFault::malformed);
+  return frame;
 }
 
 Frame view_frame(ByteView bytes) {

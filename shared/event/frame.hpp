@@ -3,20 +3,18 @@
 
 #include <array>
 #include <cstdint>
+#include <expected>
 #include <span>
 #include <string_view>
 
 #include "mdctrig/chamber/wire.hpp"
 #include "mdctrig/event/hit_columns.hpp"
+#include "mdctrig/event/limits.hpp"
 #include "mdctrig/io/bytes.hpp"
 
 namespace mdctrig {
 
 inline constexpr std::uint16_t frame_version = 1;
-inline constexpr std::size_t max_frame_events = 1024;
-inline constexpr std::size_t max_input_frame_bytes = 4 << 20;
-/// A hit can fire eight windows, so no output of a legal input is larger than this.
-inline constexpr std::size_t max_output_frame_bytes = 256 << 20;
 
 /// The bits of an event's flags that the trigger sets. It passes the others on as they came.
 namespace flag {
@@ -95,16 +93,18 @@ struct Frame : FrameColumns<ReadColumn> {
   }
 };
 
-enum class FrameFault { none, cut, not_a_frame, newer_version, corrupt, malformed, oversized };
+enum class FrameFault { cut, not_a_frame, newer_version, corrupt, malformed, oversized };
 /// One word, for a metric's label.
 std::string_view name(FrameFault fault);
 /// The end of a sentence that starts "the frame".
 std::string_view describe(FrameFault fault);
 
-/// Checks the header that `bytes` start with and copies it out, for a frame of at most `limit` bytes.
-FrameFault check_header(ByteView bytes, std::size_t limit, FrameHeader& header);
-/// Checks that `bytes` are exactly one whole frame. They must be aligned to 8.
-FrameFault check_frame(ByteView bytes, std::size_t limit);
+/// The header that `bytes` start with, if it is sound and is that of a frame of at most `limit` bytes.
+std::expected<FrameHeader, FrameFault> check_header(ByteView bytes, std::size_t limit);
+/// The same, if `bytes` also have exactly the frame's size.
+std::expected<FrameHeader, FrameFault> check_header_and_size(ByteView bytes, std::size_t limit);
+/// A view of `bytes`, if they are exactly one whole frame. They must be aligned to 8.
+std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit);
 /// Views the frame that `bytes` start with. It must have passed `check_frame`, or have been made here.
 Frame view_frame(ByteView bytes);
 

@@ -62,7 +62,7 @@ void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t fla
   for (const HitRange range : hits) count += range.end - range.begin;
   open_event(run, number, flags, count, out);
   lent_ = columns;
-  lent_hits_.insert(lent_hits_.end(), hits.begin(), hits.end());
+  lent_hits_.append_range(hits);
   close_event(out);
 }
 
@@ -95,9 +95,10 @@ void FrameBuilder::flush(Bytes& out) {
   for_each_column(
       header_,
       [&](std::size_t length, auto& own, auto lent, auto to) {
-        auto next = copy_all(own, to.begin());
+        auto next = std::ranges::copy(own, to.begin()).out;
         if (own.size() < length)
-          for (const auto [begin, end] : lent_hits_) next = copy_all(lent.subspan(begin, end - begin), next);
+          for (const auto [begin, end] : lent_hits_)
+            next = std::ranges::copy(lent.subspan(begin, end - begin), next).out;
         assert(next == to.end());
         own.clear();
       },

@@ -5,28 +5,26 @@
 
 namespace mdctrig {
 
-std::optional<FrameFault> FrameFile::read(Bytes& buffer) {
+std::expected<bool, FrameFault> FrameFile::read(Bytes& buffer) {
   offset_ = next_offset_;
   header_.reset();
   const std::size_t got = file_.read(head_);
-  if (got == 0) return std::nullopt;
-  FrameHeader header;
-  if (const FrameFault fault = check_header(std::span(head_).first(got), max_output_frame_bytes, header);
-      fault != FrameFault::none)
-    return fault;
-  header_ = header;
+  if (got == 0) return false;
+  const auto header = check_header(std::span(head_).first(got), max_output_frame_bytes);
+  if (!header) return std::unexpected(header.error());
+  header_ = *header;
 
   const std::size_t start = buffer.size();
   append(buffer, head_);
-  buffer.resize(start + header.size);
-  const std::span frame = std::span(buffer).subspan(start);
-  const std::size_t body = file_.read(frame.subspan(head_.size()));
-  const FrameFault fault = check_frame(frame.first(head_.size() + body), max_output_frame_bytes);
-  if (fault == FrameFault::none)
-    next_offset_ += header.size;
-  else
+  buffer.resize(start + header->size);
+  const std::span bytes = std::span(buffer).subspan(start);
+  const std::size_t body = file_.read(bytes.subspan(head_.size()));
+  if (const auto frame = check_frame(bytes.first(head_.size() + body), max_output_frame_bytes); !frame) {
     buffer.resize(start);
-  return fault;
+    return std::unexpected(frame.error());
+  }
+  next_offset_ += header->size;
+  return true;
 }
 
 void FrameFile::refuse(FrameFault fault) const {
@@ -41,10 +39,9 @@ std::uint64_t FrameFile::skip_damage() {
   for (next_offset_ = offset_ + 1;; next_offset_ += block.size() - sizeof(FrameHeader) + 1) {
     file_.seek(next_offset_);
     const ByteView bytes = std::span(block).first(file_.read(block));
-    FrameHeader header;
-    for (std::size_t at = 0; at + sizeof header <= bytes.size(); ++at) {
+    for (std::size_t at = 0; at + sizeof(FrameHeader) <= bytes.size(); ++at) {
       if (as_text(bytes)[at] == FrameHeader().magic[0] &&
-          check_header(bytes.subspan(at), max_output_frame_bytes, header) == FrameFault::none) {
+          check_header(bytes.subspan(at), max_output_frame_bytes)) {
         file_.seek(next_offset_ += at);
         return next_offset_;
       }

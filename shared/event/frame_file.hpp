@@ -14,9 +14,8 @@ class FrameFile {
  public:
   explicit FrameFile(const std::string& path) : file_(path, "re") {}
 
-  /// Appends the next frame to `buffer` if it is whole. Otherwise this gives its fault, and at the end of the
-  /// file nothing.
-  std::optional<FrameFault> read(Bytes& buffer);
+  /// Appends the next frame to `buffer`, unless it has a fault. False at the end of the file.
+  std::expected<bool, FrameFault> read(Bytes& buffer);
   /// Where the frame that `read` looked at last starts.
   std::uint64_t offset() const { return offset_; }
   /// Its header, if that is sound.

@@ -16,7 +16,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 bool is_hit_column(std::string_view name) {
-  return std::ranges::count(hit_column_infos, name, &HitColumnInfo::name) != 0;
+  return std::ranges::contains(hit_column_infos, name, &HitColumnInfo::name);
 }
 
 void check(const TableOptions& options) {

@@ -165,7 +165,7 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
         if (!rows.has(column)) return;
         if (may_borrow_ && values.empty() && !layout.scale(column) && borrow_column(rows, column, lent))
           return;
-        values.insert(values.end(), lent.begin(), lent.end());
+        values.append_range(lent);
         lent = {};
         // Background has no momentum, angle or type, and pandas writes that as nothing.
         const bool empty_is_0 = (bit & content::truth & ~content::track) != 0;
@@ -251,7 +251,7 @@ std::vector<std::string> hit_table_columns(std::span<const std::string> names, c
   const HitLayout layout(options, stcf_chamber());
   std::vector<std::string> needed;
   for (const auto found : with_advice([&] { return find_arrays(names, layout.columns(), table); }))
-    if (found && std::ranges::count(needed, names[*found]) == 0) needed.push_back(names[*found]);
+    if (found && !std::ranges::contains(needed, names[*found])) needed.push_back(names[*found]);
   return needed;
 }
 

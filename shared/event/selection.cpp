@@ -93,7 +93,7 @@ void copy_events(const Frame& frame, std::span<const std::size_t> events, std::u
     if (to.empty()) return;
     auto next = to.begin();
     for (const std::size_t event : events)
-      next = copy_all(from.subspan(begin[event], begin[event + 1] - begin[event]), next);
+      next = std::ranges::copy(from.subspan(begin[event], begin[event + 1] - begin[event]), next).out;
   };
   const auto add_up = [&](std::span<const std::uint32_t> from, std::span<std::uint32_t> to) {
     to[0] = 0;

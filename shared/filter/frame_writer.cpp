@@ -49,7 +49,7 @@ void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* deci
   header.segments = forward_ == Forward::hits ? 0 : segments;
 
   FrameDraft draft(header, out);
-  copy_all(in.numbers, draft.numbers.begin());
+  std::ranges::copy(in.numbers, draft.numbers.begin());
   std::copy_n(flags_.begin(), events, draft.flags.begin());
   std::copy_n(hit_begin_.begin(), events + 1, draft.hit_begin.begin());
   const auto compact = [&](auto /*bit*/, auto column, auto kept) {

@@ -13,7 +13,7 @@ void append(Bytes& to, ByteView bytes) {
   // `insert` would copy byte by byte, because the allocator is not the standard one.
   const std::size_t size = to.size();
   to.resize(size + bytes.size());
-  copy_all(bytes, to.data() + size);
+  std::ranges::copy(bytes, to.data() + size);
 }
 
 std::uint64_t hash(ByteView bytes) {

@@ -24,12 +24,6 @@ using Aligned = std::vector<T, boost::noinit_adaptor<boost::alignment::aligned_a
 using Bytes = Buffer<std::byte>;
 using ByteView = std::span<const std::byte>;
 
-/// For the event path: GCC 12's std::ranges::copy goes element by element when the source is const.
-template <class Range, class Iterator>
-Iterator copy_all(const Range& from, Iterator to) {
-  return std::copy(from.begin(), from.end(), to);
-}
-
 constexpr std::size_t round_up(std::size_t size, std::size_t granule) {
   return (size + granule - 1) / granule * granule;
 }

@@ -85,9 +85,7 @@ class CsvReader final : TableBlock {
   /// The fast way, for lines that all have the header's width and the same ending, and no quotation mark or
   /// comment. False, with nothing taken, for any others.
   bool take_regular_rows(std::string_view block, const BlockVisitor& visit) {
-    if (block.empty() || block.find('"') != std::string_view::npos ||
-        block.find('#') != std::string_view::npos)
-      return false;
+    if (block.empty() || block.contains('"') || block.contains('#')) return false;
     index_.scan(block, separator_);
     const std::string_view ending = block.substr(block.size() - (block.ends_with("\r\n") ? 2 : 1));
     const std::size_t stride = width_ + ending.size() - 1;
@@ -224,7 +222,7 @@ class CsvReader final : TableBlock {
     const std::string_view line = take_line(rest);
     if (split(line) != nullptr && filled_cells() > 1 && is_spreadsheet_error(cells_[0])) return false;
     // No value that we read starts with #, but one in a column of notes may.
-    if (std::ranges::count(places_, std::optional<std::size_t>(0)) == 0 && holds_data(line))
+    if (!std::ranges::contains(places_, std::optional<std::size_t>(0)) && holds_data(line))
       fail("this could be a comment or a row; delete the line, or the # that it starts with");
     // NumPy writes its header as a comment, and so files that were joined have it in their middle.
     if (split(line.substr(line.starts_with("# ") ? 2 : 0)) != nullptr &&

@@ -38,7 +38,7 @@ bool is_control(char32_t c) { return c < ' ' || (c >= 0x7f && c < 0xa0); }
 
 void refuse_other_kind(std::string_view start, std::string_view path, FileKind expected) {
   // Our own signatures are letters, and so could start a text. A version number follows them.
-  const bool binary = start.substr(0, 8).find('\0') != std::string_view::npos;
+  const bool binary = start.substr(0, 8).contains('\0');
   for (const Signature& known : signatures) {
     if (known.kind != expected && start.starts_with(known.start) && (binary || known.kind == FileKind::other))
       throw Error("{} {}", path, known.verdict);
@@ -47,7 +47,7 @@ void refuse_other_kind(std::string_view start, std::string_view path, FileKind e
 
 std::string_view as_utf8(std::string_view text, std::string_view path) {
   refuse_other_kind(text, path, FileKind::text);
-  if (text.find('\0') != std::string_view::npos)
+  if (text.contains('\0'))
     throw Error("{} is not UTF-8 text; if it is UTF-16 or a workbook, save it again as UTF-8", path);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return text;

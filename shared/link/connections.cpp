@@ -234,7 +234,7 @@ void Connections::send_in_place(PeerId peer, MessageKind kind, std::span<std::by
   assert(message.size() >= sizeof(MessageHeader));
   Connection& connection = connections_.at(peer);
   connection.last_sent = now;
-  copy_all(bytes_of(MessageHeader{.kind = kind, .connection = connection.id}), message.begin());
+  std::ranges::copy(bytes_of(MessageHeader{.kind = kind, .connection = connection.id}), message.begin());
   if (!connection.unreachable)
     connection.unreachable = !transport_.send_shared(connection.address, {message, std::move(owner)});
 }
@@ -253,7 +253,7 @@ bool Connections::transmit(const Address& to, std::uint64_t id, MessageKind kind
                            std::span<const ByteView> body) {
   const MessageHeader header{.kind = kind, .connection = id};
   pieces_.assign(1, bytes_of(header));
-  pieces_.insert(pieces_.end(), body.begin(), body.end());
+  pieces_.append_range(body);
   return transport_.send(to, pieces_);
 }
 

@@ -44,7 +44,7 @@ int probe(const fs::path& path) {
 
 std::size_t descriptors_needed(const Options& options) {
   const std::vector<Endpoint> endpoints = parse_endpoints(options);
-  const bool listens = std::ranges::count(endpoints, Side::bind, &Endpoint::side) != 0;
+  const bool listens = std::ranges::contains(endpoints, Side::bind, &Endpoint::side);
   constexpr std::size_t for_the_context = 6;
   constexpr std::size_t for_a_thread = 2;
   constexpr std::size_t for_an_endpoint = 6;

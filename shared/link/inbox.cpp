@@ -1,5 +1,7 @@
 #include "mdctrig/link/inbox.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 namespace mdctrig::link {
@@ -11,14 +13,12 @@ Inbox::Inbox(const Options& options, InboxOptions inbox_options, Transport& tran
       rejection_log_(options.log) {}
 
 bool Inbox::hold(Ticket& ticket, FrameHeader& header, ByteView frame, Time now) {
-  FrameFault fault = check_header(frame, inbox_options_.max_frame_bytes, header);
-  if (fault == FrameFault::none && header.size != frame.size()) {
-    fault = frame.size() < header.size ? FrameFault::cut : FrameFault::malformed;
-  }
-  if (fault != FrameFault::none) {
-    queue_rejection(ticket, record_fault(ticket, frame, fault, now));
+  const auto checked = check_header_and_size(frame, inbox_options_.max_frame_bytes);
+  if (!checked) {
+    queue_rejection(ticket, record_fault(ticket, frame, checked.error(), now));
     return false;
   }
+  header = *checked;
   if (chamber_ != 0 && header.chamber != chamber_) {
     const auto why =
         fmt::format("the frame is of another chamber ({:016x}, not {:016x})", header.chamber, chamber_);
@@ -57,7 +57,7 @@ void Inbox::remember(const FrameHeader& header, Time now) {
 
 std::string Inbox::record_fault(const Ticket& ticket, ByteView frame, FrameFault fault, Time now) {
   std::string why = fmt::format("the frame {}", describe(fault));
-  transport_.statistics().unreadable_frames[static_cast<std::size_t>(fault)].add();
+  transport_.statistics().unreadable_frames[std::to_underlying(fault)].add();
   record_rejection(ticket, frame, name(fault), why, now);
   return why;
 }

@@ -81,8 +81,7 @@ bool Endpoint::is_local() const {
 }
 
 std::string HostAndPort::text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return !host.contains(':') ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
 HostAndPort parse_host_and_port(std::string_view text) {

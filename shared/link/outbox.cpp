@@ -44,7 +44,7 @@ void Outbox::add(SendBuffer frames, std::span<const Ticket> origins, Time now) {
     const FrameHeader header = *take<FrameHeader>(front);
     assert(header.size % 8 == 0 && offset + header.size <= buffer->bytes->size());
     const std::span<std::byte> frame(buffer->bytes->data() + offset, header.size);
-    copy_all(bytes_of(Entry{next_id_, header.size}), frame.data() - sizeof(Entry));
+    std::ranges::copy(bytes_of(Entry{next_id_, header.size}), frame.data() - sizeof(Entry));
     const Ticket origin = origins.empty() ? Ticket{.sequence = header.sequence} : origins[index];
     frames_.emplace_hint(frames_.end(), next_id_++,
                          HeldFrame{frame, header.events, starts_message, origin, buffer});

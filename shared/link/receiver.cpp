@@ -63,8 +63,8 @@ class Receiver::State {
 
  private:
   void accept(const Ticket& ticket, const FrameHeader& /*header*/, const SharedBytes& frame, Time now) {
-    const FrameFault fault = check_frame(frame.bytes, max_output_frame_bytes);
-    if (fault != FrameFault::none) return inbox_->reject(ticket, fault, frame.bytes, now);
+    if (const auto checked = check_frame(frame.bytes, max_output_frame_bytes); !checked)
+      return inbox_->reject(ticket, checked.error(), frame.bytes, now);
     append(arrived_, frame.bytes);
     tickets_.emplace_back(ticket);
   }

@@ -62,10 +62,10 @@ class Sender::State {
     const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
     std::uint64_t sequence = outbox_->next_id();
     for (ByteView rest = frames; !rest.empty();) {
-      FrameHeader header;
-      FrameFault fault = check_header(rest, max_output_frame_bytes, header);
-      if (fault == FrameFault::none && header.size > rest.size()) fault = FrameFault::cut;
-      if (fault != FrameFault::none) throw Error("cannot send a frame that {}", describe(fault));
+      auto checked = check_header(rest, max_output_frame_bytes);
+      if (checked && checked->size > rest.size()) checked = std::unexpected(FrameFault::cut);
+      if (!checked) throw Error("cannot send a frame that {}", describe(checked.error()));
+      FrameHeader& header = *checked;
       if (plain_ && header.size > max_input_frame_bytes) {
         throw Error("cannot send a frame of {} bytes on a plain link: the limit is 4 MiB", header.size);
       }

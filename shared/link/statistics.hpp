@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "mdctrig/event/frame.hpp"
 
@@ -38,7 +39,7 @@ struct Statistics {
   Counter repeated_frames;
   Counter skipped_frames;  ///< Sequence numbers that a plain link jumped over.
   Counter late_frames;     ///< Those that came after all.
-  std::array<Counter, static_cast<std::size_t>(FrameFault::oversized) + 1> unreadable_frames;  ///< By fault.
+  std::array<Counter, std::to_underlying(FrameFault::oversized) + 1> unreadable_frames;  ///< By fault.
   Counter foreign_frames;  ///< Of another chamber.
 
   // Of a sender.

@@ -16,7 +16,7 @@ void TapSender::offer(ByteView frame, std::uint32_t events, Time now) {
     if (!reader.has_room_for(load) || *queued_bytes_ + load.bytes > max_queued_bytes) continue;
     SendBuffer message;
     message.copy_frame(frame);
-    copy_all(bytes_of(Entry{next_id_, frame.size()}), message.bytes.begin() + sizeof(MessageHeader));
+    std::ranges::copy(bytes_of(Entry{next_id_, frame.size()}), message.bytes.begin() + sizeof(MessageHeader));
     *queued_bytes_ += load.bytes;
     const std::shared_ptr<Bytes> copy(new Bytes(std::move(message.bytes)),
                                       [queued = queued_bytes_, load](const Bytes* sent) {

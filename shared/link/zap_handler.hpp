@@ -40,7 +40,7 @@ class ZapHandler {
     return key.size() == 32 &&
            zmq_z85_encode(text.data(), reinterpret_cast<const std::uint8_t*>(key.data()), key.size()) !=
                nullptr &&
-           std::ranges::find(allowed_keys_, text.data()) != allowed_keys_.end();
+           std::ranges::contains(allowed_keys_, text.data());
   }
 
   zmq::socket_t socket_;

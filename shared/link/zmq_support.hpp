@@ -73,7 +73,7 @@ inline zmq::message_t joined_message(std::span<const ByteView> pieces) {
   for (const ByteView piece : pieces) size += piece.size();
   zmq::message_t message(size);
   auto* place = message.data<std::byte>();
-  for (const ByteView piece : pieces) place = copy_all(piece, place);
+  for (const ByteView piece : pieces) place = std::ranges::copy(piece, place).out;
   return message;
 }
 

@@ -33,6 +33,11 @@ bool in_order(const std::optional<Measurement>& measurement) {
 
 }  // namespace
 
+Features saturated_sum(Features sum, const Features& term) {
+  for (int i = 0; i < features; ++i) sum[i] = std::clamp(sum[i] + term[i], INT8_MIN, INT8_MAX);
+  return sum;
+}
+
 int Measurement::bin_of(std::int32_t value) const {
   return static_cast<int>(std::ranges::upper_bound(edges, value) - edges.begin());
 }

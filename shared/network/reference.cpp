@@ -35,9 +35,7 @@ Grid grid_of(const Chamber& chamber, std::span<const Wire> lit) {
 /// Each addition saturates, so their order is part of the definition.
 Features features_of(const Network& network, const Grid& grid, const GatedHit& hit, Cell cell) {
   Features sum = network.layers[layer_of(hit.wire)];
-  const auto add = [&](const Features& term) {
-    for (int i = 0; i < features; ++i) sum[i] = std::clamp(sum[i] + term[i], INT8_MIN, INT8_MAX);
-  };
+  const auto add = [&](const Features& term) { sum = saturated_sum(sum, term); };
   const std::vector<std::uint8_t>& patterns = grid[cell.superlayer];
   for (int offset = -column_reach; offset <= column_reach; ++offset) {
     const unsigned pattern = patterns[wrapped(cell.column + offset, patterns.size())];

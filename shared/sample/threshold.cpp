@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cassert>
 #include <map>
+#include <ranges>
 
 #include "mdctrig/sample/levels.hpp"
 
@@ -35,9 +36,8 @@ bool is_tail(const std::map<int, std::vector<std::uint32_t>>& draws, int level) 
 }
 
 std::vector<Count> picked(Draws counts, std::span<const std::uint32_t> draws) {
-  std::vector<Count> result;
-  for (const std::uint32_t draw : draws) result.push_back(counts[draw]);
-  return result;
+  return draws | std::views::transform([&](std::uint32_t draw) { return counts[draw]; }) |
+         std::ranges::to<std::vector>();
 }
 
 }  // namespace

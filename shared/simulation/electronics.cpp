@@ -25,7 +25,7 @@ Hit Electronics::digitise(const Pulse& pulse, double start_time, Random& random)
 
 void Electronics::merge(std::span<const Hit> recorded, std::vector<Hit>& hits) const {
   if (recorded.empty()) return;
-  hits.insert(hits.end(), recorded.begin(), recorded.end());
+  hits.append_range(recorded);
   std::ranges::stable_sort(hits, {}, &Hit::wire);
   std::size_t last = 0;
   for (const Hit& hit : std::span(hits).subspan(1)) {

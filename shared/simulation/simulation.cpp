@@ -18,7 +18,8 @@ SimulationSettings checked(SimulationSettings settings, const Chamber& chamber) 
   if (settings.channels.empty()) throw Error("no channel is given");
   require_range("the number of tracks", settings.gun.tracks, 1, 100);
   require_range("the lowest pT, in MeV/c,", settings.gun.pt_min, 10, 100'000);
-  if (std::ranges::count(settings.channels, "muon") + std::ranges::count(settings.channels, "displaced") != 0)
+  if (std::ranges::contains(settings.channels, "muon") ||
+      std::ranges::contains(settings.channels, "displaced"))
     require_range("the highest pT, in MeV/c,", settings.gun.pt_max, settings.gun.pt_min, 100'000);
   require_range("the background", settings.background, 0, 100);
   require_range("the efficiency", settings.efficiency, 0, 1);

@@ -99,7 +99,7 @@ class CsvSink : public Sink {
   std::string last_open_row(std::uint64_t end) {
     const std::uint64_t from = end - std::min<std::uint64_t>(end, longest_row);
     const std::string_view text = as_text(file_.read(from, end - from));
-    if (from != 0 && text.find('\n') == std::string_view::npos)
+    if (from != 0 && !text.contains('\n'))
       throw Error("cannot append to {}: it does not end with a row", file_.path());
     return std::string(text.substr(text.rfind('\n') + 1));
   }

@@ -14,16 +14,17 @@ class FrameSink final : public Sink {
     if (file_.size() == 0) return;
     FrameFile frames(file_.path());
     std::uint64_t events = 0;
-    std::optional<FrameFault> fault;
+    std::expected<bool, FrameFault> found;
     // Bodies are checked too: a power cut can spare a header alone, and the good copy would pass for a
     // repeat.
-    for (Bytes frame; (fault = frames.read(frame)) == FrameFault::none; frame.clear()) {
+    for (Bytes frame; (found = frames.read(frame)) == true; frame.clear()) {
       stored(*frames.header());
       events += frames.header()->events;
     }
-    if (fault) {
+    if (!found) {
       // A cut file with another joined on looks torn too, but trimming it would lose whole frames.
-      if (fault != FrameFault::cut || frames.skip_damage() != file_.size()) frames.refuse(*fault);
+      if (found.error() != FrameFault::cut || frames.skip_damage() != file_.size())
+        frames.refuse(found.error());
       notes.push_back(fmt::format("{}: trimmed {} bytes of a frame whose writing was cut short", file_.path(),
                                   file_.size() - frames.offset()));
       file_.trim(frames.offset());

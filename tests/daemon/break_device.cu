@@ -7,5 +7,5 @@ __global__ void trap() { __trap(); }
 /// Leaves this process's CUDA context with a sticky error, as a kernel's bad access would.
 void break_device() {
   trap<<<1, 1>>>();
-  cudaDeviceSynchronize();
+  cudaStreamSynchronize(nullptr);
 }

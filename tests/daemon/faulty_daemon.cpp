@@ -1,4 +1,4 @@
-// mdctrigd on the chosen backend, but with the fault that $FAULT names:
+// mdctrigd on the chosen backend, but with the fault that $FAULT names, if any:
 //   pin     no batch can be pinned
 //   sticky  the device fails for good at the second batch; a GPU really does
 //   hang    the second batch never ends

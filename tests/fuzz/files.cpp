@@ -55,7 +55,7 @@ class Judges {
       std::array<Bytes, 2> out;
       for (const int judge : {0, 1}) filters_[judge].run(rules_[judge], {&frame, 1}, out[judge]);
       require(out[0] == out[1], "every backend gives the same output");
-      require(check_frame(out[0], max_output_frame_bytes) == FrameFault::none, "output is a whole frame");
+      require(check_frame(out[0], max_output_frame_bytes).has_value(), "output is a whole frame");
       require(std::ranges::equal(view_frame(out[0]).numbers, frame.numbers), "output has every event");
     });
   }
@@ -102,7 +102,7 @@ bool frame(ByteView input) {
   });
   if (input.size() < sizeof(FrameHeader)) return false;
   const Bytes bytes = resealed_frame(input);
-  if (check_frame(bytes, max_input_frame_bytes) != FrameFault::none) return false;
+  if (!check_frame(bytes, max_input_frame_bytes)) return false;
 
   std::string text = hit_csv(bytes);
   append_segment_rows(view_frame(bytes), text);

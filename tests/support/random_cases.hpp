@@ -61,4 +61,12 @@ class RandomCases {
   std::mt19937_64 engine_;
 };
 
+/// It has the most layers, wires and superlayers, and its first superlayer has the most rows.
+inline Chamber largest_chamber() {
+  std::vector<Layer> layers(max_layers);
+  for (int layer = 0; layer < max_layers; ++layer)
+    layers[layer] = {layer < 8 ? 0 : 1 + (layer - 8) * 31 / 56, max_wires, 100.0 + layer, 0, 0, -1, 1};
+  return {"largest", layers};
+}
+
 }  // namespace mdctrig::testing

@@ -45,8 +45,7 @@ template <class Action>
   try {
     action();
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(words) != std::string_view::npos)
-      return ::testing::AssertionSuccess();
+    if (std::string_view(error.what()).contains(words)) return ::testing::AssertionSuccess();
     return ::testing::AssertionFailure() << "\"" << error.what() << "\" lacks \"" << words << "\"";
   }
   return ::testing::AssertionFailure() << "accepted; expected \"" << words << "\"";

@@ -29,6 +29,7 @@ PATIENCE = 30  #: Seconds. Nothing that passes waits this long.
 PATIENT = "--link-timeout", 3600  #: So that no pause of the machine loses a peer.
 ANY_PORT = "tcp://127.0.0.1:*"
 FAULTY_DAEMON = BIN.parent / "tests" / "bin" / "faulty-mdctrigd"
+EMULATED_DAEMON = FAULTY_DAEMON.with_name("emulated-mdctrigd")  #: The same, with an emulated GPU.
 SANITIZED = BIN.parent.name in ("build-address", "build-thread")
 CONDA = BIN.parent.name == "build-conda"
 
@@ -39,6 +40,11 @@ def eventually(condition: Callable[[], T], what: object = "a condition", patienc
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.005)
     return result
+
+
+def has_gpu() -> bool:
+    command = program("mdctrigd"), "--check", "--backend", "cuda"
+    return subprocess.run(command, capture_output=True).returncode == 0
 
 
 def free_endpoint() -> str:

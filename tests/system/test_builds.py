@@ -52,7 +52,17 @@ def test_programs_hold_kernels_for_the_gpus_of_farms_and_ptx_for_later_ones(name
     usage = call(cuobjdump, "--dump-resource-usage", program(name))
     images = [image for image in usage.split("Fatbin ") if image.startswith("elf") and "decide" in image]
     assert {re.search(r"arch = (\w+)", image)[1] for image in images} == {"sm_75", "sm_80", "sm_86", "sm_90"}
+    for stack, static_shared in re.findall(r"STACK:(\d+) SHARED:(\d+)", usage):
+        # No register is spilled, and the emulated device allows for enough shared memory.
+        assert int(stack) == 0 and int(static_shared) <= 3072
     assert "sm_90.ptx" in call(cuobjdump, "--list-ptx", program(name))
+
+
+@needs_cuda
+def test_what_nvcc_compiles_calls_nothing_in_the_cpp_runtime():
+    (kernels,) = BIN.parent.glob("shared/**/kernels.cu.o")
+    called = call("nm", "--undefined-only", "--just-symbols", kernels).split()
+    assert "cudaGetLastError" in called and not [name for name in called if name.startswith("_Z")]
 
 
 def test_an_old_toolkit_gives_a_build_without_cuda_and_says_why():

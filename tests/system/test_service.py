@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import ROOT, program, run
-from harness import FAULTY_DAEMON, PATIENT, SANITIZED, headers, install
+from harness import EMULATED_DAEMON, FAULTY_DAEMON, PATIENT, SANITIZED, has_gpu, headers, install
 from load import Load
 from mdctrig import write_frames
 from peers import RECEIVER, RawPeer, Systemd
@@ -141,20 +141,13 @@ def test_a_device_that_cannot_pin_is_refused_before_ready(rig):
     assert "READY" not in systemd.next()
 
 
-def has_gpu():
-    return (
-        subprocess.run([program("mdctrigd"), "--check", "--backend", "cuda"], capture_output=True).returncode
-        == 0
-    )
-
-
-@pytest.mark.parametrize("backend", ["cpu", "cuda"])
-def test_a_broken_device_ends_the_daemon_with_nothing_of_that_batch_out(rig, backend):
-    if backend == "cuda" and not has_gpu():
+@pytest.mark.parametrize("device", ["cpu", "emulated", "gpu"])
+def test_a_broken_device_ends_the_daemon_with_nothing_of_that_batch_out(rig, device):
+    if device == "gpu" and not has_gpu():
         pytest.skip("needs a GPU")
-    daemon = rig.daemon(
-        "--backend", backend, "--batch-deadline-ms", 60_000, binary=FAULTY_DAEMON, env={"FAULT": "sticky"}
-    )
+    backend = "--backend", "cpu" if device == "cpu" else "cuda"
+    binary = EMULATED_DAEMON if device == "emulated" else FAULTY_DAEMON
+    daemon = rig.daemon(*backend, "--batch-deadline-ms", 60_000, binary=binary, env={"FAULT": "sticky"})
     rig.receive(daemon.output, "kept.hits")
     rig.send(daemon.input).succeed()
     sender = rig.send(daemon.input)
@@ -162,7 +155,7 @@ def test_a_broken_device_ends_the_daemon_with_nothing_of_that_batch_out(rig, bac
     assert "error: matching failed" in daemon.log()
     rig.sample.assert_delivered("kept.hits")
     assert sender.running()
-    rig.daemon("--backend", backend, "--input", daemon.input, "--output", daemon.output)
+    rig.daemon(*backend, "--input", daemon.input, "--output", daemon.output, binary=binary)
     sender.succeed()
     assert len(rig.sample.tally("kept.hits")) == 32
 

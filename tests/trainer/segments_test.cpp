@@ -27,7 +27,7 @@ std::vector<Hit> track(std::int32_t id, float pt, const std::vector<int>& wires)
 
 Events one_event(const std::vector<std::vector<Hit>>& tracks, const PtRange& range = {}) {
   std::vector<Hit> hits;
-  for (const auto& each : tracks) hits.insert(hits.end(), each.begin(), each.end());
+  for (const auto& each : tracks) hits.append_range(each);
   Events events;
   events.add(hits, range);
   return events;

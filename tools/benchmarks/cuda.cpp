@@ -1,5 +1,5 @@
 // What bounds the CUDA backend: its kernels on their own, and the bus on its own.
-#include "mdctrig/chain/cuda/resident.hpp"
+#include "mdctrig/chain/cuda/device_batch.hpp"
 #include "mdctrig/io/bytes.hpp"
 #include "workload.hpp"
 
@@ -25,14 +25,15 @@ std::size_t output_bytes_of(Batch& batch) {
 /// The chain from device memory to device memory, one batch after the other.
 void time_kernels(benchmark::State& state, const Workload& workload, const Backend& backend) {
   const auto batches = decided_batches(workload, backend);
-  const cuda::DeviceTables tables(workload.library, workload.conditions);
-  const auto& first = static_cast<DeviceBatch&>(*batches.front());
+  auto& first = static_cast<DeviceBatch&>(*batches.front());
+  const cuda::Tables tables = first.load(
+      std::make_shared<const cuda::HostTables>(cuda::make_tables(workload.library, workload.conditions)));
   rotate(state, 1, [&](std::size_t) {
     std::size_t events = 0;
     for (const auto& batch : batches) {
       const cuda::DeviceArrays arrays = static_cast<DeviceBatch&>(*batch).arrays();
-      launch_decide(tables.get(), arrays, batch->events(), first.stream());
-      launch_gather(tables.get(), arrays, 0, batch->events(), first.stream());
+      cuda::check(launch_decide(tables, arrays, batch->events(), first.stream()), "launch");
+      cuda::check(launch_gather(tables, arrays, 0, batch->events(), first.stream()), "launch");
       events += batch->events();
     }
     first.wait();

@@ -1,5 +1,6 @@
 #include <bit>
 #include <filesystem>
+#include <ranges>
 
 #include "commands.hpp"
 #include "mdctrig/io/error.hpp"
@@ -70,7 +71,7 @@ void merge(const LibraryOptions& options) {
           "{} has a network, which was trained for its own templates; --templates-only merges without it",
           path);
     if (library.segmenting() == Segmenting::merged) segmenting = Segmenting::merged;
-    all.insert(all.end(), library.templates().begin(), library.templates().end());
+    all.append_range(library.templates());
     provenance[fmt::format("part{}", ++part)] = library.describe();
     for (const auto& [key, value] : library.provenance())
       provenance[fmt::format("part{}.{}", part, key)] = value;
@@ -105,9 +106,9 @@ void show(const LibraryOptions& options) {
   fmt::print(
       "\n# trigger and recovery, ! trigger only, o recovery only; the innermost layer is at the bottom\n");
   const int rows = std::ranges::max(library.chamber().superlayers(), {}, &Superlayer::rows).rows;
-  for (int index = 0; const Template& one : library.templates()) {
+  for (const auto [index, one] : std::views::enumerate(library.templates())) {
     fmt::print(
-        "\ntemplate {}{}\n", index++,
+        "\ntemplate {}{}\n", index,
         one.superlayers == all_superlayers ? "" : fmt::format(", superlayers 0x{:x}", one.superlayers));
     draw(one, std::max<int>(rows, (std::bit_width(one.trigger) + window_columns - 1) / window_columns));
   }

@@ -45,7 +45,7 @@ train::Sample load_judges(const TuneOptions& options, const Library& library, co
     return train::load_sample(options.inputs, library.chamber(), settings, std::stoull(notes["seed"]));
   }
   for (const std::string& mark : train::marks_of(sample.held_out))
-    if (notes["sample-marks"].find(mark) != std::string::npos)
+    if (notes["sample-marks"].contains(mark))
       throw Error(
           "the sample has events that {} was trained on, which would flatter it; give fresh events only, or "
           "just the training files in their order",

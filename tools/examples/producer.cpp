@@ -3,6 +3,7 @@
 #include <mdctrig/event/frame_builder.hpp>
 #include <mdctrig/io/error.hpp>
 #include <mdctrig/link/sender.hpp>
+#include <ranges>
 
 int main(int argc, char** argv) try {
   using namespace mdctrig;
@@ -13,8 +14,8 @@ int main(int argc, char** argv) try {
   Bytes frames;
   for (int event = 0; event < 1000; ++event) {
     std::vector<Hit> hits;
-    for (int layer = 0; const Layer& geometry : chamber.layers())
-      hits.push_back({make_wire(layer++, geometry.wires * event / 1000)});
+    for (const auto [layer, geometry] : std::views::enumerate(chamber.layers()))
+      hits.push_back({make_wire(layer, geometry.wires * event / 1000)});
     builder.add(/*run=*/1, event, /*flags=*/0, hits, frames);
     if (!frames.empty()) sender.send(frames);  // Waits while the trigger has no room.
     frames.clear();

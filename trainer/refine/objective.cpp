@@ -130,7 +130,7 @@ std::vector<Patch> Objective::extend(std::span<const Patch> bases, std::uint64_t
   std::ranges::sort(ranked, std::greater());
   std::vector<Patch> best;
   for (const auto& [gain, trigger] : ranked)
-    if (best.size() < count && std::ranges::count(best, trigger) == 0) best.push_back(trigger);
+    if (best.size() < count && !std::ranges::contains(best, trigger)) best.push_back(trigger);
   return best;
 }
 

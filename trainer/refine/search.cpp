@@ -97,7 +97,7 @@ void Search::prune(std::size_t count, float least_gain) {
   while (!patterns_.empty()) {
     const auto weakest = std::ranges::min_element(patterns_, {}, &Pattern::gain);
     if (size() <= count && weakest->gain > least_gain) return;
-    if (weakest->superlayers != 0 && std::ranges::count(fresh, weakest->trigger) == 0) {
+    if (weakest->superlayers != 0 && !std::ranges::contains(fresh, weakest->trigger)) {
       fresh.push_back(weakest->trigger);
       replace(*weakest, &Search::refitted);
     } else {

@@ -104,8 +104,7 @@ ConditionTables::ConditionTables(const Conditions& conditions, const Chamber& ch
 MatchTables::MatchTables(std::span<const Template> templates, const GridLayout& layout,
                          std::size_t vector_bytes)
     : screen(Screen(templates, layout.rows), layout, vector_bytes), groups((templates.size() + 7) / 8) {
-  for (std::size_t event = 0; event < round_events(layout); ++event)
-    windows.insert(windows.end(), layout.windows.begin(), layout.windows.end());
+  for (std::size_t event = 0; event < round_events(layout); ++event) windows.append_range(layout.windows);
   windows.push_back(0);  // For the empty place.
 
   for (std::size_t number = 0; number < templates.size(); ++number)

@@ -1,13 +1,10 @@
 #include "mdctrig/chain/backend.hpp"
 
+#include "mdctrig/chain/cuda/device_batch.hpp"
 #include "mdctrig/chain/cuda/devices.hpp"
-#include "mdctrig/chain/cuda/resident.hpp"
 
 namespace mdctrig {
 namespace {
-
-/// The runtime keeps a current device for each thread, and any thread may call us.
-void use(int device) { cuda::check(cudaSetDevice(device), "use the device"); }
 
 cudaDeviceProp properties_of(int device) {
   cudaDeviceProp properties{};
@@ -29,75 +26,80 @@ int find_device(int number) {
   return cuda::runtime_number(number, addresses);
 }
 
-void reserve_shared_memory(const cuda::Tables& tables, const cudaDeviceProp& device) {
+/// Allows the deciding kernel all the dynamic shared memory that the current device has, and returns how much
+/// that is. A launch takes only what it asks for.
+unsigned allow_all_shared_memory(const cudaDeviceProp& device) {
   cudaFuncAttributes kernel{};
   cuda::check(cudaFuncGetAttributes(&kernel, cuda::decide_kernel_address()),
               fmt::format("load its kernels on {}, of compute capability {}.{}", device.name, device.major,
                           device.minor));
-  const int needed = cuda::shared_words(tables) * sizeof(std::uint32_t);
-  if (needed <= kernel.maxDynamicSharedSizeBytes) return;
-  // The limit is only ever raised, since the batches of another library may be under way.
   const int most = device.sharedMemPerBlockOptin - kernel.sharedSizeBytes;
-  if (needed > most)
-    throw Error("this chamber and library need {} bytes of shared memory, and {} has {}", needed, device.name,
-                most);
   cuda::check(
       cudaFuncSetAttribute(cuda::decide_kernel_address(), cudaFuncAttributeMaxDynamicSharedMemorySize, most),
       "reserve shared memory");
+  return most;
 }
 
 class CudaChain : public Chain {
  public:
-  CudaChain(const Library& library, const Conditions& conditions, int device,
-            const cudaDeviceProp& properties)
-      : tables_(library, conditions), device_(device) {
-    reserve_shared_memory(tables_.get(), properties);
-  }
+  CudaChain(cuda::HostTables tables, int device)
+      : tables_(std::make_shared<const cuda::HostTables>(std::move(tables))), device_(device) {}
 
   // All is queued at once, so while one batch's thread waits here, the others' copies and kernels overlap it.
   std::size_t run(Batch& any_batch, std::size_t first) const override {
     auto& batch = static_cast<cuda::DeviceBatch&>(any_batch);
-    if (first == batch.events()) return first;
-    use(device_);
+    const std::size_t events = batch.events();
+    if (first == events) return first;
+    cuda::use_device(device_);
+    const cuda::Tables& tables = batch.load(tables_);
     if (first == 0) {
       batch.upload();
-      launch_decide(tables_.get(), batch.arrays(), batch.events(), batch.stream());
+      cuda::check(launch_decide(tables, batch.arrays(), events, batch.stream()), "launch the chain");
     }
-    launch_gather(tables_.get(), batch.arrays(), first, batch.events(), batch.stream());
-    cuda::launch_publish(batch.arrays().memory, &batch.memory(), batch.events(), batch.stream());
+    cuda::check(launch_gather(tables, batch.arrays(), first, events, batch.stream()),
+                "launch the gather kernel");
+    cuda::check(cuda::launch_publish(batch.arrays().memory, &batch.memory(), events, batch.stream()),
+                "launch the publish kernel");
     batch.wait();
-    return cuda::end_of_pass(batch, first);
+    // The pass ends before the first event whose segments did not fit.
+    const std::uint32_t* const begin = &batch.memory().segment_begin[0];
+    return std::upper_bound(begin + first, begin + events + 1, batch_segments) - begin - 1;
   }
 
  private:
-  cuda::DeviceTables tables_;
+  std::shared_ptr<const cuda::HostTables> tables_;
   int device_;
 };
 
 class CudaBackend : public Backend {
  public:
   explicit CudaBackend(int number) : device_(find_device(number)), properties_(properties_of(device_)) {
-    use(device_);
+    cuda::use_device(device_);
     // By default a wait spins, and would take a core from the daemon's loop.
     cuda::check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "make its waits sleep");
+    shared_bytes_ = allow_all_shared_memory(properties_);
   }
 
   std::string name() const override { return "cuda"; }
   std::string hardware() const override { return properties_.name; }
   std::unique_ptr<Batch> make_batch(const Chamber& chamber) const override {
-    use(device_);
-    return std::make_unique<cuda::DeviceBatch>(chamber);
+    return std::make_unique<cuda::DeviceBatch>(device_, chamber);
   }
   std::unique_ptr<const Chain> make_chain(const Library& library,
                                           const Conditions& conditions) const override {
-    use(device_);
-    return std::make_unique<CudaChain>(library, conditions, device_, properties_);
+    cuda::HostTables tables = cuda::make_tables(library, conditions);
+    if (const unsigned needed = cuda::shared_bytes(tables.plane_words, tables.network.superlayers.size());
+        needed > shared_bytes_)
+      throw Error("this chamber and library need {} bytes of shared memory, and {} has {}", needed,
+                  properties_.name, shared_bytes_);
+    return std::make_unique<CudaChain>(std::move(tables), device_);
   }
   Compactor compactor() const override { return cpu_backend()->compactor(); }
 
  private:
   int device_;
   cudaDeviceProp properties_;
+  unsigned shared_bytes_ = 0;
 };
 
 }  // namespace

@@ -25,7 +25,8 @@ inline int runtime_number(int number, std::span<const PciAddress> addresses) {
   return by_bus[number].second;
 }
 
-/// Versions are 1000 × major + 10 × minor. A driver serves every runtime of its major version or before.
+/// Versions are 1000 × major + 10 × minor. A driver runs the machine code of every toolkit of its major
+/// version or before. PTX can need a later driver, which shows when the kernels are loaded.
 inline void check_driver(int driver, int runtime) {
   if (driver == 0) throw Error("no CUDA driver is installed");
   if (driver / 1000 < runtime / 1000)

@@ -1,27 +1,43 @@
-#include "mdctrig/chain/cuda/block.cuh"
-#include "mdctrig/chain/cuda/kernels.hpp"
+#include "mdctrig/chain/cuda/confirm.cuh"
+#include "mdctrig/chain/cuda/emit.cuh"
+#include "mdctrig/chain/cuda/match.cuh"
 
 namespace mdctrig::cuda {
 namespace {
 
-__global__ void __launch_bounds__(Block::threads)
-    decide_kernel(const __grid_constant__ Tables tables, DeviceArrays arrays) {
+__global__ void __launch_bounds__(block::threads)
+    decide_kernel(const __grid_constant__ Tables tables, const __grid_constant__ DeviceArrays arrays) {
   extern __shared__ __align__(16) std::uint32_t shared[];
-  Block block;
-  decide_event(block, tables, arrays, shared, blockIdx.x);
+  const Event event(tables, arrays, shared, blockIdx.x);
+  const unsigned event_words = Event::shared_words(tables.plane_words);
+  const unsigned network_superlayers = tables.network.superlayers.size();
+  block::clear(shared, event_words + Sectors::shared_words(network_superlayers));
+
+  condition(tables, event);
+  const bool judged = event.counts.foreign_hits == 0;
+  if (judged) match(tables, arrays, event);
+  if (judged && network_superlayers != 0)
+    confirm(tables, event, Sectors(network_superlayers, shared + event_words));
+  emit(tables, arrays, event, judged);
+
+  if (threadIdx.x != 0) return;
+  arrays.segment_counts[blockIdx.x] = event.counts.segments;
+  arrays.memory->kept_hits[blockIdx.x] =
+      judged ? event.counts.gated_hits - event.counts.rejected_hits : BatchMemory::unjudged;
 }
 
-__global__ void __launch_bounds__(Block::threads)
-    gather_kernel(const __grid_constant__ Tables tables, DeviceArrays arrays, unsigned first) {
-  Block block;
-  gather_event(block, tables, arrays, first, first + blockIdx.x);
+__global__ void __launch_bounds__(block::threads)
+    gather_kernel(const __grid_constant__ Tables tables, const __grid_constant__ DeviceArrays arrays,
+                  unsigned first) {
+  gather_event(tables, arrays, first, first + blockIdx.x);
 }
 
 __global__ void publish_kernel(const BatchMemory* device, BatchMemory* host, unsigned events) {
+  using Piece = Packed<std::uint32_t, 4>;
   for_each_output(*device, *host, events, [](const void* from, void* to, std::size_t bytes) {
-    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i * sizeof(uint4) < bytes;
-         i += gridDim.x * blockDim.x)
-      static_cast<uint4*>(to)[i] = static_cast<const uint4*>(from)[i];
+    for (unsigned i = blockIdx.x * block::threads + threadIdx.x; i * sizeof(Piece) < bytes;
+         i += gridDim.x * block::threads)
+      static_cast<Piece*>(to)[i] = static_cast<const Piece*>(from)[i];
   });
 }
 
@@ -29,22 +45,30 @@ __global__ void publish_kernel(const BatchMemory* device, BatchMemory* host, uns
 
 const void* decide_kernel_address() { return reinterpret_cast<const void*>(decide_kernel); }
 
-void launch_decide(const Tables& tables, DeviceArrays arrays, unsigned events, cudaStream_t stream) {
-  decide_kernel<<<events, Block::threads, shared_words(tables) * sizeof(std::uint32_t), stream>>>(tables,
-                                                                                                  arrays);
-  check(cudaGetLastError(), "launch the chain");
+unsigned shared_bytes(unsigned plane_words, unsigned network_superlayers) {
+  return (Event::shared_words(plane_words) + Sectors::shared_words(network_superlayers)) *
+         sizeof(std::uint32_t);
 }
 
-void launch_gather(const Tables& tables, DeviceArrays arrays, unsigned first, unsigned events,
-                   cudaStream_t stream) {
-  gather_kernel<<<events - first, Block::threads, 0, stream>>>(tables, arrays, first);
-  check(cudaGetLastError(), "launch the gather kernel");
+cudaError_t launch_decide(const Tables& tables, const DeviceArrays& arrays, unsigned events,
+                          cudaStream_t stream) {
+  const unsigned shared = shared_bytes(tables.plane_words, tables.network.superlayers.size());
+  decide_kernel<<<events, block::threads, shared, stream>>>(tables, arrays);
+  return cudaGetLastError();
 }
 
-void launch_publish(const BatchMemory* device, BatchMemory* host, unsigned events, cudaStream_t stream) {
+cudaError_t launch_gather(const Tables& tables, const DeviceArrays& arrays, unsigned first, unsigned events,
+                          cudaStream_t stream) {
+  gather_kernel<<<events - first, block::threads, 0, stream>>>(tables, arrays, first);
+  return cudaGetLastError();
+}
+
+cudaError_t launch_publish(const BatchMemory* device, BatchMemory* host, unsigned events,
+                           cudaStream_t stream) {
   // Enough threads to fill the bus, and few enough to leave the multiprocessors to the other streams.
-  publish_kernel<<<64, 256, 0, stream>>>(device, host, events);
-  check(cudaGetLastError(), "launch the publish kernel");
+  const unsigned blocks = events < 128 ? events : 128;
+  publish_kernel<<<blocks, block::threads, 0, stream>>>(device, host, events);
+  return cudaGetLastError();
 }
 
 }  // namespace mdctrig::cuda

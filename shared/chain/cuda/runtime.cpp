@@ -28,18 +28,7 @@ auto on_this_device(cudaError_t (*free)(Thing*)) {
 Memory device_memory(std::size_t bytes) {
   void* address = nullptr;
   check(cudaMalloc(&address, bytes), fmt::format("allocate {} bytes on the device", bytes));
-  Memory memory(address, on_this_device(cudaFree));
-  check(cudaMemset(address, 0, bytes), "clear device memory");
-  check(cudaStreamSynchronize(nullptr), "clear device memory");
-  return memory;
-}
-
-Memory device_copy(const void* data, std::size_t bytes) {
-  Memory memory = device_memory(bytes);
-  check(cudaMemcpy(memory.get(), data, bytes, cudaMemcpyHostToDevice), "upload the library");
-  // From pageable memory, the copy returns early.
-  check(cudaStreamSynchronize(nullptr), "upload the library");
-  return memory;
+  return {address, on_this_device(cudaFree)};
 }
 
 Memory pinned_memory(std::size_t bytes) {

@@ -12,12 +12,14 @@ namespace mdctrig::cuda {
 /// Throws an Error that says what could not be done, and why.
 void check(cudaError_t status, std::string_view action);
 
+/// Makes `device` the calling thread's, which the functions below allocate on. Freeing a thing changes the
+/// thread's device to the thing's.
+inline void use_device(int device) { check(cudaSetDevice(device), "use the device"); }
+
 using Memory = std::unique_ptr<void, std::function<void(void*)>>;
 using Stream = std::unique_ptr<CUstream_st, std::function<void(cudaStream_t)>>;
 
-/// Filled with zeros.
 Memory device_memory(std::size_t bytes);
-Memory device_copy(const void* data, std::size_t bytes);
 /// Page-locked, and within reach of kernels.
 Memory pinned_memory(std::size_t bytes);
 /// One that never waits for the default stream, on which libraries are uploaded.

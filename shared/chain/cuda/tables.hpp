@@ -1,83 +1,142 @@
-// A library and conditions in the form that the CUDA stages read.
+// A library and conditions in the form that the kernels read.
+//
+// A position is a column's place in the line of all superlayers' columns (GridLayout). A pattern is the cells
+// of one column, a bit a row.
 #pragma once
 
-#include <span>
-#include <vector>
+#include <array>
+#include <cstdint>
 
-#include "mdctrig/chain/conditions.hpp"
-#include "mdctrig/chain/grid_layout.hpp"
-#include "mdctrig/library/library.hpp"
+#include "mdctrig/chain/cuda/cells.hpp"
+#include "mdctrig/chamber/wire.hpp"
+#include "mdctrig/network/dimensions.hpp"
 
 namespace mdctrig::cuda {
 
-/// An event's grid is a plane of bits for each row, one after the other, in words of this many.
 inline constexpr int word_bits = 32;
 
-/// Where a wire is in the planes.
-struct Place {
-  static constexpr std::uint32_t foreign = (1 << 20) - 1;  ///< The chamber lacks it.
-  static constexpr std::uint32_t masked = foreign - 1;     ///< It is noisy or dead.
-  std::uint32_t bit : 20 = foreign;
-  std::uint32_t to_copy : 12 = 0;  ///< How much further on its column is repeated for wrap-around, if it is.
+/// Four signed bytes in a word, which a GPU has instructions for.
+using Quad = std::uint32_t;
+
+/// Values that a thread loads or stores 16 bytes at a time.
+template <class T, int Size>
+struct alignas(16) Packed : std::array<T, Size> {};
+
+/// Where a wire is in an event's grid.
+struct alignas(8) Place {
+  static constexpr std::uint16_t foreign = 0xffff;  ///< As a position: the chamber lacks the wire.
+  static constexpr std::uint16_t masked = 0xfffe;   ///< As a position: the wire is noisy or dead.
+
+  std::uint16_t position = foreign;
+  std::uint16_t to_copy = 0;  ///< How much further on its column is repeated for wrap-around, or 0.
+  std::uint16_t sector = 0;   ///< The network's, counted through all superlayers.
+  std::uint8_t row = 0;
+  bool sees_across_wrap = false;  ///< The columns that the network sees from here start before column 0.
 };
 
 struct DeadWire {
   Place place;
-  std::uint32_t neighbours[8];  ///< Their bits. For one that is missing, its own, which no hit sets.
+  /// The eight cells around it, each as 8 × position + row. In place of a cell without a wire stands the dead
+  /// wire's own, which no hit sets.
+  std::uint32_t neighbours[8];
+};
+
+/// A superlayer's positions.
+struct ColumnRange {
+  int start;
+  int columns;
 };
 
 /// A thread screens this many words of windows at a time, which is one load from shared memory.
 inline constexpr int strip_words = 4;
 
-/// An anchor of the screen and one of its pairs: the bits of their cells in the window at position 0.
+/// An anchor of the screen and one of its pairs: the bits, in an event's row planes, of those three cells of
+/// the window at position 0.
 struct alignas(16) Term {
   std::uint32_t bits[3];
 };
 
-/// 32 templates, one to each bit of a word. A warp's look-ups in one table of 16 are a single memory access.
+/// 32 templates, one to each bit of a word.
 struct TemplateGroup {
-  /// By four cells' hits: the templates whose trigger cells there are all hit.
-  std::uint32_t satisfied[2 * max_rows][16];
-  Mask recovered[word_bits / 4][16];  ///< By four templates' firing: the union of their recoveries.
+  /// By a window's column and its pattern: the templates whose trigger cells in that column are all hit.
+  std::uint32_t satisfied[window_columns][1 << max_rows];
+  /// By four templates, and which of them fired: the union of their recoveries, with a byte a column.
+  Cells recovered[word_bits / 4][16];
   std::uint32_t applying[max_superlayers];
 };
 
-/// From a hit's own features and its sector's evidence to its fate.
-struct ScoreLayers {
-  std::int32_t threshold = 0;
-  network::Weights<network::own_features> hidden_weights{};
-  std::array<std::int8_t, network::width> score_weights{};
+using FeatureQuads = Packed<Quad, network::features / 4>;
+/// A value for each output of a dense layer.
+using Sums = Packed<std::int32_t, network::width>;
+/// The weights of four inputs of a dense layer, for each output.
+using WeightQuads = Packed<Quad, network::width>;
+
+/// A dense layer over the sectors around one.
+template <int Reach, int Channels>
+struct SectorWeights {
+  static constexpr int reach = Reach;
+  static constexpr int quads = Channels / 4;  ///< Of one sector's values.
+
+  Sums biases;
+  WeightQuads weights[network::seen_superlayers][(2 * Reach + 1) * quads];
 };
 
-/// All are empty in a library without a network.
+struct SuperlayerWeights {
+  SectorWeights<network::pooled_reach, network::pooled_features> context;
+  SectorWeights<network::context_reach, network::width> evidence;
+};
+
+/// How a hit's `tdc` or `adc` adds to its features.
+struct MeasurementBins {
+  FeatureQuads features[network::value_bins];
+  std::int32_t edges[network::value_bins - 1];
+};
+
+/// The layers from a hit's own features and its sector's evidence to its score.
+struct ScoreLayers {
+  WeightQuads hidden_weights[network::own_features / 4];
+  Quad score_weights[network::width / 4];
+  std::int32_t threshold;
+};
+
+/// An array in device memory.
+template <class T>
+struct DeviceArray {
+  constexpr const T& operator[](unsigned i) const { return values[i]; }
+  constexpr unsigned size() const { return count; }
+  constexpr bool empty() const { return count == 0; }
+
+  const T* values;
+  unsigned count;
+};
+
+/// The arrays are all empty in a library without a network.
 template <template <class> class Array>
 struct NetworkTables {
-  Array<network::Features> columns;
-  Array<network::Features> layers;
-  Array<std::uint8_t> rows;         ///< By layer.
-  Array<network::Measurement> tdc;  ///< One or none.
-  Array<network::Measurement> adc;
-  Array<network::Ring> rings;
+  /// By layer and pattern: the layer's features with those of the first column that a hit sees.
+  Array<FeatureQuads> first_column;
+  /// By row, the further columns that a hit sees, and pattern.
+  Array<FeatureQuads> other_columns;
+  Array<MeasurementBins> tdc;  ///< One or none.
+  Array<MeasurementBins> adc;
+  Array<SuperlayerWeights> superlayers;
   ScoreLayers score;
 };
 
+/// `Array` is a vector on the host, and a DeviceArray in what a kernel is given.
 template <template <class> class Array>
 struct BasicTables {
-  constexpr unsigned row_bits() const { return plane_words * word_bits; }
-  /// For a word of a plane: the positions at which a window starts.
-  constexpr std::uint32_t window_starts(unsigned word) const {
-    return starts[word / 2] >> word % 2 * word_bits;
-  }
+  constexpr unsigned positions() const { return plane_words * word_bits; }
 
-  int rows;
-  int plane_words;
+  unsigned rows;         ///< Of the tallest superlayer.
+  unsigned plane_words;  ///< The words that hold a bit for each position.
   std::int32_t tdc_min;
   std::int32_t tdc_max;
-  Segmenting segmenting;
-  Array<GridLayout::Ring> rings;
-  Array<Window> windows;  ///< By position.
-  Array<std::uint64_t> starts;
-  Array<Place> places;  ///< By wire.
+  bool merges_segments;
+  Array<ColumnRange> superlayers;
+  Array<Window> windows;               ///< By position.
+  Array<std::uint32_t> window_starts;  ///< A bit a position: whether it is a column, and no copy or padding.
+  Array<Place> places;                 ///< By wire.
   Array<DeadWire> dead_wires;
   Array<Mask> dead_cells;  ///< By window, or empty.
   Array<Term> terms;
@@ -85,34 +144,6 @@ struct BasicTables {
   NetworkTables<Array> network;
 };
 
-template <class T>
-using Owned = std::vector<T>;
-template <class T>
-using Viewed = std::span<const T>;
-using Tables = BasicTables<Viewed>;
-
-GridLayout layout_of(const Chamber& chamber);
-BasicTables<Owned> make_tables(const Library& library, const Conditions& conditions);
-
-/// The tables wherever `put` puts each array. It takes a vector and returns a span.
-template <class Put>
-Tables put_tables(const BasicTables<Owned>& from, Put put) {
-  const NetworkTables<Owned>& network = from.network;
-  return {from.rows,
-          from.plane_words,
-          from.tdc_min,
-          from.tdc_max,
-          from.segmenting,
-          put(from.rings),
-          put(from.windows),
-          put(from.starts),
-          put(from.places),
-          put(from.dead_wires),
-          put(from.dead_cells),
-          put(from.terms),
-          put(from.groups),
-          {put(network.columns), put(network.layers), put(network.rows), put(network.tdc), put(network.adc),
-           put(network.rings), network.score}};
-}
+using Tables = BasicTables<DeviceArray>;
 
 }  // namespace mdctrig::cuda

@@ -63,7 +63,8 @@ std::vector<Segment> emit(const Library& library, const Event& event) {
 void compact(ByteView column, std::size_t width, const std::uint64_t* keep, std::span<std::byte> kept) {
   auto next = kept.begin();
   for (std::size_t i = 0; i < column.size() / width; ++i)
-    if ((keep[i / 64] >> i % 64 & 1) != 0) next = copy_all(column.subspan(i * width, width), next);
+    if ((keep[i / 64] >> i % 64 & 1) != 0)
+      next = std::ranges::copy(column.subspan(i * width, width), next).out;
   assert(next == kept.end());
 }
 

@@ -3,7 +3,6 @@
 #include <cstdlib>
 #include <map>
 
-#include "cuda_on_host.hpp"
 #include "mdctrig/io/error.hpp"
 
 namespace mdctrig::testing {
@@ -14,7 +13,6 @@ const std::map<std::string, std::shared_ptr<Backend>>& host_backends() {
     std::map<std::string, std::shared_ptr<Backend>> all;
     auto list = cpu_backends();
     list.push_back(reference_backend());
-    list.push_back(std::make_unique<CudaOnHost>());
     for (auto& backend : list) {
       std::string label = backend->name() + "_" + backend->hardware();
       std::ranges::replace_if(label, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
@@ -71,9 +69,8 @@ Bytes OnEachBackend::filtered(ByteView input, const Library& library, const Cond
   Bytes output;
   statistics += Filter(*backend, library.chamber(), forward)
                     .run(Rule(*backend, library, conditions), views_of(input), output);
-  for_each_frame(output, [](const Frame& frame) {
-    EXPECT_EQ(check_frame(frame.bytes, max_output_frame_bytes), FrameFault::none);
-  });
+  for_each_frame(output,
+                 [](const Frame& frame) { EXPECT_TRUE(check_frame(frame.bytes, max_output_frame_bytes)); });
   return output;
 }
 

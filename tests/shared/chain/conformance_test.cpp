@@ -133,10 +133,7 @@ TEST_P(OnEachBackend, AgreesWhenNoTemplateCanFire) {
 }
 
 TEST_P(OnEachBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) try {
-  std::vector<Layer> layers(max_layers);
-  for (int layer = 0; layer < max_layers; ++layer)  // 32 superlayers, the first of them 8 layers tall.
-    layers[layer] = {layer < 8 ? 0 : 1 + (layer - 8) * 31 / 56, max_wires, 100.0 + layer, 0, 0, -1, 1};
-  const Chamber chamber("largest", layers);
+  const Chamber chamber = largest_chamber();
   ASSERT_EQ(chamber.window_count(), max_superlayers * max_wires);
   Event twice;
   for (int hit = 0; hit < 2 * max_layers * max_wires; ++hit) twice.push_back(hit);
@@ -206,6 +203,11 @@ TEST_P(OnEachBackend, ThreadsShareRulesAndUseTheirBatchesAgain) {
   EXPECT_EQ(agreed, threads * turns);
 }
 
+TEST_P(OnEachBackend, ANewBatchTakesTheMemoryOfOneThatWasDropped) {
+  backend->make_batch(stcf_chamber())->memory().kept_hits[0] = 12345;
+  EXPECT_EQ(backend->make_batch(stcf_chamber())->memory().kept_hits[0], 12345);
+}
+
 TEST_P(OnEachBackend, CompactsColumnsOfEveryWidthAndWritesNothingElse) {
   RandomCases random(6);
   for (const std::size_t width : {1, 2, 4, 8})
@@ -217,7 +219,7 @@ TEST_P(OnEachBackend, CompactsColumnsOfEveryWidthAndWritesNothingElse) {
         for (std::size_t i = 0; i < count; ++i) {
           if (random.between(0, 99) >= percent) continue;
           keep[i / 64] |= std::uint64_t{1} << i % 64;
-          copy_all(std::span(column).subspan(i * width, width), std::back_inserter(expected));
+          std::ranges::copy(std::span(column).subspan(i * width, width), std::back_inserter(expected));
         }
         std::vector<std::byte> kept(expected.size() + 512);
         backend->compactor()(column, width, keep.data(), std::span(kept).first(expected.size()));

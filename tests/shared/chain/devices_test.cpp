@@ -1,8 +1,10 @@
 // What can be known of GPUs without one.
 #include "mdctrig/chain/cuda/devices.hpp"
 
-#include "mdctrig/chain/cuda/chain.hpp"
-#include "mdctrig/library/library_file.hpp"
+#include <ranges>
+
+#include "mdctrig/chain/cuda/host_tables.hpp"
+#include "tests/support/random_network.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace mdctrig::testing {
@@ -21,11 +23,19 @@ TEST(Devices, AnOldDriverIsRefusedWithBothVersions) {
   EXPECT_NO_THROW(cuda::check_driver(12020, 12080));
 }
 
-TEST(Devices, StcfNeedsNoMoreSharedMemoryThanEveryGpuGivesUnasked) {
-  const auto owned =
-      cuda::make_tables(load_library("shipped-templates").with_network(Network(stcf_chamber())), {});
-  const cuda::Tables tables = put_tables(owned, [](const auto& array) { return std::span(array); });
-  EXPECT_LT(cuda::shared_words(tables) * sizeof(std::uint32_t), 40 << 10);
+TEST(Devices, HaveRoomForTheLargestTables) {
+  RandomCases random(1);
+  const Chamber chamber = largest_chamber();
+  const Library library =
+      random.library(chamber, max_templates, 9).with_network(random_network(random, chamber, 4, true, true));
+  const Conditions all_dead{.dead = std::views::iota(0, max_layers * max_wires) |
+                                    std::ranges::to<std::vector<Wire>>()};
+  Bytes room(cuda::max_table_bytes);
+  std::size_t used = 0;
+  cuda::place_tables(cuda::make_tables(library, all_dead), room.data(),
+                     [&](std::byte* place, ByteView bytes) { used = place - room.data() + bytes.size(); });
+  EXPECT_GT(used, cuda::max_table_bytes / 2);
+  EXPECT_LE(used, cuda::max_table_bytes);
 }
 
 }  // namespace

@@ -8,11 +8,16 @@ namespace {
 
 const std::vector<Event> three_events{{1, 2, 3}, {}, {4}};
 
+std::optional<FrameFault> fault_of(ByteView bytes, std::size_t limit) {
+  const auto frame = check_frame(bytes, limit);
+  return frame ? std::nullopt : std::optional(frame.error());
+}
+
 TEST(Frame, HoldsWhatWasPutInHoweverItIsSplit) {
   EXPECT_TRUE(rc::check([](const std::vector<Event>& events, std::uint8_t per_frame) {
     RC_PRE(!events.empty());
     const Bytes whole = frames_of(events);
-    RC_ASSERT(check_frame(whole, max_input_frame_bytes) == FrameFault::none);
+    RC_ASSERT(check_frame(whole, max_input_frame_bytes).has_value());
     for (std::size_t event = 0; event < events.size(); ++event)
       RC_ASSERT(copy_of(view_frame(whole).wires_of(event)) == events[event]);
     std::vector<Event> found;
@@ -27,15 +32,15 @@ TEST(Frame, HoldsWhatWasPutInHoweverItIsSplit) {
 TEST(Frame, NoCutOrChangedByteGoesUnnoticed) {
   Bytes frame = frames_of(three_events);
   for (std::size_t at = 0; at < frame.size(); ++at) {
-    EXPECT_EQ(check_frame(std::span(frame).first(at), max_input_frame_bytes), FrameFault::cut) << at;
+    EXPECT_EQ(fault_of(std::span(frame).first(at), max_input_frame_bytes), FrameFault::cut) << at;
     frame[at] ^= std::byte{2};
-    EXPECT_EQ(check_frame(frame, max_input_frame_bytes), at < 4   ? FrameFault::not_a_frame
-                                                         : at < 6 ? FrameFault::newer_version
-                                                                  : FrameFault::corrupt)
+    EXPECT_EQ(fault_of(frame, max_input_frame_bytes), at < 4   ? FrameFault::not_a_frame
+                                                      : at < 6 ? FrameFault::newer_version
+                                                               : FrameFault::corrupt)
         << at;
     frame[at] ^= std::byte{2};
   }
-  EXPECT_EQ(check_frame(frame, frame.size() - 1), FrameFault::oversized);
+  EXPECT_EQ(fault_of(frame, frame.size() - 1), FrameFault::oversized);
 }
 
 TEST(Frame, OffsetsAreCheckedEvenUnderAGoodChecksum) {
@@ -45,7 +50,7 @@ TEST(Frame, OffsetsAreCheckedEvenUnderAGoodChecksum) {
     std::ranges::fill(draft.bytes, std::byte{});
     std::ranges::copy(begin, draft.hit_begin.begin());
     draft.seal();
-    EXPECT_EQ(check_frame(bytes, max_input_frame_bytes), FrameFault::malformed);
+    EXPECT_EQ(fault_of(bytes, max_input_frame_bytes), FrameFault::malformed);
   }
 }
 

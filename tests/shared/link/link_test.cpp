@@ -20,7 +20,7 @@ struct Consumer {
   explicit Consumer(Load budget, std::uint64_t chamber = 0, Kind kind = Kind::acknowledged) {
     const auto accept = [this](const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame,
                                Time) {
-      EXPECT_EQ(check_frame(frame.bytes, 1 << 16), FrameFault::none);
+      EXPECT_TRUE(check_frame(frame.bytes, 1 << 16));
       last_frame = frame;
       tickets.push_back(ticket);
       accepted.push_back(header.sequence);

@@ -68,17 +68,15 @@ void check_offsets(const char* name, std::span<const std::uint32_t> begin, std::
 
 nb::dict parse_frame(nb::handle data) {
   const ByteView bytes = std::as_bytes(values_of<std::uint8_t>(data));
-  const auto check = [](ByteView frame) {
-    if (const FrameFault fault = check_frame(frame, max_output_frame_bytes); fault != FrameFault::none)
-      throw Error("the frame {}", describe(fault));
+  const auto fields_of = [](ByteView aligned, nb::handle owner) {
+    const auto frame = check_frame(aligned, max_output_frame_bytes);
+    if (!frame) throw Error("the frame {}", describe(frame.error()));
+    return view_fields(*frame, owner);
   };
-  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(FrameHeader) == 0) {
-    check(bytes);
-    return view_fields(view_frame(bytes), data);
-  }
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(FrameHeader) == 0)
+    return fields_of(bytes, data);
   const auto [owner, aligned] = adopt(Bytes(bytes.begin(), bytes.end()));
-  check(aligned);
-  return view_fields(view_frame(aligned), owner);
+  return fields_of(aligned, owner);
 }
 
 /// For each segment of an event: superlayer, column, template, its rows in the event, and its fit.
@@ -141,8 +139,8 @@ Bytes FrameView::sealed() const {
   Bytes bytes;
   FrameDraft draft(frame_.header, bytes);
   for_each_column(
-      frame_.header, [](std::size_t /*length*/, auto from, auto to) { copy_all(from, to.begin()); }, frame_,
-      draft);
+      frame_.header, [](std::size_t /*length*/, auto from, auto to) { std::ranges::copy(from, to.begin()); },
+      frame_, draft);
   draft.seal();
   return bytes;
 }

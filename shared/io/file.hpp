@@ -25,11 +25,14 @@ class File {
  public:
   /// `mode` is that of `fopen`.
   File(const std::string& path, const char* mode);
+  File(File&&) = default;
+  File& operator=(File&&) = default;
+  virtual ~File() = default;
 
   /// Fills `into`, or as much of it as the file has left. Returns the number of bytes read.
   std::size_t read(std::span<std::byte> into);
   void seek(std::uint64_t offset);
-  void write(ByteView bytes);
+  virtual void write(ByteView bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   /// Hands what was written to the kernel, where it survives this process.
   void flush();
@@ -56,8 +59,8 @@ class AtomicFile : public File {
  public:
   explicit AtomicFile(const std::string& path);
   /// As File::write. A large new file gets its blocks ahead of time, which saves the kernel work.
-  void write(ByteView bytes);
-  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  void write(ByteView bytes) override;
+  using File::write;
   /// Waits for the disk if it replaces a file, or if `sync` has been called.
   void commit();
 

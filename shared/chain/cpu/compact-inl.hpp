@@ -39,7 +39,7 @@ HWY_NOINLINE void compact_as(ByteView column, const std::uint64_t* keep, std::sp
   const auto* const values = reinterpret_cast<const T*>(column.data());
   const std::size_t count = column.size() / sizeof(T);
   auto* to = reinterpret_cast<T*>(kept.data());
-  T* const end = to + kept.size() / sizeof(T);
+  T* const end = reinterpret_cast<T*>(std::to_address(kept.end()));
   // While a word's worth is left to write, one is left to read, and garbage lands inside the output.
   std::size_t i = 0;
   for (; end - to >= 64; i += 64) {

@@ -9,8 +9,9 @@ namespace {
 /// lane.
 template <class Weights>
 bool allows_run(const Weights& weights, std::size_t run) {
+  constexpr std::size_t lanes = sizeof weights[0];
   for (std::size_t first = 0; first < std::size(weights); first += run)
-    for (std::size_t lane = 0; lane < sizeof weights[0]; lane += 2) {
+    for (std::size_t lane = 0; lane < lanes; lane += 2) {
       std::array<int, 2> by_sign{};
       for (std::size_t step = first; step < std::min(first + run, std::size(weights)); ++step)
         for (const std::int8_t weight :

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <functional>
+#include <future>
 #include <memory>
 
+#include "mdctrig/io/error.hpp"
 #include "mdctrig/link/options.hpp"
 
 namespace boost::asio {
@@ -24,6 +26,16 @@ class BackgroundThread {
 
   /// Never waits. False, with the task dropped, if `max_tasks` are unfinished.
   bool post(std::function<void()> task);
+  /// Runs a task that uses a file system, and gives what it returns or throws. Throws if `deadline` comes
+  /// first.
+  template <class Task>
+  auto call(Task task, link::Time deadline) {
+    const auto shared = std::make_shared<std::packaged_task<decltype(task())()>>(std::move(task));
+    auto result = shared->get_future();
+    if (!post([shared] { (*shared)(); }) || result.wait_until(deadline) != std::future_status::ready)
+      throw Error("the folder's file system does not answer");
+    return result.get();
+  }
   /// Waits until the tasks so far have run. False if `deadline` came first.
   bool flush(link::Time deadline);
 

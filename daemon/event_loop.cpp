@@ -230,6 +230,15 @@ class EventLoop {
     step();
   }
 
+  void save_undelivered() try {
+    auto [results, events] = pipeline_.undelivered();
+    if (events == 0) return;
+    const std::string path = rejects_.save(std::move(results), std::max(exit_by_, Clock::now() + 1s));
+    log(Level::warning, fmt::format("the results for {} of those events are saved in {}", events, path));
+  } catch (const std::exception& error) {
+    log(Level::error, fmt::format("cannot save their results in --reject-directory: {}", error.what()));
+  }
+
   int finish() {
     const std::uint64_t left = pipeline_.pending().events;
     const bool lost_input = left != 0 && settings_.input.kind == link::Kind::plain;
@@ -240,6 +249,7 @@ class EventLoop {
               "{} events were not delivered; {}", left,
               lost_input ? "they are lost, as the input link is plain" : "their producers still hold them"));
     }
+    if (lost_input) save_undelivered();
     if (lost_output) log(Level::error, "events that were queued on the plain output link were not delivered");
     log(Level::info,
         fmt::format("stopped after delivering {} events", pipeline_.output().statistics().events.get()));

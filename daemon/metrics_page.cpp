@@ -68,7 +68,7 @@ void add_events(Page& page, const Metrics& metrics) {
   page.counter("events_total", "Events that were filtered.").add(metrics.events);
   page.counter("hits_total", "Hits of those events.").add(metrics.hits);
   page.counter("kept_hits_total",
-               "Hits that were kept. Over mdctrig_hits_total, this is the output fraction.")
+               "Hits that the chain kept, or could not judge. The prescale adds none to these.")
       .add(metrics.kept_hits);
   page.counter("segments_total", "Segments that were found.").add(metrics.segments);
   page.counter("filter_cpu_seconds_total", "CPU time that deciding took, summed over threads.")
@@ -153,14 +153,15 @@ void add_links(Page& page, const link::Statistics& input, const link::Statistics
     add_both(counter);
   }
 
-  page.counter("rejected_frames_total", "Frames that were rejected to their producer, by reason.");
+  page.counter("rejected_frames_total", "Frames that the daemon or a consumer rejected, by reason.");
   for (const auto [fault, frames] : std::views::enumerate(input.unreadable_frames))
     page.add(frames, {{"reason", std::string(name(static_cast<FrameFault>(fault)))}});
   page.add(input.foreign_frames, {{"reason", "other_chamber"}})
       .add(output.rejected_frames, {{"reason", "by_consumer"}});
   page.counter("resent_frames_total", "Output frames that were sent again, by reason.")
       .add(output.resent_lost, {{"reason", "peer_lost"}})
-      .add(output.resent_overdue, {{"reason", "overdue"}});
+      .add(output.resent_overdue, {{"reason", "overdue"}})
+      .add(output.resent_rejected, {{"reason", "rejected"}});
   page.counter("repeated_frames_total", "Input frames that were dropped as repeats.")
       .add(input.repeated_frames);
   page.counter("missing_frames_total", "Sequence numbers that a plain input skipped.")

@@ -55,7 +55,10 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
       Sockets::open(output, link::Role::sender, max_output_frame_bytes, Sockets::OnMismatch::keep_trying);
   outbox_ = link::make_outbox(
       output,
-      {.settled = settled, .delivered = [this](Duration time) { metrics_.stages[deliver].observe(time); }},
+      {.settled = settled,
+       .delivered = [this](Duration time) { metrics_.stages[deliver].observe(time); },
+       // A plain link's producer has let go of its frame, and hears of no rejection.
+       .give_up = input.kind == link::Kind::plain ? link::GiveUp::not_ever : link::GiveUp::when_all_reject},
       *output_);
   if (!settings.tap.endpoints.empty())
     tap_ = std::make_unique<Tap>(for_daemon(settings.tap, "tap", rule->chamber()));
@@ -111,7 +114,7 @@ void Pipeline::count(const FrameBatch& batch, Time now) {
   const FilterStatistics& statistics = batch.statistics;
   metrics_.events.add(statistics.events);
   metrics_.hits.add(statistics.hits);
-  metrics_.kept_hits.add(statistics.kept_hits);
+  metrics_.kept_hits.add(statistics.kept_hits - statistics.spared_hits);
   metrics_.segments.add(statistics.segments);
   metrics_.unknown_wire.add(statistics.unjudged - statistics.lacking_columns);
   metrics_.missing_column.add(statistics.lacking_columns);

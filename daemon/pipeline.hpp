@@ -42,6 +42,10 @@ class Pipeline {
   const Workers& workers() const { return workers_; }
   /// The frames that were taken in and are not yet delivered.
   link::Load pending() const { return inbox_->held(); }
+  /// The results that no consumer has acknowledged, and how many events they are of.
+  std::pair<Bytes, std::uint64_t> undelivered() const {
+    return {outbox_->copy_of_held(), outbox_->held().events};
+  }
   bool saturated() const { return saturated_; }
 
  private:

@@ -24,7 +24,7 @@ void RejectFolder::set_aside(ByteView frame, std::string_view reason) {
   const bool queued =
       writer_.post([this, copy = Bytes(frame.begin(), frame.end()), reason = std::string(reason)] {
         try {
-          write(copy, reason);
+          write(copy, "rejected-", fmt::format("-{}.frame", reason));
           trim();
         } catch (const std::exception& error) {
           log_.write(link::Severity::warning, fmt::format("cannot set a frame aside: {}", error.what()),
@@ -35,12 +35,19 @@ void RejectFolder::set_aside(ByteView frame, std::string_view reason) {
   if (!queued) queued_bytes_ -= frame.size();
 }
 
-void RejectFolder::write(const Bytes& frame, std::string_view reason) {
+std::string RejectFolder::save(Bytes frames, link::Time deadline) {
+  return writer_.call([this, frames = std::move(frames)] { return write(frames, "undelivered-", ".hits"); },
+                      deadline);
+}
+
+std::string RejectFolder::write(ByteView bytes, std::string_view prefix, std::string_view suffix) {
   fs::create_directories(path_);
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  AtomicFile file(path_ / fmt::format("rejected-{}-{}.frame", now.count(), reason));
-  file.write(frame);
+  AtomicFile file(path_ / fmt::format("{}{}{}", prefix, now.count(), suffix));
+  file.write(bytes);
+  file.sync();
   file.commit();
+  return file.path();
 }
 
 /// Goes by what is on the disk, so that the bound holds across restarts.

@@ -19,11 +19,14 @@ class RejectFolder {
   explicit RejectFolder(std::filesystem::path path);
   /// Never waits for the disk: a frame is left out if the disk is far behind.
   void set_aside(ByteView frame, std::string_view reason);
+  /// Writes frames that would else be lost to undelivered-TIME.hits, which is never removed, and returns its
+  /// path. Throws if the file is not on the disk by `deadline`.
+  std::string save(Bytes frames, link::Time deadline);
   /// Waits until the frames so far are written, or until `deadline`.
   void flush(link::Time deadline) { writer_.flush(deadline); }
 
  private:
-  void write(const Bytes& frame, std::string_view reason);
+  std::string write(ByteView bytes, std::string_view prefix, std::string_view suffix);
   void trim();
 
   std::filesystem::path path_;

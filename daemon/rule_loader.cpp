@@ -1,6 +1,7 @@
 #include "rule_loader.hpp"
 
 #include <future>
+#include <thread>
 
 #include "log.hpp"
 #include "mdctrig/io/error.hpp"
@@ -10,10 +11,28 @@
 #include "reload.hpp"
 
 namespace mdctrig::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// On a thread of its own, which is left behind if a file system hangs, so that the next reload can work.
+RuleFiles read_in_time(const Settings& settings) {
+  constexpr auto patience = 10s;
+  std::packaged_task<RuleFiles()> read([settings] { return RuleFiles(settings); });
+  std::future<RuleFiles> files = read.get_future();
+  std::thread(std::move(read)).detach();
+  if (files.wait_for(patience) != std::future_status::ready) {
+    throw Error("{}{}{} could not be read within {} s; does the file system hang?", settings.library,
+                settings.conditions.empty() ? "" : " and ", settings.conditions, patience.count());
+  }
+  return files.get();
+}
+
+}  // namespace
 
 RuleFiles::RuleFiles(const Settings& settings) : library(load_library(settings.library)) {
   if (settings.conditions.empty()) return;
-  conditions_text = read_file(settings.conditions, 16 << 20);
+  conditions_text = read_file(settings.conditions, max_conditions_bytes);
   conditions = parse_conditions(as_text(conditions_text), settings.conditions, library.chamber());
 }
 
@@ -27,26 +46,19 @@ LoadResult RuleLoader::prepare(RuleFiles& files) {
   return {files.started, rule, printable(rule->describe())};
 }
 
-void RuleLoader::store(const RuleFiles& files, LoadResult& result) {
-  const auto keep = std::make_shared<std::packaged_task<void()>>(
-      [this, decision = result.rule->hash(), library = encode_library(result.rule->library()),
-       conditions = files.conditions_text] { store_.keep(decision, library, conditions); });
-  std::future<void> kept = keep->get_future();
-  try {
-    if (!store_thread_.post([keep] { (*keep)(); }) ||
-        kept.wait_for(std::chrono::seconds(5)) != std::future_status::ready)
-      throw Error("the folder's file system does not answer");
-    kept.get();
-  } catch (const std::exception& error) {
-    result.store_failure = printable(error.what());
-  }
+void RuleLoader::store(const RuleFiles& files, LoadResult& result) try {
+  store_thread_.call([this, decision = result.rule->hash(), library = encode_library(result.rule->library()),
+                      conditions = files.conditions_text] { store_.keep(decision, library, conditions); },
+                     link::Clock::now() + 5s);
+} catch (const std::exception& error) {
+  result.store_failure = printable(error.what());
 }
 
 void RuleLoader::reload(const Chamber& chamber, std::function<void(LoadResult)> done) {
   thread_.post([this, &chamber, done = std::move(done)] {
     LoadResult result{.started = link::Clock::now()};
     try {
-      RuleFiles files(settings_);
+      RuleFiles files = read_in_time(settings_);
       const Chamber& found = files.library.chamber();
       if (found.id() != chamber.id() || found.grid_hash() != chamber.grid_hash()) {
         throw Error("{} is for another chamber, {}, and a change of chamber needs a restart",

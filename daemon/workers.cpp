@@ -12,7 +12,7 @@ void check_frames(FrameBatch& batch, std::vector<Frame>& frames) {
   frames.clear();
   batch.tickets.clear();
   for (const FrameBatch::Input& input : batch.inputs) {
-    if (const auto frame = check_frame(input.frame.bytes, max_input_frame_bytes)) {
+    if (const auto frame = check_input_frame(input.frame.bytes)) {
       batch.tickets.push_back(input.ticket);
       frames.push_back(*frame);
     } else {

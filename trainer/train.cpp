@@ -24,7 +24,10 @@ class Training {
  public:
   explicit Training(const Options& options) : options_(options) {
     provenance_["trainer"] = "mdctrig-train " MDCTRIG_VERSION;
-    if (options.inputs.empty()) return;
+    if (options.inputs.empty()) {
+      options.sample.reading.refuse_table_options("a method without input");
+      return;
+    }
     SampleSettings settings = options.sample;
     settings.columns = options.confirm.columns | (conditions_.has_time_window() ? content::tdc : 0);
     sample_ = load_sample(options.inputs, chamber_, settings, options.seed);

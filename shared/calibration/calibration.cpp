@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
+#include "mdctrig/event/seen_events.hpp"
 #include "mdctrig/io/error.hpp"
 
 namespace mdctrig {
@@ -10,47 +13,104 @@ namespace {
 
 /// Fewer events do not show how late the hits of tracks can be.
 constexpr std::uint64_t fewest_timed_events = 100;
-constexpr std::size_t most_times = 8 << 20;
+constexpr std::size_t most_times = 4 << 20;
+
+std::vector<Wire> without(const std::vector<Wire>& wires, const std::vector<Wire>& others) {
+  std::vector<Wire> rest;
+  std::ranges::set_difference(wires, others, std::back_inserter(rest));
+  return rest;
+}
 
 }  // namespace
 
 Calibration::Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window)
     : chamber_(chamber), significance_(significance), with_window_(with_window) {
   std::vector<std::uint64_t> last_event(hits_.size());  // So that two hits on a wire count once.
-  std::vector<std::pair<Wire, std::int32_t>> timed_hits;
+  std::vector<TimedHit> timed_hits;
+  std::uint64_t times = 0;
+  std::uint64_t one_in = 1;
+  SeenEvents seen;
   while (const auto frame = reader.next()) {
-    const bool timed = frame->has(content::tdc) && timed_hits.size() < most_times;
-    timed_events_ += timed ? frame->header.events : 0;
+    const bool timed = frame->has(content::tdc);
     for (std::size_t event = 0; event < frame->header.events; ++event) {
+      if (!seen.add_under_any_name(*frame, event)) {
+        ++repeated_events_;
+        continue;
+      }
       ++events_;
+      // A long sample is thinned evenly, so that its last runs have their say in the window.
+      if (timed_hits.size() >= most_times) {
+        timed_hits = std::ranges::to<std::vector>(timed_hits | std::views::stride(2));
+        one_in *= 2;
+      }
+      timed_events_ += timed ? 1 : 0;
       for (std::size_t i = frame->hit_begin[event]; i < frame->hit_begin[event + 1]; ++i) {
         const Wire wire = frame->wires[i];
         foreign_hits_ += chamber.has(wire) ? 0 : 1;
         hits_[wire] += last_event[wire] != events_ ? 1 : 0;
         last_event[wire] = events_;
-        if (timed) timed_hits.emplace_back(wire, frame->tdc[i]);
+        if (timed && chamber.has(wire) && (times++ & (one_in - 1)) == 0)
+          timed_hits.emplace_back(wire, frame->tdc[i], frame->header.run);
       }
     }
   }
   if (events_ == 0) throw Error("there is no event to calibrate with");
   faulty_ = find_faulty_wires(chamber, hits_, significance);
-
-  std::vector<std::int32_t> times;
-  for (const auto& [wire, tdc] : timed_hits) {
-    if (!std::ranges::binary_search(faulty_.noisy, wire)) times.push_back(tdc);
-  }
-  spectrum_ = TimeSpectrum(std::move(times));
-  if (with_window && timed_events_ >= fewest_timed_events) window_ = find_time_window(spectrum_);
+  study_times(std::move(timed_hits));
 }
 
-std::string Calibration::window_line() const {
-  if (window_) return fmt::format("Time window: tdc from {} to {}.\n", window_->min, window_->max);
-  if (!with_window_) return "";
-  if (timed_events_ == 0) return "No time window: the events have no tdc.\n";
-  if (timed_events_ < fewest_timed_events)
-    return fmt::format("The sample is too small for a time window: it needs {} events.\n",
-                       fewest_timed_events);
-  return "No time window: the tdc spectrum has no clear peak with flat background on both sides.\n";
+void Calibration::study_times(std::vector<TimedHit> hits) {
+  std::erase_if(hits,
+                [&](const TimedHit& hit) { return std::ranges::binary_search(faulty_.noisy, hit.wire); });
+  auto times = std::ranges::to<std::vector>(hits | std::views::transform(&TimedHit::tdc));
+  for (const std::int32_t marker : find_markers(times)) {
+    about_times_ += fmt::format(
+        "A tdc of {} seems to stand for no time, and is left out. A window drops such hits.\n", marker);
+    std::erase(times, marker);
+    std::erase_if(hits, [&](const TimedHit& hit) { return hit.tdc == marker; });
+  }
+  spectrum_ = TimeSpectrum(std::move(times));
+  if (!with_window_) return;
+
+  std::string why_none;
+  if (timed_events_ == 0)
+    why_none = "the events have no tdc";
+  else if (timed_events_ < fewest_timed_events)
+    why_none =
+        fmt::format("the sample is too small for a time window, which needs {} events", fewest_timed_events);
+  else if (window_ = find_time_window(spectrum_); !window_)
+    why_none = "the tdc spectrum has no clear peak with flat background on both sides";
+  else
+    why_none = cover_every_part(hits);
+  if (!why_none.empty()) window_.reset();
+  about_times_ += window_ ? fmt::format("Time window: tdc from {} to {}.\n", window_->min, window_->max)
+                          : fmt::format("No time window: {}.\n", why_none);
+}
+
+std::string Calibration::cover_every_part(std::span<const TimedHit> hits) {
+  std::int64_t earliest = 0;
+  std::int64_t latest = 0;
+  const std::array<std::pair<const char*, std::function<std::int64_t(const TimedHit&)>>, 3> divisions{
+      {{"run", &TimedHit::run},
+       {"superlayer", [&](const TimedHit& hit) { return chamber_.layers()[layer_of(hit.wire)].superlayer; }},
+       {"layer", [](const TimedHit& hit) { return layer_of(hit.wire); }}}};
+  for (const auto& [noun, part_of] : divisions) {
+    std::map<std::int64_t, std::vector<std::int32_t>> parts;
+    for (const TimedHit& hit : hits) parts[part_of(hit)].push_back(hit.tdc);
+    for (auto& [part, times] : parts) {
+      std::ranges::sort(times);
+      const std::int64_t shift = shift_of_peak(times, *window_);
+      if (2 * std::abs(shift) > window_->core_width)
+        return fmt::format(
+            "{} {} has its peak {} counts {} than the sample as a whole; give all the same zero of time",
+            noun, part, std::abs(shift), shift > 0 ? "higher" : "lower");
+      earliest = std::min(earliest, shift);
+      latest = std::max(latest, shift);
+    }
+  }
+  window_->cover(earliest);
+  window_->cover(latest);
+  return {};
 }
 
 std::string Calibration::summary() const {
@@ -69,11 +129,22 @@ std::string Calibration::summary() const {
         layers, faulty_.starved_layers[0]);
   }
   if (foreign_hits_ > 0) text += fmt::format("{} hits are on wires that the chamber lacks.\n", foreign_hits_);
-  return text + window_line();
+  if (repeated_events_ > 0)
+    text += fmt::format("{} more events repeat those, and are left out.\n", repeated_events_);
+  return text + about_times_;
 }
 
-Conditions Calibration::conditions() const {
-  Conditions conditions{.noisy = faulty_.noisy, .dead = faulty_.dead};
+Conditions Calibration::update(const Conditions& before) const {
+  const auto merged = [&](const std::vector<Wire>& known, const std::vector<Wire>& found,
+                          const std::vector<Wire>& opposite) {
+    const std::vector<Wire> unrefuted = without(without(known, faulty_.healthy), opposite);
+    std::vector<Wire> wires;
+    std::ranges::set_union(unrefuted, found, std::back_inserter(wires));
+    return wires;
+  };
+  Conditions conditions = before;
+  conditions.noisy = merged(before.noisy, faulty_.noisy, faulty_.dead);
+  conditions.dead = merged(before.dead, faulty_.dead, faulty_.noisy);
   if (window_) {
     conditions.tdc_min = window_->min;
     conditions.tdc_max = window_->max;
@@ -131,6 +202,23 @@ plot::Page Calibration::to_page(const std::string& sample_name) const {
   plot::Page page{.title = "Calibration from " + sample_name, .text = summary(), .plots = {occupancy_plot()}};
   if (!spectrum_.counts.empty()) page.plots.push_back(spectrum_plot());
   return page;
+}
+
+std::string describe_changes(const Conditions& before, const Conditions& after) {
+  std::string text;
+  for (const auto& [name, wires] :
+       {std::pair("noisy", &Conditions::noisy), std::pair("dead", &Conditions::dead)}) {
+    const std::size_t removed = without(before.*wires, after.*wires).size();
+    text += fmt::format("  {} wires: {} kept, {} added, {} removed\n", name, (before.*wires).size() - removed,
+                        without(after.*wires, before.*wires).size(), removed);
+  }
+  if (after.has_time_window()) {
+    const bool same = before.tdc_min == after.tdc_min && before.tdc_max == after.tdc_max;
+    text += fmt::format("  time window: {}\n", same                       ? "kept"
+                                               : before.has_time_window() ? "replaced"
+                                                                          : "added");
+  }
+  return text + (after.prescale != 0 ? "  prescale: kept\n" : "");
 }
 
 }  // namespace mdctrig

@@ -13,17 +13,26 @@ namespace mdctrig {
 
 class Calibration {
  public:
-  /// Reads all the events, in constant memory. Throws if there is none.
+  /// Reads all the events, of which a repeated one counts once. Throws if there is none.
   Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window);
 
   /// What was found and what could not be, a line each.
   std::string summary() const;
-  Conditions conditions() const;
+  /// The conditions that were known `before`, but for what the sample shows to be otherwise.
+  Conditions update(const Conditions& before) const;
   /// The wire occupancy and the `tdc` spectrum.
   plot::Page to_page(const std::string& sample_name) const;
 
  private:
-  std::string window_line() const;
+  struct TimedHit {
+    Wire wire;
+    std::int32_t tdc;
+    std::int64_t run;
+  };
+
+  void study_times(std::vector<TimedHit> hits);
+  /// Widens the window to hold for each layer, superlayer and run. If one is too far off, says which instead.
+  std::string cover_every_part(std::span<const TimedHit> hits);
   plot::Plot occupancy_plot() const;
   plot::Plot spectrum_plot() const;
 
@@ -31,12 +40,17 @@ class Calibration {
   double significance_;
   bool with_window_;
   std::uint64_t events_ = 0;
+  std::uint64_t repeated_events_ = 0;
   std::uint64_t timed_events_ = 0;
   std::uint64_t foreign_hits_ = 0;
   std::vector<std::uint64_t> hits_ = std::vector<std::uint64_t>(max_layers * max_wires);  ///< By wire.
   FaultyWires faulty_;
   TimeSpectrum spectrum_{{}};
   std::optional<TimeWindow> window_;
+  std::string about_times_;  ///< For the summary.
 };
+
+/// Says how conditions have changed, a line for each kind.
+std::string describe_changes(const Conditions& before, const Conditions& after);
 
 }  // namespace mdctrig

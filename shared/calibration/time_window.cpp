@@ -39,6 +39,13 @@ Bins peak_above(std::span<const double> counts, double level) {
   return best;
 }
 
+std::int32_t clamped(std::int64_t time) {
+  return static_cast<std::int32_t>(std::clamp<std::int64_t>(time, INT32_MIN, INT32_MAX));
+}
+
+/// Hits come in clusters, so their number varies this many times as much as Poisson's law has it.
+constexpr double clustering = 5;
+
 }  // namespace
 
 TimeSpectrum::TimeSpectrum(std::vector<std::int32_t> times) {
@@ -80,9 +87,8 @@ std::optional<TimeWindow> find_time_window(const TimeSpectrum& spectrum) {
   const auto [low, high] = std::minmax(before, after);
   if (high > 1.3 * low) return std::nullopt;
 
-  // Hits come in clusters, so their number varies several times as much as Poisson's law has it.
   const double excess = mean_of(counts, core) - high;
-  const double deviation = std::sqrt(5 * high / static_cast<double>(core.size()));
+  const double deviation = std::sqrt(clustering * high / static_cast<double>(core.size()));
   if (excess < 0.1 * high || excess < 10 * deviation) return std::nullopt;
 
   // Early hits mask later ones, so each side has its own height. The margin is for the tails that the
@@ -90,11 +96,52 @@ std::optional<TimeWindow> find_time_window(const TimeSpectrum& spectrum) {
   const Bins peak{peak_above(counts, before + 0.03 * excess).begin,
                   peak_above(counts, after + 0.03 * excess).end};
   const std::ptrdiff_t margin = (peak.size() + 9) / 10;
-  const auto clamped = [](std::int64_t time) {
-    return static_cast<std::int32_t>(std::clamp<std::int64_t>(time, INT32_MIN, INT32_MAX));
-  };
   return TimeWindow{clamped(spectrum.edge(peak.begin - margin)),
-                    clamped(spectrum.edge(peak.end + margin) - 1)};
+                    clamped(spectrum.edge(peak.end + margin) - 1), spectrum.edge(core.begin),
+                    core.size() * spectrum.width};
+}
+
+void TimeWindow::cover(std::int64_t shift) {
+  std::int32_t& end = shift < 0 ? min : max;
+  end = clamped(end + shift);
+}
+
+std::int64_t shift_of_peak(std::span<const std::int32_t> times, const TimeWindow& window) {
+  const auto count = [&](std::int64_t from, std::int64_t to) {
+    return static_cast<double>(std::ranges::lower_bound(times, to) - std::ranges::lower_bound(times, from));
+  };
+  const std::int64_t width = window.core_width;
+  std::int64_t densest = window.core_start;
+  std::ptrdiff_t most = 0;
+  for (auto first = times.begin(), last = first; first != times.end(); ++first) {
+    while (last != times.end() && *last < *first + width) ++last;
+    if (last - first <= most) continue;
+    most = last - first;
+    densest = *first;
+  }
+  // What the two intervals share says nothing about which is the denser.
+  const auto [early, late] = std::minmax(densest, window.core_start);
+  const double early_only = count(early, std::min(early + width, late));
+  const double late_only = count(std::max(early + width, late), late + width);
+  const bool beyond_chance =
+      std::abs(early_only - late_only) > 4 * std::sqrt(clustering * (early_only + late_only));
+  return beyond_chance ? densest - window.core_start : 0;
+}
+
+std::vector<std::int32_t> find_markers(std::span<const std::int32_t> times) {
+  if (times.empty()) return {};
+  const auto [lowest, highest] = std::ranges::minmax(times);
+  std::vector<std::int32_t> inner;
+  std::ranges::copy_if(times, std::back_inserter(inner),
+                       [&](auto time) { return time != lowest && time != highest; });
+  if (inner.size() < 100) return {};
+  const auto [next_lowest, next_highest] = std::ranges::minmax(inner);
+  const TimeSpectrum others(std::move(inner));
+  const std::int64_t far = others.width * std::ssize(others.counts) / 4;
+  std::vector<std::int32_t> markers;
+  if (lowest < next_lowest - far && std::ranges::count(times, lowest) > 1) markers.push_back(lowest);
+  if (highest > next_highest + far && std::ranges::count(times, highest) > 1) markers.push_back(highest);
+  return markers;
 }
 
 }  // namespace mdctrig

@@ -26,9 +26,17 @@ struct Conditions {
   std::vector<Mask> dead_cells_by_window(const Chamber& chamber) const;
   /// Depends on nothing but its arguments, so that a replay agrees.
   bool passes_through(std::int64_t run, std::uint64_t event) const;
+  /// For figures and pictures, which are to show what the chain decides on every event.
+  Conditions without_prescale() const {
+    Conditions all_filtered = *this;
+    all_filtered.prescale = 0;
+    return all_filtered;
+  }
   std::uint64_t hash() const;
   std::string describe() const;
 };
+
+inline constexpr std::size_t max_conditions_bytes = 16 << 20;
 
 /// Reads a conditions table. An empty path means none.
 Conditions load_conditions(const std::string& path, const Chamber& chamber);
@@ -36,5 +44,9 @@ Conditions load_conditions(const std::string& path, const Chamber& chamber);
 Conditions parse_conditions(std::string_view text, const std::string& name, const Chamber& chamber);
 /// A table that loads as these conditions.
 std::string conditions_csv(const Conditions& conditions);
+/// Changes a table so that it loads as `wanted`. Its comments, its other columns and the rows that still hold
+/// stay as they are written.
+std::string edit_conditions(std::string_view text, const std::string& name, const Chamber& chamber,
+                            const Conditions& wanted);
 
 }  // namespace mdctrig

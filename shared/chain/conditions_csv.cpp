@@ -1,9 +1,13 @@
+#include <fmt/format.h>
+
 #include <map>
+#include <ranges>
 #include <regex>
 #include <set>
 
 #include "mdctrig/chain/conditions.hpp"
 #include "mdctrig/io/csv.hpp"
+#include "mdctrig/io/text.hpp"
 
 namespace mdctrig {
 namespace {
@@ -83,6 +87,48 @@ class ConditionRows {
   std::set<const void*> settings_;
 };
 
+using Cells = std::array<std::string, 4>;  // By column.
+
+std::vector<Cells> rows_of(const Conditions& conditions) {
+  std::vector<Cells> rows;
+  const auto follows = [](Wire a, Wire b) { return b == a + 1 && layer_of(a) == layer_of(b); };
+  for (const auto& [name, wires] :
+       {std::pair("noisy", &conditions.noisy), std::pair("dead", &conditions.dead)})
+    for (const auto range : *wires | std::views::chunk_by(follows))
+      rows.push_back({name, std::to_string(layer_of(range.front())),
+                      range.size() == 1
+                          ? std::to_string(number_of(range.front()))
+                          : fmt::format("{}..{}", number_of(range.front()), number_of(range.back()))});
+  const Conditions none;
+  if (conditions.tdc_min != none.tdc_min)
+    rows.push_back({"tdc_min", "", "", std::to_string(conditions.tdc_min)});
+  if (conditions.tdc_max != none.tdc_max)
+    rows.push_back({"tdc_max", "", "", std::to_string(conditions.tdc_max)});
+  if (conditions.prescale != none.prescale)
+    rows.push_back({"prescale", "", "", std::to_string(conditions.prescale)});
+  return rows;
+}
+
+/// What `all` says and `known` does not.
+Conditions beyond(const Conditions& all, const Conditions& known) {
+  Conditions rest;
+  std::ranges::set_difference(all.noisy, known.noisy, std::back_inserter(rest.noisy));
+  std::ranges::set_difference(all.dead, known.dead, std::back_inserter(rest.dead));
+  if (all.tdc_min != known.tdc_min) rest.tdc_min = all.tdc_min;
+  if (all.tdc_max != known.tdc_max) rest.tdc_max = all.tdc_max;
+  if (all.prescale != known.prescale) rest.prescale = all.prescale;
+  return rest;
+}
+
+/// Takes a row's lines off `text`, with their endings. A cell in quotation marks can hold several.
+std::string_view take_lines(std::string_view& text, bool as_row) {
+  const char* const start = text.data();
+  do {
+    take_line(text);
+  } while (as_row && !text.empty() && std::count(start, text.data(), '"') % 2 != 0);
+  return {start, text.data()};
+}
+
 }  // namespace
 
 Conditions load_conditions(const std::string& path, const Chamber& chamber) {
@@ -99,18 +145,39 @@ Conditions parse_conditions(std::string_view text, const std::string& name, cons
 
 std::string conditions_csv(const Conditions& conditions) {
   std::string text = "condition,layer,wire,value\n";
-  for (const auto& [name, wires] :
-       {std::pair("noisy", &conditions.noisy), std::pair("dead", &conditions.dead)})
-    for (auto first = wires->begin(), last = first; first != wires->end(); first = ++last) {
-      while (last + 1 != wires->end() && last[1] == *last + 1 && layer_of(last[1]) == layer_of(*last)) ++last;
-      text += fmt::format("{},{},{}{},\n", name, layer_of(*first), number_of(*first),
-                          first == last ? "" : fmt::format("..{}", number_of(*last)));
-    }
-  const Conditions none;
-  if (conditions.tdc_min != none.tdc_min) text += fmt::format("tdc_min,,,{}\n", conditions.tdc_min);
-  if (conditions.tdc_max != none.tdc_max) text += fmt::format("tdc_max,,,{}\n", conditions.tdc_max);
-  if (conditions.prescale != none.prescale) text += fmt::format("prescale,,,{}\n", conditions.prescale);
+  for (const Cells& cells : rows_of(conditions)) text += fmt::format("{}\n", fmt::join(cells, ","));
   return text;
+}
+
+std::string edit_conditions(std::string_view text, const std::string& name, const Chamber& chamber,
+                            const Conditions& wanted) {
+  ConditionRows kept(chamber);
+  std::map<std::size_t, bool> holds;  // By the line that a row starts on.
+  CsvShape shape = parse_csv(text, name, columns, [&](const TableRow& row) {
+    ConditionRows alone(chamber);
+    alone(row);
+    if ((holds[row.line()] = beyond(std::move(alone).finish(name), wanted) == Conditions())) kept(row);
+  });
+
+  std::string edited;
+  const std::string_view ending = text.contains("\r\n") ? "\r\n" : "\n";
+  for (std::size_t line = 1; !text.empty();) {
+    const auto row = holds.find(line);
+    std::string_view lines = take_lines(text, row != holds.end());
+    if (row == holds.end() || row->second) edited += lines;
+    for (; !lines.empty(); ++line) take_line(lines);
+  }
+  for (const Cells& cells : rows_of(beyond(wanted, std::move(kept).finish(name)))) {
+    std::vector<std::string_view> placed(shape.width);
+    for (const auto& [cell, place, column] : std::views::zip(cells, shape.places, columns)) {
+      if (cell.empty()) continue;
+      if (!place) throw Error("{} has no column {}, which its new rows need; add one", name, column.name);
+      placed[*place] = cell;
+    }
+    if (!ends_line(edited.back())) edited += ending;
+    edited += fmt::format("{}{}", fmt::join(placed, std::string_view(&shape.separator, 1)), ending);
+  }
+  return edited;
 }
 
 }  // namespace mdctrig

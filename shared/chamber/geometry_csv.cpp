@@ -37,8 +37,8 @@ std::map<int, Layer> read_layers(const std::string& path, int first) {
             {"radius_mm"},
             {"phi0_rad"},
             {"stereo_rad"},
-            {"z_min_mm", false},
-            {"z_max_mm", false}},
+            {.name = "z_min_mm", .required = false, .refuses_near_name = true},
+            {.name = "z_max_mm", .required = false, .refuses_near_name = true}},
            add);
   return layers;
 }

@@ -36,6 +36,7 @@ Counter::Windows::Windows(const Backend& backend, const Rule& whole)
 Counter::Counter(const Backend& backend, const Rule& rule, const EvaluationSettings& settings,
                  const Layout& layout)
     : chamber_(rule.chamber()),
+      conditions_(rule.conditions()),
       settings_(settings),
       layout_(layout),
       tally_(layout.size),
@@ -53,16 +54,17 @@ void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlac
   }
   for (std::size_t event = 0; event < in.header.events; ++event) {
     counts_ = tally_.of_draw(places[event].draw);
-    whole_ = (out.flags[event] & flag::whole) != 0;
+    const bool judged = (out.flags[event] & flag::unjudged) == 0;
+    whole_ = !judged || conditions_.passes_through(in.header.run, in.numbers[event]);
     counts_[layout_.events] += 1;
     counts_[layout_.labelled_events] += labelled_ ? 1 : 0;
     counts_[layout_.whole_events] += whole_ ? 1 : 0;
     count_bytes(in, out, event, bare, with_segments);
-    count_hits(in, out, event);
-    if (!whole_ && in.has(content::pt_mev) && places[event].index < crossing_events)
-      count_crossings(in, out, event);
-    if (windows_) count_templates(in, out, event);
     if (settings_.clusters) count_clusters(in, event);
+    if (!judged) continue;
+    count_hits(in, out, event);
+    if (in.has(content::pt_mev) && places[event].index < crossing_events) count_crossings(in, out, event);
+    if (windows_) count_templates(in, out, event);
   }
 }
 
@@ -82,7 +84,7 @@ void Counter::add(const Layout::Tracks& counters, std::uint64_t hits, std::uint6
 
 void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event, const Size& bare,
                           const Size& with_segments) {
-  const std::size_t kept = out.wires_of(event).size();
+  const std::size_t kept = (whole_ ? in : out).wires_of(event).size();
   const std::size_t segments = out.segment_begin[event + 1] - out.segment_begin[event];
   const auto bytes_out = [&](Forward forward) -> auto& {
     return counts_[layout_.bytes_out[std::to_underlying(forward)]];
@@ -140,7 +142,7 @@ void Counter::count_templates(const Frame& in, const Frame& out, std::size_t eve
   Attribution& attribution = windows_->attribution;
   attribution.examine(in, view_frame(windows_->output), event);
   for (const std::uint16_t t : attribution.firings()) counts_[layout_.templates[t].firings] += 1;
-  for (std::size_t i = out.hit_begin[event]; !whole_ && i < out.hit_begin[event + 1]; ++i) {
+  for (std::size_t i = out.hit_begin[event]; i < out.hit_begin[event + 1]; ++i) {
     if (const auto t = attribution.sole_keeper(out.wires[i]))
       add(layout_.templates[*t].sole, 1, labelled_ && out.track[i] != 0 ? 1 : 0);
   }

@@ -20,7 +20,7 @@ class Counter {
  public:
   Counter(const Backend& backend, const Rule& rule, const EvaluationSettings& settings, const Layout& layout);
 
-  /// `out` has both hits and segments.
+  /// `out` has both hits and segments, and was decided without the prescale.
   void count(const Frame& in, const Frame& out, std::span<const EventPlace> places);
   const Tally& tally() const { return tally_; }
 
@@ -55,6 +55,7 @@ class Counter {
   void count_clusters(const Frame& in, std::size_t event);
 
   const Chamber& chamber_;
+  const Conditions& conditions_;
   const EvaluationSettings& settings_;
   const Layout& layout_;
   Tally tally_;

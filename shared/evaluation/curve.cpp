@@ -26,21 +26,27 @@ class Trials {
 
   /// On about the first `events`. A figure is NaN without hits to give it.
   CurvePoint at(std::int32_t threshold, std::uint64_t events = curve_events) {
-    const Rule rule(backend_, rule_.library().with_threshold(threshold), rule_.conditions());
+    const Rule rule(backend_, rule_.library().with_threshold(threshold),
+                    rule_.conditions().without_prescale());
     Count signal;
     Count background;
-    const auto tally = [&](const Frame& frame, double Count::* side) {
-      const auto noise = static_cast<double>(std::ranges::count(frame.track, 0));
+    const auto tally = [&](const Frame& frame, std::size_t event, double Count::* side) {
+      const auto tracks = frame.track.subspan(frame.hit_begin[event], frame.wires_of(event).size());
+      const auto noise = static_cast<double>(std::ranges::count(tracks, 0));
       background.*side += noise;
-      signal.*side += frame.header.hits - noise;
+      signal.*side += tracks.size() - noise;
     };
     std::uint64_t done = 0;
     for (auto bytes = frames_.begin(); bytes != frames_.end() && done < events; ++bytes) {
       const Frame in = view_frame(*bytes);
       output_.clear();
       done += filter_.run(rule, {&in, 1}, output_).events;
-      tally(in, &Count::hits);
-      tally(view_frame(output_), &Count::kept);
+      const Frame out = view_frame(output_);
+      for (std::size_t event = 0; event < in.header.events; ++event) {
+        if ((out.flags[event] & flag::unjudged) != 0) continue;
+        tally(in, event, &Count::hits);
+        tally(out, event, &Count::kept);
+      }
     }
     return {threshold, signal.kept / signal.hits, background.lost() / background.hits};
   }

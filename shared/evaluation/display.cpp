@@ -180,8 +180,8 @@ std::string title(const EventFates& fates) {
   return fmt::format("Run {}, event {}: {}{}", out.header.run, out.numbers[0], hits,
                      (out.flags[0] & flag::unjudged) != 0
                          ? " (unjudged: the chamber lacks a wire, or the event a column)"
-                     : (out.flags[0] & flag::passthrough) != 0 ? " (by the prescale)"
-                                                               : "");
+                     : fates.passes_through ? " (the prescale passes all)"
+                                            : "");
 }
 
 /// On two lines, if it is long and has a semicolon to break at.

@@ -141,7 +141,8 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
     places.erase(places.begin(), places.begin() + in.header.events);
   };
   const FrameVisitors visitors{.on_reading = place_events, .in_parallel = count};
-  if (filter_file(path, backend, rule, settings.threads, visitors, settings.reading).events == 0)
+  const Rule on_every_event(backend, rule.library(), rule.conditions().without_prescale());
+  if (filter_file(path, backend, on_every_event, settings.threads, visitors, settings.reading).events == 0)
     throw Error("{}: there is no event to evaluate", path);
 
   Tally tally(layout.size);

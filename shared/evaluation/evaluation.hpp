@@ -66,7 +66,7 @@ struct ClusterFigures {
 struct Evaluation {
   std::uint64_t events;
   std::uint64_t labelled_events;  ///< Signal and background are counted in these alone.
-  std::uint64_t whole_events;     ///< Went on unfiltered. Their hits count as kept.
+  std::uint64_t whole_events;     ///< Would go on unfiltered, which only the bytes show.
   std::uint64_t
       repeated_events;  ///< Have the recorded background of an earlier one, and count with it in errors.
   HitFigures total;

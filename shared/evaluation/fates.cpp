@@ -43,10 +43,14 @@ Library keep_all(const Chamber& chamber) {
 
 std::size_t EventFates::count(Fate fate) const { return std::ranges::count(hits, fate, &Hit::fate); }
 
-EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event) {
+EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event, bool as_daemon) {
   EventFates fates = all_kept(event);
+  fates.passes_through = rule.conditions().passes_through(event.header.run, event.numbers[0]);
+  const Conditions conditions = rule.conditions().without_prescale();
   Filter filter(backend, rule.chamber());
-  refuse_unsuited(rule, filter.run(rule, {&event, 1}, fates.output), "the event");
+  const FilterStatistics statistics =
+      filter.run(Rule(backend, rule.library(), conditions), {&event, 1}, fates.output);
+  if (!as_daemon) refuse_unsuited(rule, statistics, "the event");
   if ((view_frame(fates.output).flags[0] & flag::whole) != 0) return fates;
 
   const Bytes numbered = with_numbered_hits(event);
@@ -56,7 +60,7 @@ EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& e
        {std::pair{keep_all(rule.chamber()), Fate::templates},
         std::pair{rule.library().without_network(), Fate::network}, std::pair{rule.library(), Fate::kept}}) {
     Bytes output;
-    filter.run(Rule(backend, library, rule.conditions()), {&in, 1}, output);
+    filter.run(Rule(backend, library, conditions), {&in, 1}, output);
     for (const std::int32_t index : view_frame(output).track) fates.hits[index].fate = fate_if_passed;
   }
   return fates;

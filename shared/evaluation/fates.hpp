@@ -19,14 +19,16 @@ struct EventFates {
   };
   std::vector<Hit> hits;
   bool labelled = false;
-  bool recorded = false;  ///< Read from the trigger's output, which knows nothing of dropped hits.
-  Bytes output;           ///< A frame of this one event.
+  bool recorded = false;        ///< Read from the trigger's output, which knows nothing of dropped hits.
+  bool passes_through = false;  ///< The prescale sends all its hits on, whatever their fates.
+  Bytes output;                 ///< A frame of this one event.
 
   std::size_t count(Fate fate) const;
 };
 
-/// Runs the chain on a frame of one event, and again without its later stages to see where hits went.
-EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event);
+/// Runs the chain on a frame of one event, and again without its later stages to see where hits went. Unless
+/// `as_daemon`, it throws as `refuse_unsuited` does.
+EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event, bool as_daemon);
 /// Reads a frame of one event of the trigger's output. Where it has segments only, the hits are theirs.
 EventFates recorded_fates(const Chamber& chamber, const Frame& event);
 

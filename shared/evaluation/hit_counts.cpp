@@ -1,9 +1,10 @@
 // A pass over the hits for each count. With vectors, that beats adding each hit to its counters: neighbours
-// mostly share those, and would wait for each other. Past some hundred tracks an event, it is slower.
+// mostly share those, and would wait for each other. An event with many tracks is sorted instead.
 #include "mdctrig/evaluation/hit_counts.hpp"
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 #include "mdctrig/io/vector_targets.hpp"
@@ -79,6 +80,25 @@ HWY_INLINE std::size_t first_hit(const Aligned<std::uint32_t>& tracks, std::uint
       return i + lane;
 }
 
+/// Fills `counts.tracks` in a time that does not grow with their number.
+void count_many_tracks(std::size_t first_hit, HitCounts& counts) {
+  // A hit's track above its place among the input's hits. The output's hits come after those, with all bits
+  // set.
+  std::vector<std::uint64_t> hits;
+  for (const auto [place, track] : std::views::enumerate(counts.in_columns.tracks))
+    if (track != 0) hits.push_back(std::uint64_t{track} << 32 | place);
+  for (const std::uint32_t track : counts.out_columns.tracks)
+    if (track != 0) hits.push_back(std::uint64_t{track} << 32 | UINT32_MAX);
+  std::ranges::sort(hits);
+
+  counts.tracks.clear();
+  for (std::uint64_t track = 0; const std::uint64_t hit : hits) {
+    const auto place = static_cast<std::uint32_t>(hit);
+    if (std::exchange(track, hit >> 32) != hit >> 32) counts.tracks.push_back({first_hit + place, {}});
+    ++(place == UINT32_MAX ? counts.tracks.back().hits.out : counts.tracks.back().hits.in);
+  }
+}
+
 void count_hits(const Chamber& chamber, const Frame& in_frame, const Frame& out_frame, std::size_t event,
                 HitCounts& counts) {
   lay_out(in_frame, event, counts.in_columns);
@@ -87,9 +107,12 @@ void count_hits(const Chamber& chamber, const Frame& in_frame, const Frame& out_
   const HitCounts::Columns& out = counts.out_columns;
 
   counts.tracks.clear();
-  for (std::uint32_t track = 0; (track = next_track(in.tracks, track)) != 0;)
+  constexpr std::size_t most_passes = 128;
+  std::uint32_t track = 0;
+  while ((track = next_track(in.tracks, track)) != 0 && counts.tracks.size() < most_passes)
     counts.tracks.push_back({in_frame.hit_begin[event] + first_hit(in.tracks, track),
                              {count_track(in.tracks, track), count_track(out.tracks, track)}});
+  if (track != 0) count_many_tracks(in_frame.hit_begin[event], counts);
 
   HitCounts::InSuperlayer inside{};
   for (std::size_t index = 0; const Superlayer& superlayer : chamber.superlayers()) {

@@ -98,7 +98,8 @@ std::string sample_lines(const Report& report) {
   if (!report.conditions.empty()) lines += "\nConditions: " + report.conditions;
   if (result.whole_events > 0)
     lines += fmt::format(
-        "\n{} events went on whole (prescale, or a wire that the chamber lacks) and count as kept.",
+        "\n{} events went on whole (prescale, or a wire that the chamber lacks): that counts in the bytes "
+        "alone.",
         result.whole_events);
   if (result.repeated_events > 0)
     lines +=

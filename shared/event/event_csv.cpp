@@ -16,7 +16,7 @@ template <class Cells>
 void append_rows(const Frame& frame, std::size_t event, std::span<const std::uint32_t> begin,
                  std::string& text, Cells cells) {
   constexpr std::size_t widest_cell = 25;  // "-1.7976931348623157e+308,"
-  std::array<char, (6 + hit_column_infos.size()) * widest_cell> row;
+  std::array<char, (7 + hit_column_infos.size()) * widest_cell> row;
   char* const start =
       fmt::format_to(row.data(), FMT_COMPILE("{},{},"), frame.header.run, frame.numbers[event]);
   for (std::size_t index = begin[event]; index < begin[event + 1]; ++index) {
@@ -32,22 +32,32 @@ std::string describe_columns(std::uint16_t columns) {
 
 }  // namespace
 
-std::string hit_csv_header(std::uint16_t content) {
-  const std::string names = hit_column_names(content, ",");
-  return fmt::format("run,event,layer,wire,{}{}flags\n", names, names.empty() ? "" : ",");
+std::string HitCsvColumns::header() const {
+  const std::string names = hit_column_names(hit_columns, ",");
+  return fmt::format("run,event,layer,wire,{}{}flags{}\n", names, names.empty() ? "" : ",",
+                     decision ? ",decision" : "");
 }
 
-std::optional<std::uint16_t> content_of_hit_csv(std::string_view header) {
-  std::uint16_t content = 0;
+std::optional<HitCsvColumns> HitCsvColumns::of(std::string_view header) {
+  HitCsvColumns columns{.decision = header.contains(",decision")};
   for (const HitColumnInfo& column : hit_column_infos)
-    if (header.find(fmt::format(",{},", column.name)) != std::string_view::npos) content |= column.bit;
-  return header == hit_csv_header(content) ? std::optional(content) : std::nullopt;
+    if (header.contains(fmt::format(",{},", column.name))) columns.hit_columns |= column.bit;
+  return header == columns.header() ? std::optional(columns) : std::nullopt;
 }
 
-std::string objection_to_hit_rows(const Frame& frame, std::uint16_t columns) {
-  if (const std::uint16_t own = frame.header.content & content::hit_columns; own != columns)
+std::string objection_to_hits_alone(const Frame& frame) {
+  if (!frame.has(content::hits_omitted) || !frame.is_filtered()) return {};
+  return "the events have segments only, which need --segments or a .hits file";
+}
+
+std::string objection_to_hit_rows(const Frame& frame, HitCsvColumns columns) {
+  if (const std::uint16_t own = HitCsvColumns::of(frame).hit_columns; own != columns.hit_columns)
     return fmt::format("the events differ in their columns ({} after {}), which only .hits can hold",
-                       describe_columns(own), describe_columns(columns));
+                       describe_columns(own), describe_columns(columns.hit_columns));
+  if (frame.is_filtered() && !columns.decision)
+    return "the trigger's output would pass for raw events after rows without a decision column; write a new "
+           "CSV, "
+           "or .hits";
   std::uint16_t unreadable = 0;
   for_each_hit_column(
       [&]<class T>(auto bit, std::span<const T> values) {
@@ -66,7 +76,10 @@ std::string objection_to_repeat(const Frame& frame, std::size_t event) {
       frame.numbers[event], frame.header.run);
 }
 
-void append_hit_rows(const Frame& frame, std::size_t event, std::string& text) {
+void append_hit_rows(const Frame& frame, std::size_t event, HitCsvColumns columns, std::string& text) {
+  std::string ending = std::to_string(frame.flags[event]);
+  // In hexadecimal, which spreadsheets and pandas keep as text and so never round.
+  if (columns.decision) ending += fmt::format(",0x{:016x}", frame.header.decision);
   append_rows(frame, event, frame.hit_begin, text, [&](std::size_t hit, char* to) {
     to = fmt::format_to(to, FMT_COMPILE("{},{},"), layer_of(frame.wires[hit]), number_of(frame.wires[hit]));
     for_each_hit_column(
@@ -74,12 +87,8 @@ void append_hit_rows(const Frame& frame, std::size_t event, std::string& text) {
           if (frame.has(bit)) to = fmt::format_to(to, FMT_COMPILE("{},"), column[hit]);
         },
         frame);
-    return fmt::format_to(to, FMT_COMPILE("{}"), frame.flags[event]);
+    return std::ranges::copy(ending, to).out;
   });
-}
-
-void append_hit_rows(const Frame& frame, std::string& text) {
-  for (std::size_t event = 0; event < frame.header.events; ++event) append_hit_rows(frame, event, text);
 }
 
 void require_segment_csv(const std::string& path) {

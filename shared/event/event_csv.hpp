@@ -9,17 +9,29 @@
 
 namespace mdctrig {
 
-/// The first line of a hit CSV for frames with this content.
-std::string hit_csv_header(std::uint16_t content);
-/// The content that gives this first line, if any does.
-std::optional<std::uint16_t> content_of_hit_csv(std::string_view header);
-/// Why this frame's rows would not read back from a CSV with these hit columns. Empty if they would, as long
-/// as no other event there has the same run and number.
-std::string objection_to_hit_rows(const Frame& frame, std::uint16_t columns);
+/// The optional columns of a hit CSV.
+struct HitCsvColumns {
+  /// Those of a CSV that starts with this frame.
+  static HitCsvColumns of(const Frame& frame) {
+    return {static_cast<std::uint16_t>(frame.header.content & content::hit_columns),
+            frame.header.decision != 0};
+  }
+  /// Those that give this first line, if any do.
+  static std::optional<HitCsvColumns> of(std::string_view header);
+  std::string header() const;
+
+  std::uint16_t hit_columns = 0;  ///< As content bits.
+  bool decision = false;          ///< The column that marks rows as the trigger's output.
+};
+
+/// Why this frame's rows would not read back from a CSV with these columns. Empty if they would, as long as
+/// no other event there has the same run and number.
+std::string objection_to_hit_rows(const Frame& frame, HitCsvColumns columns);
+/// Why a hit CSV, with no segment CSV beside it, would lose what this frame carries. Empty if it would not.
+std::string objection_to_hits_alone(const Frame& frame);
 /// Why an event whose run and number a CSV has already cannot be added.
 std::string objection_to_repeat(const Frame& frame, std::size_t event);
-void append_hit_rows(const Frame& frame, std::size_t event, std::string& text);
-void append_hit_rows(const Frame& frame, std::string& text);
+void append_hit_rows(const Frame& frame, std::size_t event, HitCsvColumns columns, std::string& text);
 
 /// Throws unless `path` ends in .csv.
 void require_segment_csv(const std::string& path);

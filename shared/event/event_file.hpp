@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/frame.hpp"
 #include "mdctrig/event/frame_file.hpp"
 #include "mdctrig/event/hit_layout.hpp"
 #include "mdctrig/event/number_set.hpp"
+#include "mdctrig/event/track_labels.hpp"
 #include "mdctrig/io/file.hpp"
 
 namespace mdctrig {
@@ -27,11 +29,14 @@ EventFormat event_format(const std::string& path);
 struct ReadOptions {
   /// Refuses the trigger's output, but for events that went on whole.
   bool needs_raw = true;
-  /// Refuses a negative track, unless there are `background_tracks`.
+  /// Makes the trigger's output into raw events, as the user's --as-raw asks. Then `needs_raw` refuses
+  /// nothing.
+  bool as_raw = false;
+  /// Lets events be decided that `refuse_unsuited` would refuse, since the daemon decides on those too.
+  bool as_daemon = false;
+  /// Refuses labels in which track 0 may not be what is background, unless there are `background_tracks`.
   bool reads_truth = false;
-  /// The values of `track` that mean background, which become 0. A track 0 that is not among them becomes
-  /// `renumbered_track_0`.
-  std::vector<std::int32_t> background_tracks = {};
+  std::optional<BackgroundTracks> background_tracks = std::nullopt;
   /// The chamber that the user named. Without one, a table must look like STCF's if it is to pass for it.
   std::optional<Chamber> named_chamber = std::nullopt;
   TableOptions table = {};
@@ -39,10 +44,11 @@ struct ReadOptions {
   std::function<void(const std::string&)> salvage = {};
 
   const Chamber& chamber() const { return named_chamber ? *named_chamber : stcf_chamber(); }
+  /// Throws if there are options for tables, which would have no effect on `input`.
+  void refuse_table_options(std::string_view input) const;
+  /// For one of several inputs. The options for tables apply to the tables among them, if there are any.
+  ReadOptions for_one_of(std::span<const std::string> paths, const std::string& path) const;
 };
-inline constexpr std::int32_t renumbered_track_0 = INT32_MAX;
-/// The FrameHeader::decision of filtered events from a CSV, which does not record it.
-inline constexpr std::uint64_t unknown_decision = UINT64_MAX;
 
 /// Reads whole, checked frames, under the rules that keep a file from being taken for what it is not.
 /// Anything else is an Error that says what and where. A `.hits` file streams; a table is read at once.
@@ -75,7 +81,8 @@ class EventReader {
   std::optional<Chamber> chamber_;
   std::optional<FrameFile> file_;
   std::unique_ptr<HitTable> table_;
-  std::uint64_t table_decision_ = 0;
+  std::uint64_t table_decision_ = 0;  ///< For a table without a column of decisions.
+  bool has_read_ = false;
   std::optional<std::pair<std::int64_t, std::uint64_t>> last_event_;  ///< Its run and number.
   Bytes current_;
 };
@@ -84,11 +91,11 @@ class EventReader {
 /// does this itself. Errors name `source`.
 void apply_read_rules(std::span<std::byte> frame, const ReadOptions& options, const std::string& source);
 
-/// Writes frames to a new file, which takes the place of `path` on `commit`. It refuses what would not read
-/// back as it was written.
+/// Writes frames to a new file, and perhaps their segments to a CSV. These take the place of what is at their
+/// paths on `commit`. It refuses what would not read back as it was written.
 class EventWriter {
  public:
-  explicit EventWriter(const std::string& path);
+  explicit EventWriter(const std::string& path, const std::string& segment_path = {});
   void write(const Frame& frame);
   void commit();
 
@@ -100,11 +107,11 @@ class EventWriter {
 
   EventFormat format_;
   AtomicFile file_;
-  std::optional<FrameHeader> first_;
+  std::optional<AtomicFile> segments_;
+  std::optional<std::uint64_t> chamber_;
+  std::optional<HitCsvColumns> columns_;  ///< Set once a CSV has its header.
   NumberSet events_;
   std::uint64_t events_without_rows_ = 0;
-  std::uint64_t size_ = 0;
-  bool marked_ = false;
   std::string text_;
 };
 

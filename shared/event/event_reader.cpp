@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/event/filtered_mark.hpp"
@@ -6,27 +7,6 @@
 #include "mdctrig/io/error.hpp"
 
 namespace mdctrig {
-namespace {
-
-/// Makes background 0, as every program takes it to be.
-void renumber_tracks(std::span<std::byte> bytes, std::span<const std::int32_t> background) {
-  FrameDraft frame(bytes);
-  for (std::int32_t& track : frame.track)
-    track = std::ranges::contains(background, track) ? 0 : track == 0 ? renumbered_track_0 : track;
-  frame.seal();
-}
-
-void refuse_negative_tracks(const Frame& frame, const std::string& source) {
-  std::int32_t sign_bits = 0;
-  for (const std::int32_t track : frame.track) sign_bits |= track;
-  if (sign_bits >= 0) return;
-  throw Error(
-      "{0} has hits of track {1}, which could be background or signal; give --background-track {1} if they "
-      "are background, or --background-track 0 if only 0 is",
-      source, std::ranges::min(frame.track));
-}
-
-}  // namespace
 
 EventFormat event_format(const std::string& path) {
   if (has_extension(path, ".hits")) return EventFormat::hits;
@@ -39,16 +19,39 @@ EventFormat event_format(const std::string& path) {
                             : "");
 }
 
+void ReadOptions::refuse_table_options(std::string_view input) const {
+  if (table != TableOptions())
+    throw Error(
+        "--column, --bit-field, --count-from-1 and --scale are for tables, and would have no effect on {}; "
+        "leave them out",
+        input);
+}
+
+ReadOptions ReadOptions::for_one_of(std::span<const std::string> paths, const std::string& path) const {
+  const auto is_table = [](const std::string& one) { return has_extension(one, ".csv"); };
+  ReadOptions own = *this;
+  if (!is_table(path) && std::ranges::any_of(paths, is_table)) own.table = {};
+  return own;
+}
+
 void apply_read_rules(std::span<std::byte> bytes, const ReadOptions& options, const std::string& source) {
   const Frame frame = view_frame(bytes);
-  if (options.needs_raw && frame.is_filtered())
+  if (options.as_raw && frame.header.decision != 0) {
+    if (frame.has(content::hits_omitted) && frame.is_filtered())
+      throw Error("{} has segments only, and so no hits to take as raw; give the trigger's input", source);
+    FrameHeader header = frame.header;
+    header.decision = 0;
+    restamp(bytes, header);
+  } else if (options.needs_raw && frame.is_filtered()) {
     throw Error(
-        "{} is the trigger's output, not raw events; give its input, or the events that went on whole, which "
-        "`mdctrig convert --flag passthrough` selects",
+        "{} is the trigger's output, not raw events, by its `decision`; give its input, or the events that "
+        "went on "
+        "whole, which `mdctrig convert --flag passthrough` selects",
         source);
+  }
   if (!frame.has(content::track)) return;
-  if (!options.background_tracks.empty())
-    renumber_tracks(bytes, options.background_tracks);
+  if (options.background_tracks)
+    options.background_tracks->apply(bytes);
   else if (options.reads_truth)
     refuse_negative_tracks(frame, source);
 }
@@ -61,7 +64,7 @@ EventReader::EventReader(const std::string& path, const Chamber& chamber, ReadOp
 EventReader::EventReader(const ArrayTable& table, const Chamber& chamber, ReadOptions options)
     : name_(table.name), options_(std::move(options)), chamber_(chamber) {
   check_named_chamber();
-  table_ = std::make_unique<HitTable>(table, chamber, options_.table, chamber_is_named());
+  table_ = std::make_unique<HitTable>(table, chamber, options_, chamber_is_named());
 }
 
 EventReader::EventReader(const std::string& path, ReadOptions options)
@@ -79,10 +82,11 @@ EventReader::~EventReader() = default;
 void EventReader::open() {
   check_named_chamber();
   if (event_format(name_) == EventFormat::hits) {
+    options_.refuse_table_options(name_);
     file_.emplace(name_);
     return;
   }
-  table_ = std::make_unique<HitTable>(name_, *chamber_, options_.table, chamber_is_named());
+  table_ = std::make_unique<HitTable>(name_, *chamber_, options_, chamber_is_named());
   if (is_marked_filtered(name_)) table_decision_ = unknown_decision;
 }
 
@@ -100,7 +104,10 @@ void EventReader::check_named_chamber() const {
 bool EventReader::read(Bytes& buffer) {
   const std::size_t start = buffer.size();
   if (!(file_ ? read_stored(buffer) : table_->read(buffer, table_decision_))) return false;
-  apply_read_rules(std::span(buffer).subspan(start), options_, name_);
+  const std::span frame = std::span(buffer).subspan(start);
+  apply_read_rules(frame, options_, name_);
+  if (!std::exchange(has_read_, true) && chamber_ && options_.reads_truth && !options_.background_tracks)
+    refuse_track_0_that_is_a_track(view_frame(frame), *chamber_, name_);
   return true;
 }
 
@@ -124,8 +131,11 @@ bool EventReader::read_stored(Bytes& buffer) {
 
 void EventReader::skip_damage(FrameFault fault) {
   if (!options_.salvage) file_->refuse(fault);
+  file_->refuse_other_kind();
   const std::optional<FrameHeader>& header = file_->header();
   const std::uint64_t end = file_->skip_damage();
+  if (!last_event_ && file_->is_at_end())
+    throw Error("{} has no whole frame, so there is nothing to salvage", name_);
   const bool is_one_frame = header && end <= file_->offset() + header->size;
   options_.salvage(fmt::format(
       "{}: {} missing {}: the frame at byte {} {}, and {} bytes were skipped", name_,

@@ -18,12 +18,6 @@ struct Mark {
 
 }  // namespace
 
-void mark_filtered(int descriptor, std::uint64_t offset, std::string_view rows) {
-  rows = rows.substr(0, max_marked_bytes);
-  const Mark mark{offset, rows.size(), hash(std::as_bytes(std::span(rows)))};
-  fsetxattr(descriptor, attribute, &mark, sizeof mark, 0);
-}
-
 bool is_marked_filtered(const std::string& path) {
   Mark mark{};
   if (getxattr(path.c_str(), attribute, &mark, sizeof mark) != sizeof mark || mark.size > max_marked_bytes)

@@ -33,13 +33,14 @@ struct Wording {
   std::string_view description;
 };
 
-constexpr std::array<Wording, 6> wordings{{
+constexpr std::array<Wording, 7> wordings{{
     {"cut", "is cut short"},
     {"not_a_frame", "is not an mdctrig frame"},
     {"newer_version", "has a format version that this release does not read"},
     {"corrupt", "is corrupt: a checksum does not match"},
     {"malformed", "is malformed: its size, counts and offsets disagree"},
     {"oversized", "is oversized: the limits are 1024 events, and 4 MiB on input"},
+    {"not_raw", "is the trigger's output, not raw events; to filter it again, send it with as_raw"},
 }};
 
 }  // namespace
@@ -102,6 +103,12 @@ std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit) 
   if (!divides(frame.hit_begin, header->hits) ||
       (frame.has(content::segments) && !divides(frame.segment_begin, header->segments)))
     return std::unexpected(FrameFault::malformed);
+  return frame;
+}
+
+std::expected<Frame, FrameFault> check_input_frame(ByteView bytes) {
+  auto frame = check_frame(bytes, max_input_frame_bytes);
+  if (frame && frame->is_filtered()) return std::unexpected(FrameFault::not_raw);
   return frame;
 }
 

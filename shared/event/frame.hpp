@@ -23,6 +23,9 @@ inline constexpr std::uint32_t passthrough = 2;  ///< Goes on whole: the prescal
 inline constexpr std::uint32_t whole = unjudged | passthrough;
 }  // namespace flag
 
+/// The FrameHeader::decision of filtered events from a table that has lost the hash.
+inline constexpr std::uint64_t unknown_decision = UINT64_MAX;
+
 struct FrameHeader {
   std::array<char, 4> magic{'M', 'D', 'C', 'F'};
   std::uint16_t version = frame_version;
@@ -93,7 +96,7 @@ struct Frame : FrameColumns<ReadColumn> {
   }
 };
 
-enum class FrameFault { cut, not_a_frame, newer_version, corrupt, malformed, oversized };
+enum class FrameFault { cut, not_a_frame, newer_version, corrupt, malformed, oversized, not_raw };
 /// One word, for a metric's label.
 std::string_view name(FrameFault fault);
 /// The end of a sentence that starts "the frame".
@@ -105,6 +108,8 @@ std::expected<FrameHeader, FrameFault> check_header(ByteView bytes, std::size_t 
 std::expected<FrameHeader, FrameFault> check_header_and_size(ByteView bytes, std::size_t limit);
 /// A view of `bytes`, if they are exactly one whole frame. They must be aligned to 8.
 std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit);
+/// The same for a frame that the trigger is to decide on, which must not be its own output.
+std::expected<Frame, FrameFault> check_input_frame(ByteView bytes);
 /// Views the frame that `bytes` start with. It must have passed `check_frame`, or have been made here.
 Frame view_frame(ByteView bytes);
 

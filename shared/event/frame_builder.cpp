@@ -40,10 +40,11 @@ void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t fla
 }
 
 void FrameBuilder::add(const Frame& frame, std::size_t event, Bytes& out) {
-  const std::uint16_t hit_columns = frame.header.content & content::hit_columns;
-  if (header_.content != hit_columns || header_.chamber != frame.header.chamber) flush(out);
-  header_.content = hit_columns;
+  const std::uint16_t kept_content = frame.header.content & ~content::segments;
+  if (header_.content != kept_content || header_.chamber != frame.header.chamber) flush(out);
+  header_.content = kept_content;
   header_.chamber = frame.header.chamber;
+  set_decision(frame.header.decision, out);
 
   open_event(frame.header.run, frame.numbers[event], frame.flags[event], frame.wires_of(event).size(), out);
   const auto extend = [&](auto /*bit*/, auto values, auto& column) {
@@ -64,6 +65,11 @@ void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t fla
   lent_ = columns;
   lent_hits_.append_range(hits);
   close_event(out);
+}
+
+void FrameBuilder::set_decision(std::uint64_t decision, Bytes& out) {
+  if (decision != header_.decision) flush(out);
+  header_.decision = decision;
 }
 
 void FrameBuilder::open_event(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::size_t hits,

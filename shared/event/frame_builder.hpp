@@ -29,9 +29,11 @@ class FrameBuilder {
   /// frame's events must then lie in the same `columns`.
   void add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
            const FrameColumns<ReadColumn>& columns, std::span<const HitRange> hits, Bytes& out);
-  /// Copies an event's hits, not its segments. The frame being built takes on the chamber and hit columns of
-  /// `frame`, after closing if they differ.
+  /// Copies an event's hits, not its segments. The frame being built takes on the chamber, hit columns and
+  /// decision of `frame`, after closing if they differ.
   void add(const Frame& frame, std::size_t event, Bytes& out);
+  /// Gives the events from now on this FrameHeader::decision. The frame being built closes if it has another.
+  void set_decision(std::uint64_t decision, Bytes& out);
   /// Closes the frame being built, unless it is empty.
   void flush(Bytes& out);
 

@@ -27,8 +27,12 @@ std::expected<bool, FrameFault> FrameFile::read(Bytes& buffer) {
   return true;
 }
 
+void FrameFile::refuse_other_kind() const {
+  if (offset_ == 0) mdctrig::refuse_other_kind(as_text(head_), file_.path(), FileKind::events);
+}
+
 void FrameFile::refuse(FrameFault fault) const {
-  if (offset_ == 0) refuse_other_kind(as_text(head_), file_.path(), FileKind::events);
+  refuse_other_kind();
   throw Error("{}: the frame at byte {} {}; `mdctrig convert --salvage` saves the frames that are whole",
               file_.path(), offset_, describe(fault));
 }
@@ -46,7 +50,8 @@ std::uint64_t FrameFile::skip_damage() {
         return next_offset_;
       }
     }
-    if (bytes.size() < block.size()) return next_offset_ += bytes.size();
+    is_at_end_ = bytes.size() < block.size();
+    if (is_at_end_) return next_offset_ += bytes.size();
   }
 }
 

@@ -22,15 +22,20 @@ class FrameFile {
   const std::optional<FrameHeader>& header() const { return header_; }
   /// Throws an Error that says what is wrong with it, and where.
   [[noreturn]] void refuse(FrameFault fault) const;
+  /// After a fault, throws if the file is of a well-known other format, such as a compressed one.
+  void refuse_other_kind() const;
 
   /// After a fault, makes `read` go on with the next sound header, and returns where that is. If there is
   /// none, that is the end of the file.
   std::uint64_t skip_damage();
+  /// Whether `skip_damage` found no further header.
+  bool is_at_end() const { return is_at_end_; }
 
  private:
   File file_;
   std::uint64_t offset_ = 0;
   std::uint64_t next_offset_ = 0;
+  bool is_at_end_ = false;
   std::optional<FrameHeader> header_;
   std::array<std::byte, sizeof(FrameHeader)> head_{};
 };

@@ -26,16 +26,20 @@ void check(const TableOptions& options) {
       by_channel ? std::set<std::string>{"channel"} : std::set<std::string>{"layer", "wire"};
   for (const auto& [ours, theirs] : options.columns) {
     const bool required = ours == "event" || wire_names.contains(ours);
-    if (!required && ours != "run" && ours != "flags" && !is_hit_column(ours))
-      throw Error("--column takes event, either layer and wire or channel, run, flags, {}; not '{}'",
-                  optional, ours);
+    if (!required && !std::set<std::string>{"run", "flags", "decision", "superlayer"}.contains(ours) &&
+        !is_hit_column(ours))
+      throw Error(
+          "--column takes event, either layer and wire or channel, run, flags, decision, superlayer, {}; not "
+          "'{}'",
+          optional, ours);
     if (required && normal_name(theirs).empty())
       throw Error("--column {} needs a name, since no hit can do without it", ours);
   }
   for (const std::string& name : options.count_from_1) {
-    if (!wire_names.contains(name))
-      throw Error("--count-from-1 takes layer and wire or, with --column channel=NAME, channel; not '{}'",
-                  name);
+    if (!wire_names.contains(name) && (by_channel || name != "superlayer"))
+      throw Error(
+          "--count-from-1 takes superlayer, layer and wire or, with --column channel=NAME, channel; not '{}'",
+          name);
   }
   for (const auto& [name, scale] : options.scales) {
     if (!is_hit_column(name)) throw Error("--scale takes {}; not '{}'", optional, name);
@@ -64,13 +68,16 @@ HitLayout::HitLayout(const TableOptions& options, const Chamber& chamber)
   add("event", {.per_entry = true});
   add("run", {.required = false, .per_entry = true, .beside = event});
   add("flags", {.required = false, .per_entry = true, .beside = event});
+  add("decision", {.required = false, .per_entry = true, .beside = event});
   wire_ = add(by_channel_ ? "channel" : "wire", {});
   layer_ = add("layer", {});
+  superlayer_ = add("superlayer", {.required = false, .beside = wire, .refuses_near_name = true});
   for (const HitColumnInfo& column : hit_column_infos)
     add(column.name,
         {.required = false, .beside = wire, .if_fractional = "; --scale gives a finer unit and rounds"});
 
   if (by_channel_ || packed_) columns_[layer] = {.required = false};
+  if (by_channel_) columns_[superlayer] = {.required = false};
   if (packed_) take_bit_field(options.bit_field);
   for (int index = 0; by_channel_ && index < std::ssize(chamber.layers()); ++index)
     for (int number = 0; number < chamber.layers()[index].wires; ++number)
@@ -114,6 +121,10 @@ void HitLayout::take_bit_field(std::string_view description) {
   };
   locate(wire_, by_channel_ ? "channel" : "wire");
   if (!by_channel_) locate(layer_, "layer");
+  if (!by_channel_ && fields.contains(normal_name(superlayer_.name))) {
+    locate(superlayer_, "superlayer");
+    columns_[superlayer] = {.required = false};
+  }
   if (fields.contains("system")) system_ = fields.at("system");
 }
 
@@ -129,6 +140,59 @@ int HitLayout::number_of_part(const TableRow& row, std::uint64_t bits, const Par
 }
 
 void HitLayout::read_wires(TableBlock& rows, Wire* out) {
+  read_layers_and_wires(rows, out);
+  if (!rows.has(superlayer) && superlayer_.field.width == 0) return;
+  read_superlayers(rows);
+  count_layers_through_chamber(rows, out);
+}
+
+void HitLayout::read_superlayers(TableBlock& rows) try {
+  const auto read = [&](const TableRow& row) {
+    return rows.has(superlayer) ? row.integer(superlayer, 0, max_superlayers)
+                                : std::min<std::int64_t>(superlayer_.field.of(row.bits(wire)), UINT16_MAX);
+  };
+  superlayers_.resize(rows.size());
+  if (rows.has(superlayer))
+    return rows.read_column(superlayer, 0, max_superlayers, superlayers_.data(), read);
+  for (std::size_t row = 0; row < rows.size(); ++row) superlayers_[row] = read(rows[row]);
+} catch (const Error& error) {
+  throw Error("{}; --column superlayer= leaves that column out", error.what());
+}
+
+unsigned HitLayout::countings_that_fit(int layer, int named_superlayer) const {
+  // The trigger flags an event with a layer that the chamber lacks, whatever its superlayer.
+  if (layer >= std::ssize(chamber_.layers())) return through_chamber | through_with_superlayers_from_1;
+  const int own = chamber_.layers()[layer].superlayer;
+  const int named = named_superlayer - superlayer_.origin;
+  const bool has_row =
+      named >= 0 && named < std::ssize(chamber_.superlayers()) && layer < chamber_.superlayers()[named].rows;
+  return (named == own ? through_chamber : 0U) | (has_row ? within_superlayer : 0U) |
+         (named_superlayer == own + 1 ? through_with_superlayers_from_1 : 0U);
+}
+
+/// DD4hep counts layers within their superlayer, and most other programs through the whole chamber.
+void HitLayout::count_layers_through_chamber(TableBlock& rows, Wire* wires) {
+  const auto is_within = [&] {
+    return (countings_ & (through_chamber | within_superlayer)) == within_superlayer;
+  };
+  bool matters = false;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    countings_ &= countings_that_fit(layer_of(wires[row]), superlayers_[row]);
+    matters |= superlayers_[row] != superlayer_.origin;
+    if (countings_ == 0 || (counted_within_ && *counted_within_ != is_within()))
+      rows[row].fail(
+          fmt::format("superlayer {} and layer {} do not fit the other rows in {}, whether layers count "
+                      "through the chamber or "
+                      "within their superlayer; check --geometry and --count-from-1, or give --column "
+                      "superlayer= to ignore it",
+                      superlayers_[row], layer_of(wires[row]) + layer_.origin, chamber_.describe()));
+  }
+  if (matters) counted_within_ = is_within();
+  for (std::size_t row = 0; is_within() && row < rows.size(); ++row)
+    wires[row] += make_wire(chamber_.superlayers()[superlayers_[row] - superlayer_.origin].first_layer, 0);
+}
+
+void HitLayout::read_layers_and_wires(TableBlock& rows, Wire* out) {
   if (by_channel_ || packed_) {
     for (std::size_t row = 0; row < rows.size(); ++row) out[row] = decode(rows[row]);
     return;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 #include <limits>
+#include <utility>
 
 #include "mdctrig/io/csv.hpp"
 
@@ -64,6 +65,13 @@ T key_of(const TableRow& row, std::size_t column) {
   return row.has(column) ? value_of<T>(row, column, std::nullopt, false) : 0;
 }
 
+/// A row's decision. A program that has rounded the hash has still left the row marked.
+std::uint64_t decision_of(const TableRow& row) try {
+  return row.is_empty(HitLayout::decision) ? 0 : row.bits(HitLayout::decision);
+} catch (const Error&) {
+  return unknown_decision;
+}
+
 /// Adds to a refusal how the table could be read after all.
 template <class Read>
 auto with_advice(Read read) {
@@ -103,20 +111,20 @@ void reserve_rows(Buffer<T>& values, std::size_t rows) {
 
 }  // namespace
 
-HitTable::HitTable(const std::string& csv_path, const Chamber& chamber, const TableOptions& options,
+HitTable::HitTable(const std::string& csv_path, const Chamber& chamber, const ReadOptions& options,
                    bool chamber_is_named)
     : HitTable(csv_path, std::bind_front(read_csv_blocks, csv_path), most_rows_of(csv_path),
                /*may_borrow=*/false, chamber, options, chamber_is_named) {}
 
-HitTable::HitTable(const ArrayTable& table, const Chamber& chamber, const TableOptions& options,
+HitTable::HitTable(const ArrayTable& table, const Chamber& chamber, const ReadOptions& options,
                    bool chamber_is_named)
     : HitTable(table.name, std::bind_front(read_arrays, std::cref(table)), most_rows_of(table),
                table.outlives_reader, chamber, options, chamber_is_named) {}
 
 HitTable::HitTable(const std::string& name, const Source& source, std::size_t most_rows, bool may_borrow,
-                   const Chamber& chamber, const TableOptions& options, bool chamber_is_named)
+                   const Chamber& chamber, const ReadOptions& options, bool chamber_is_named)
     : header_{.chamber = chamber.id()}, may_borrow_(may_borrow) {
-  HitLayout layout(options, chamber);
+  HitLayout layout(options.table, chamber);
   WireCensus census(chamber);
   with_advice([&] {
     source(layout.columns(), [&](TableBlock& rows) {
@@ -124,6 +132,7 @@ HitTable::HitTable(const std::string& name, const Source& source, std::size_t mo
       add(rows, layout, census);
     });
   });
+  renumber_wide_tracks(options.background_tracks.value_or(BackgroundTracks()).values);
   views_.wires = rows_.wires;
   for_each_hit_column(
       [](auto /*bit*/, const auto& values, auto& view) {
@@ -167,6 +176,7 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
           return;
         values.append_range(lent);
         lent = {};
+        if (bit == content::track && !layout.scale(column)) return add_tracks(rows, column);
         // Background has no momentum, angle or type, and pandas writes that as nothing.
         const bool empty_is_0 = (bit & content::truth & ~content::track) != 0;
         append_column(rows, column, values, layout.scale(column), empty_is_0);
@@ -201,6 +211,48 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   }
 }
 
+void HitTable::add_tracks(TableBlock& rows, std::size_t column) {
+  const std::size_t first = rows_.track.size();
+  rows_.track.resize(first + rows.size());
+  bool any_wide = false;
+  rows.read_column(column, INT32_MIN, INT32_MAX, &rows_.track[first], [&](const TableRow&) {
+    any_wide = true;  // Or written in an unusual way.
+    return 0;
+  });
+  for (std::size_t row = 0; any_wide && row < rows.size(); ++row) {
+    const bool negative = rows[row].real(column) < 0;
+    const std::uint64_t bits =
+        negative ? rows[row].integer(column, INT64_MIN, 0) : rows[row].unsigned_integer(column);
+    if (bits == UINT32_MAX || bits == UINT64_MAX)  // That is how an unsigned column holds -1.
+      rows_.track[first + row] = -1;
+    else if (negative ? std::in_range<std::int32_t>(static_cast<std::int64_t>(bits)) : bits <= INT32_MAX)
+      rows_.track[first + row] = static_cast<std::int32_t>(bits);
+    else
+      wide_tracks_.push_back({first + row, bits, negative});
+  }
+}
+
+/// Gives each wide track the number nearest to 0, of its own sign, that is not `reserved` or taken in its
+/// event.
+void HitTable::renumber_wide_tracks(std::span<const std::int32_t> reserved) {
+  if (wide_tracks_.empty()) return;
+  for (const Event& event : events_) {
+    std::set<std::int32_t> taken(std::from_range, reserved);
+    for (const auto [begin, end] : event.rows) taken.insert(&rows_.track[begin], &rows_.track[end - 1] + 1);
+    std::map<std::pair<bool, std::uint64_t>, std::int32_t> numbers;
+    std::int32_t last[2]{};  // The last positive number that was given, and the last negative one.
+    for (const auto [begin, end] : event.rows)
+      for (auto wide = std::ranges::lower_bound(wide_tracks_, begin, {}, &WideTrack::row);
+           wide != wide_tracks_.end() && wide->row < end; ++wide) {
+        std::int32_t& number = numbers[{wide->negative, wide->bits}];
+        while (number == 0 || taken.contains(number))
+          number = last[wide->negative] += wide->negative ? -1 : 1;
+        rows_.track[wide->row] = number;
+      }
+  }
+  wide_tracks_ = {};
+}
+
 HitTable::Event& HitTable::take_event(TableBlock& rows, std::size_t begin, std::size_t end) {
   const TableRow& row = rows[begin];
   const auto number = key_of<std::uint64_t>(row, HitLayout::event);
@@ -208,6 +260,15 @@ HitTable::Event& HitTable::take_event(TableBlock& rows, std::size_t begin, std::
   if (rows.is_list() && event.entry != row.line())
     row.fail(HitLayout::event,
              fmt::format("is also that of entry {}; name a run column, or number the entries", event.entry));
+  if (rows.has(HitLayout::decision))
+    for (const std::size_t at : {begin, end - 1}) {
+      const std::uint64_t decision = decision_of(rows[at]);
+      if (std::exchange(event.decision, decision).value_or(decision) != decision)
+        rows[at].fail(
+            HitLayout::decision,
+            "is not that of the event's earlier rows, so two copies of the event would be mixed; give "
+            "`mdctrig convert` the two files, and write .hits");
+    }
   for (; rows.has(HitLayout::flags) && begin < end; begin = rows.end_of_same(HitLayout::flags, begin, end))
     event.flags |= key_of<std::uint32_t>(rows[begin], HitLayout::flags);
   return event;
@@ -234,11 +295,12 @@ void HitTable::refuse_foreign_wires(const Chamber& chamber) const {
 }
 
 bool HitTable::read(Bytes& out, std::uint64_t decision) {
-  header_.decision = decision;
   if (!builder_) builder_.emplace(header_);
   const std::size_t before = out.size();
   for (; next_event_ < events_.size() && out.size() == before; ++next_event_) {
     const Event& event = events_[next_event_];
+    builder_->set_decision(event.decision.value_or(decision), out);
+    if (out.size() != before) break;
     builder_->add(event.name.first, event.name.second, event.flags, views_,
                   {event.rows.data(), event.rows.size()}, out);
   }

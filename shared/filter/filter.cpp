@@ -56,12 +56,13 @@ std::span<const Frame> Filter::fill_batch(const Rule& rule, std::span<const Fram
   return frames.first(count);
 }
 
-void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::string_view source) {
+void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::string_view source,
+                     std::string_view way_out) {
   if (statistics.untimed > 0)
     throw Error(
         "{} has events without tdc, to which the conditions' time window cannot apply; leave out tdc_min and "
-        "tdc_max",
-        source);
+        "tdc_max{}",
+        source, way_out);
   if (2 * statistics.out_of_range <= statistics.range_checked) return;
   const Network& network = *rule.library().network();
   std::string ranges;
@@ -71,8 +72,8 @@ void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::
           fmt::format("{}{} from {} to {}", ranges.empty() ? "" : " and ", name, trained->low, trained->high);
   throw Error(
       "{} is far from the range that the library was trained on, which is {}; check the unit and the zero, "
-      "or take a library for wires alone",
-      source, ranges);
+      "or take a library for wires alone{}",
+      source, ranges, way_out);
 }
 
 }  // namespace mdctrig

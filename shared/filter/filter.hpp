@@ -41,7 +41,8 @@ class Filter {
 
 /// Throws an Error that names `source` if its events, which gave `statistics`, do not suit the rule: they
 /// have no tdc for its time window, or most have tdc or adc far from what its network was trained on. The
-/// daemon cannot refuse its input, and counts these instead.
-void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::string_view source);
+/// daemon cannot refuse its input, and counts these instead. `way_out` ends the message.
+void refuse_unsuited(const Rule& rule, const FilterStatistics& statistics, std::string_view source,
+                     std::string_view way_out = ", or give --as-daemon to decide as the daemon did");
 
 }  // namespace mdctrig

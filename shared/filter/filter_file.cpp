@@ -61,7 +61,7 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
   };
   const auto deliver = [&](unsigned slot) {
     total += jobs[slot].statistics;
-    if (total.events >= enough_to_refuse) refuse_unsuited(rule, total, path);
+    if (total.events >= enough_to_refuse && !reading.as_daemon) refuse_unsuited(rule, total, path);
     if (visitors.in_order) jobs[slot].for_each_pair(visitors.in_order);
   };
   tbb::task_arena(std::min<int>(threads, tbb::this_task_arena::max_concurrency())).execute([&] {
@@ -70,7 +70,7 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
                                         tbb::make_filter<unsigned, unsigned>(parallel, work) &
                                         tbb::make_filter<unsigned, void>(serial_in_order, deliver));
   });
-  refuse_unsuited(rule, total, path);
+  if (!reading.as_daemon) refuse_unsuited(rule, total, path);
   return total;
 }
 

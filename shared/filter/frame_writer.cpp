@@ -89,6 +89,7 @@ void FrameWriter::plan(const Conditions& conditions, const Frame& in, const Deci
       append([keep = decisions->keep_bits(slot)](std::size_t word) { return keep[word]; });
 
     statistics.kept_hits += kept;
+    statistics.spared_hits += passthrough && !unjudged ? hits - decisions->kept_hits(slot) : 0;
     statistics.unjudged += unjudged ? 1 : 0;
     statistics.passthrough += passthrough ? 1 : 0;
   }

@@ -8,7 +8,8 @@ namespace mdctrig {
 struct FilterStatistics {
   std::uint64_t events = 0;
   std::uint64_t hits = 0;
-  std::uint64_t kept_hits = 0;
+  std::uint64_t kept_hits = 0;    ///< With all hits of the events that go on whole.
+  std::uint64_t spared_hits = 0;  ///< Those of them that the chain dropped and the prescale passed.
   std::uint64_t segments = 0;
 
   // Events.
@@ -25,9 +26,9 @@ struct FilterStatistics {
 
   FilterStatistics& operator+=(const FilterStatistics& other) {
     using Self = FilterStatistics;
-    for (const auto count : {&Self::events, &Self::hits, &Self::kept_hits, &Self::segments, &Self::unjudged,
-                             &Self::lacking_columns, &Self::passthrough, &Self::untimed, &Self::range_checked,
-                             &Self::out_of_range})
+    for (const auto count : {&Self::events, &Self::hits, &Self::kept_hits, &Self::spared_hits,
+                             &Self::segments, &Self::unjudged, &Self::lacking_columns, &Self::passthrough,
+                             &Self::untimed, &Self::range_checked, &Self::out_of_range})
       this->*count += other.*count;
     for (const auto time : {&Self::packing, &Self::matching, &Self::unpacking}) this->*time += other.*time;
     return *this;

@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
@@ -27,7 +28,7 @@ AppendFile::AppendFile(std::string path, AppendOptions options)
 }
 
 AppendFile::~AppendFile() {
-  if (made_ && size_ == 0) unlink(follow_links(path_).c_str());
+  if (made_ && size_ == 0) unlink(location().c_str());
   close(descriptor_);
 }
 
@@ -41,8 +42,12 @@ void AppendFile::open_and_lock() {
     wait();
   }
   if (!regular_) return;
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    throw Error("{}: another receiver is writing to it", path_);
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (!std::exchange(options_.displace, false)) throw Error("{}: another receiver is writing to it", path_);
+    if (unlink(path_.c_str()) != 0) fail("replace");
+    close(descriptor_);
+    return open_and_lock();
+  }
   if (fstat(descriptor_, &status) != 0) fail("open");
   size_ = kept_size_ = status.st_size;
 }
@@ -85,14 +90,17 @@ void AppendFile::sync() {
   if (regular_ && options_.sync && fdatasync(descriptor_) != 0) fail("write");
 }
 
+std::string AppendFile::location() const {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_), ignored);
+}
+
 void AppendFile::require_name() const {
   struct stat status{};
   if (!regular_) return;
   if (fstat(descriptor_, &status) != 0) fail("write");
   // NFS keeps an open file that is removed under such a name, until it is closed.
-  std::error_code ignored;
-  const auto now = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor_), ignored);
-  if (status.st_nlink == 0 || now.filename().string().starts_with(".nfs"))
+  if (status.st_nlink == 0 || std::filesystem::path(location()).filename().string().starts_with(".nfs"))
     throw Error(
         "{} has been removed or replaced, so nothing more is acknowledged; start again to make it anew",
         path_);

@@ -14,6 +14,8 @@ struct AppendOptions {
   bool sync = true;  ///< Whether `sync` waits for the disk.
   /// Asked now and then while a pipe has no reader or is full. If it says so, the wait ends with Stopped.
   std::function<bool()> should_stop = [] { return false; };
+  /// Whether a file that another process holds loses its name to a new file. If not, it is an Error.
+  bool displace = false;
 };
 
 struct Stopped : std::exception {
@@ -31,6 +33,8 @@ class AppendFile {
   ~AppendFile();
 
   const std::string& path() const { return path_; }
+  /// Where the file is now, which is not `path` once it has been moved. If it is removed, no file is there.
+  std::string location() const;
   int descriptor() const { return descriptor_; }
   bool is_regular() const { return regular_; }
   std::uint64_t size() const { return size_; }

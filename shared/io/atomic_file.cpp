@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
-#include <optional>
 #include <random>
 
 #include "mdctrig/io/error.hpp"
@@ -34,13 +33,13 @@ void remove_drafts_and_die(int signal) {
   std::raise(signal);
 }
 
-/// Takes the lock that an AppendFile holds, for as long as the result lives.
-std::optional<File> lock_against_appending(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
-  File file(path, "re");
+/// Throws if an AppendFile holds the file. It is closed again at once: NFS would move an open file out of the
+/// way before replacing it, and another host would find none for a moment.
+void refuse_if_appended_to(const std::string& path) {
+  if (access(path.c_str(), R_OK) != 0) return;
+  const File file(path, "re");
   if (flock(file.descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     throw Error("cannot replace {}: a receiver is writing to it; stop that, or choose another name", path);
-  return file;
 }
 
 }  // namespace
@@ -61,7 +60,7 @@ struct AtomicFile::Draft {
     // links, which then fails.
     in_place = replaces ? !std::filesystem::is_regular_file(path, ignored)
                         : std::filesystem::is_symlink(target, ignored);
-    if (replaces && !in_place) lock_against_appending(path);
+    if (replaces && !in_place) refuse_if_appended_to(path);
     location = in_place ? path : fmt::format("{}.{:08x}.part", target, std::random_device()());
     if (!in_place) replace_draft(nullptr, location.c_str());
   }
@@ -110,7 +109,7 @@ void AtomicFile::commit() {
   if (durable) sync();
   if (std::fclose(stream_.release()) != 0) fail("write");
   if (draft_->in_place) return;
-  const auto lock = lock_against_appending(path());
+  refuse_if_appended_to(path());
   if (std::rename(draft_->location.c_str(), draft_->target.c_str()) != 0) fail("replace");
   if (durable) sync_folder_of(draft_->target);
 }

@@ -39,7 +39,7 @@ class CsvReader final : TableBlock {
             std::function<std::size_t(std::span<std::byte>)> source)
       : TableBlock(name, "line", columns), source_(std::move(source)) {}
 
-  void read(const BlockVisitor& visit) {
+  CsvShape read(const BlockVisitor& visit) {
     refill();
     take_header();
     while (!lines_.empty() || refill()) {
@@ -50,6 +50,7 @@ class CsvReader final : TableBlock {
           line_ + std::max(std::ranges::count(block, '\n'), std::ranges::count(block, '\r'));
       while (!lines_.empty() && line_ <= last) take_row(visit);
     }
+    return {separator_, width_, places_};
   }
 
  private:
@@ -273,13 +274,15 @@ void read_csv(const std::string& path, const std::vector<TableColumn>& columns, 
   read_csv_blocks(path, columns, by_row(visit));
 }
 
-void parse_csv(std::string_view text, const std::string& name, const std::vector<TableColumn>& columns,
-               const RowVisitor& visit) {
-  CsvReader(name, columns, [&](std::span<std::byte> into) {
-    const std::size_t count = text.copy(reinterpret_cast<char*>(into.data()), into.size());
-    text.remove_prefix(count);
-    return count;
-  }).read(by_row(visit));
+CsvShape parse_csv(std::string_view text, const std::string& name, const std::vector<TableColumn>& columns,
+                   const RowVisitor& visit) {
+  return CsvReader(name, columns,
+                   [&](std::span<std::byte> into) {
+                     const std::size_t count = text.copy(reinterpret_cast<char*>(into.data()), into.size());
+                     text.remove_prefix(count);
+                     return count;
+                   })
+      .read(by_row(visit));
 }
 
 }  // namespace mdctrig

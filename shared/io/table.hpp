@@ -26,6 +26,8 @@ struct TableColumn {
   bool per_entry = false;
   /// An earlier column whose collection this optional one belongs to: beside `mdc.wire`, `tdc` is `mdc.tdc`.
   std::optional<std::size_t> beside = std::nullopt;
+  /// An optional column that a table is refused for lacking, if it has one of nearly this name.
+  bool refuses_near_name = false;
   std::string_view if_fractional = {};  ///< Ends the message for a value that should be whole.
 };
 

@@ -25,6 +25,16 @@ std::vector<std::size_t> named(std::span<const std::string> names, std::string_v
   return found;
 }
 
+/// What is left of a name without its underscores, its unit and its plural: "z_min_mm" and "Zmin" give the
+/// same.
+std::string stem_of(std::string_view name) {
+  std::string stem = normal_name(name);
+  std::erase(stem, '_');
+  for (const std::string_view ending : {"mm", "s"})
+    if (stem.ends_with(ending)) stem.resize(stem.size() - ending.size());
+  return stem;
+}
+
 }  // namespace
 
 std::string normal_name(std::string_view name) {
@@ -58,6 +68,11 @@ std::vector<std::optional<std::size_t>> find_columns(std::span<const std::string
     if (found.size() > 1)
       throw Error("{}: two columns are named {}: {} and {}", table, column.name, printable(names[found[0]]),
                   printable(names[found[1]]));
+    if (found.empty() && column.refuses_near_name && !column.name.empty())
+      if (const auto near = std::ranges::find(names, stem_of(column.name), stem_of); near != names.end())
+        throw Error(
+            "{}: the column {} would be ignored; name it {} if it means that, and otherwise rename it", table,
+            printable(*near), column.name);
     places.push_back(found.empty() ? std::nullopt : std::optional(found.front()));
   }
   return places;

@@ -7,7 +7,8 @@ namespace mdctrig {
 std::vector<Template> read_template_csv(const std::string& path) {
   enum : std::size_t { trigger, recovery, superlayers };
   std::vector<Template> templates;
-  read_csv(path, {{"trigger"}, {"recovery"}, {"superlayers", false}}, [&](const TableRow& row) {
+  const TableColumn applying{.name = "superlayers", .required = false, .refuses_near_name = true};
+  read_csv(path, {{"trigger"}, {"recovery"}, applying}, [&](const TableRow& row) {
     if (templates.size() == max_templates)
       row.fail(fmt::format("a library has at most {} templates", max_templates));
     if (row.hexadecimal(trigger) == 0) row.fail(trigger, "is empty, and would fire everywhere");

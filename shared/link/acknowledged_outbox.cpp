@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "mdctrig/link/connections.hpp"
@@ -18,14 +19,15 @@ auto find_likely_first(Map& map, std::uint64_t key) {
 /// Spreads frames over the peers that have credit, and sends again what they lose or sit on.
 ///
 /// An overdue frame goes only to a peer that is not overdue itself. Otherwise, when all receivers are slow,
-/// each would be given the others' work as well.
+/// each would be given the others' work as well. A rejected frame goes to a peer that has not rejected it,
+/// unless the first rejection is final.
 class AcknowledgedOutbox final : public Outbox, Connections::Listener {
  public:
-  AcknowledgedOutbox(const Options& options, OutboxCallbacks callbacks, Transport& transport)
-      : Outbox(std::move(callbacks), transport),
+  AcknowledgedOutbox(const Options& options, Settling settling, Transport& transport)
+      : Outbox(std::move(settling), transport),
         connections_(options, Role::sender, max_output_frame_bytes, transport, *this),
         log_(options.log),
-        overdue_after_(options.timeout / 2) {}
+        timeout_(options.timeout) {}
 
   void take_message(const Address& from, const SharedBytes& message, Time now) override {
     connections_.take_message(from, message, now);
@@ -38,7 +40,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     if (can_hand_over && now >= next_review_) find_overdue(now);
     dispatch(now);
     const std::size_t peers = peers_.size();
-    const Time next = connections_.act(now);
+    Time next = connections_.act(now);
+    if (!rejected_.empty()) next = std::min(next, now + timeout_ / 8);
     if (peers_.size() != peers) return now;  // A lost peer's frames go to the others.
     return can_hand_over ? std::min(next, next_review_) : next;
   }
@@ -60,7 +63,12 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     std::size_t overdue = 0;
     std::uint64_t last_turn = 0;
   };
-  enum class Reason { first_time, peer_lost, overdue };
+  struct Rejections {
+    Time latest;
+    std::string reason;
+    std::vector<PeerId> peers;
+  };
+  enum class Reason { first_time, peer_lost, overdue, rejected };
   /// The body of the message being gathered: entries and frames that lie together in one buffer.
   struct Bundle {
     Peer* peer;
@@ -71,6 +79,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
 
   void opened(PeerId peer, const Greeting& greeting) override {
     peers_.emplace(peer, Peer{peer, greeting.max_frame_bytes, decltype(Peer::in_flight)(&pool_)});
+    expected_peers_ = std::max(expected_peers_, peers_.size());
   }
 
   void closed(PeerId peer) override {
@@ -80,7 +89,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
       const bool elsewhere =
           std::ranges::any_of(peers_, [&](const auto& other) { return other.second.in_flight.contains(id); });
       overdue_.erase(id);
-      if (frames_.contains(id)) (elsewhere ? overdue_ : lost_).insert(id);
+      send_again(id, elsewhere ? overdue_ : lost_);
     }
   }
 
@@ -99,8 +108,54 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     peer.overdue -= sent->second.overdue;
     peer.in_flight.erase(sent);
     overdue_.erase(id);
-    if (const auto frame = find_likely_first(frames_, id); frame != frames_.end())
-      settle(frame, rejection, now);
+    const auto frame = find_likely_first(frames_, id);
+    if (frame == frames_.end()) return;
+    if (rejection) return take_rejection(frame, {&peer.id, 1}, *rejection, now);
+    rejections_.erase(id);
+    rejected_.erase(id);
+    settle(frame, std::nullopt, now);
+  }
+
+  void take_rejection(Frames::iterator frame, std::span<const PeerId> by, std::string_view reason, Time now) {
+    transport_.statistics().rejected_frames.add();
+    if (settling_.give_up == GiveUp::at_once) return settle(frame, reason, now);
+    log_.write(Severity::warning,
+               fmt::format("{} rejects a frame: {}", connections_.name(by.front()), reason), now);
+    Rejections& rejections = rejections_[frame->first];
+    rejections.latest = now;
+    rejections.reason = reason;
+    rejections.peers.append_range(by);
+    rejected_.insert(frame->first);
+  }
+
+  /// A frame that has been rejected never joins `queue`, where it could hold up the frames behind it.
+  void send_again(std::uint64_t id, std::pmr::set<std::uint64_t>& queue) {
+    if (frames_.contains(id)) (rejections_.contains(id) ? rejected_ : queue).insert(id);
+  }
+
+  bool has_rejected(PeerId peer, std::uint64_t id) const {
+    const auto found = rejections_.find(id);
+    return found != rejections_.end() && std::ranges::contains(found->second.peers, peer);
+  }
+
+  /// False if the frame must wait.
+  bool offer_or_give_up(Frames::iterator frame, Time now) {
+    if (add_to_bundle(frame, Reason::rejected, now)) {
+      transport_.statistics().resent_rejected.add();
+      return true;
+    }
+    const std::uint64_t id = frame->first;
+    const Rejections& rejections = rejections_.at(id);
+    const auto may_take_it = [&](const Peer& peer) {
+      return !has_rejected(peer.id, id) && frame->second.bytes.size() <= peer.max_frame_bytes;
+    };
+    const bool awaits_absent_peer = rejections.peers.size() < expected_peers_ &&
+                                    (peers_.empty() || now < rejections.latest + 5 * timeout_);
+    if (settling_.give_up == GiveUp::not_ever || awaits_absent_peer ||
+        std::ranges::any_of(peers_ | std::views::values, may_take_it))
+      return false;
+    settle(frame, rejections_.extract(id).mapped().reason, now);
+    return true;
   }
 
   void find_overdue(Time now) {
@@ -111,7 +166,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
         if (sent.overdue || now < sent.sent + overdue_after_) continue;
         sent.overdue = true;
         ++peer.overdue;
-        if (frames_.contains(id)) overdue_.insert(id);
+        send_again(id, overdue_);
       }
       if (!was_overdue && peer.overdue != 0) {
         log_.write(
@@ -125,6 +180,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     Statistics& statistics = transport_.statistics();
     statistics.resent_lost.add(resend(lost_, Reason::peer_lost, now));
     statistics.resent_overdue.add(resend(overdue_, Reason::overdue, now));
+    std::erase_if(rejected_, [&](std::uint64_t id) { return offer_or_give_up(frames_.find(id), now); });
     // Lost frames come first, or a stream of small frames could keep a large one waiting for ever.
     for (auto frame = frames_.lower_bound(next_unsent_); lost_.empty() && frame != frames_.end();
          ++next_unsent_) {
@@ -152,7 +208,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     } else {
       send_bundle(now);
       Peer* peer = choose_peer(*frame, reason);
-      if (peer == nullptr) return reason != Reason::overdue && reject_if_too_large(frame, now);
+      if (peer == nullptr) return reason < Reason::overdue && reject_if_too_large(frame, now);
       const bool in_place = held.starts_message && reason == Reason::first_time;
       bundle_ = {peer, entry_and_frame, in_place ? held.buffer->bytes : nullptr};
     }
@@ -168,8 +224,9 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
            sizeof(MessageHeader) + body.size() + entry_and_frame.size() <= max_bundle_bytes;
   }
 
-  static bool can_take(const Peer& peer, const Frames::value_type& frame, Reason reason) {
-    if (reason == Reason::overdue && (peer.overdue != 0 || peer.in_flight.contains(frame.first)))
+  bool can_take(const Peer& peer, const Frames::value_type& frame, Reason reason) const {
+    if (reason >= Reason::overdue &&
+        (peer.overdue != 0 || peer.in_flight.contains(frame.first) || has_rejected(peer.id, frame.first)))
       return false;
     return frame.second.bytes.size() <= peer.max_frame_bytes &&
            credit_allows(peer.credit, peer.unanswered, frame.second.load());
@@ -191,7 +248,9 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     for (const auto& [id, peer] : peers_) limit = std::max(limit, peer.max_frame_bytes);
     const std::size_t size = frame->second.bytes.size();
     if (peers_.empty() || size <= limit) return false;
-    settle(frame, fmt::format("the frame has {} bytes, and the receiver takes at most {}", size, limit), now);
+    take_rejection(frame, std::ranges::to<std::vector>(peers_ | std::views::keys),
+                   fmt::format("the frame has {} bytes, and the receiver takes at most {}", size, limit),
+                   now);
     return true;
   }
 
@@ -209,11 +268,16 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
 
   Connections connections_;
   BoundedLog log_;
-  Duration overdue_after_;
+  Duration timeout_;
+  Duration overdue_after_ = timeout_ / 2;
   std::map<PeerId, Peer> peers_;
   std::uint64_t turn_ = 0;
-  std::pmr::set<std::uint64_t> lost_{&pool_};     ///< Held, and with no peer.
-  std::pmr::set<std::uint64_t> overdue_{&pool_};  ///< Held, and with a peer that is slow.
+  std::pmr::set<std::uint64_t> lost_{&pool_};      ///< Held, and with no peer.
+  std::pmr::set<std::uint64_t> overdue_{&pool_};   ///< Held, and with a peer that is slow.
+  std::pmr::set<std::uint64_t> rejected_{&pool_};  ///< Held, and waiting for a peer that has not rejected it.
+  std::map<std::uint64_t, Rejections> rejections_;  ///< Of held frames.
+  /// One for each endpoint, or the most that have been connected at once.
+  std::size_t expected_peers_ = transport_.endpoints().size();
   Time next_review_{};
 
   std::optional<Bundle> bundle_;  ///< Only within `dispatch`.
@@ -221,9 +285,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
 
 }  // namespace
 
-std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, OutboxCallbacks callbacks,
-                                            Transport& transport) {
-  return std::make_unique<AcknowledgedOutbox>(options, std::move(callbacks), transport);
+std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, Settling settling, Transport& transport) {
+  return std::make_unique<AcknowledgedOutbox>(options, std::move(settling), transport);
 }
 
 }  // namespace mdctrig::link

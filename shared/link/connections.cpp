@@ -195,6 +195,7 @@ Time Connections::act(Time now) {
     if (connection.unreachable && connection.quiet) {
       give_up(entry, "it is unreachable", now);
     } else if (now >= connection.last_received + timeout_) {
+      transport_.hang_up(connection.address);
       give_up(entry, fmt::format("silence for {} ms", greeting_.timeout_ms), now);
     } else {
       if (now >= connection.last_sent + connection.heartbeat)

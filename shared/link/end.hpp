@@ -44,6 +44,8 @@ class Transport {
   }
   /// Gives a connecting endpoint a new socket, with nothing queued.
   virtual void reopen(std::size_t endpoint) = 0;
+  /// Frees what is queued for a peer that has been given up.
+  virtual void hang_up(const Address& /*peer*/) {}
   /// For logs: where the message now being taken came from.
   virtual std::string origin(const Address& from) const = 0;
   /// Reports that the two ends at an endpoint cannot work together.

@@ -87,6 +87,7 @@ MonitorEvent MonitoredSocket::next_event() {
       default:
         // When socket types do not match, ZeroMQ reports only that the peer left during its handshake.
         std::erase(connections_, descriptor);
+        senders_.erase(descriptor);
         return std::erase(in_handshake_, descriptor) != 0 ? MonitorEvent::failed_handshake
                                                           : MonitorEvent::disconnected;
     }
@@ -99,6 +100,17 @@ void MonitoredSocket::hang_up_newest() {
   shutdown(connections_.back(), SHUT_RDWR);
   std::erase(in_handshake_, connections_.back());
   connections_.pop_back();
+}
+
+void MonitoredSocket::note_sender(const std::string& routing_id, const zmq::message_t& message) {
+  if (const int descriptor = zmq_msg_get(message.handle(), ZMQ_SRCFD);
+      std::ranges::contains(connections_, descriptor))
+    senders_[descriptor] = routing_id;
+}
+
+void MonitoredSocket::hang_up(const std::string& routing_id) {
+  for (const auto& [descriptor, sender] : senders_)
+    if (sender == routing_id) shutdown(descriptor, SHUT_RDWR);
 }
 
 }  // namespace mdctrig::link

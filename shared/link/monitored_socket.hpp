@@ -1,6 +1,7 @@
 // Private to sockets.cpp.
 #pragma once
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,10 @@ class MonitoredSocket {
   /// ZeroMQ accepts without limit and cannot hang up, so this shuts the connection's descriptor down for it.
   /// Call it right after `next_event` has returned none, before the descriptor can be used again.
   void hang_up_newest();
+  /// Remembers which connection a message at a ROUTER came by, for `hang_up`.
+  void note_sender(const std::string& routing_id, const zmq::message_t& message);
+  /// As `hang_up_newest`. It does nothing unless that sender is noted, and still connected.
+  void hang_up(const std::string& routing_id);
 
  private:
   zmq::socket_t socket_;
@@ -54,6 +59,7 @@ class MonitoredSocket {
   // Descriptors, oldest first.
   std::vector<int> connections_;
   std::vector<int> in_handshake_;
+  std::map<int, std::string> senders_;  ///< Routing ids, by descriptor.
   std::string_view handshake_fault_;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 class PlainOutbox final : public Outbox {
  public:
-  PlainOutbox(OutboxCallbacks callbacks, Transport& transport) : Outbox(std::move(callbacks), transport) {}
+  PlainOutbox(Settling settling, Transport& transport) : Outbox(std::move(settling), transport) {}
 
   void take_message(const Address& /*from*/, const SharedBytes& /*message*/, Time /*now*/) override {}
 
@@ -52,29 +52,30 @@ void Outbox::add(SendBuffer frames, std::span<const Ticket> origins, Time now) {
   }
 }
 
+Bytes Outbox::copy_of_held() const {
+  Bytes copy;
+  for (const auto& [id, frame] : frames_) append(copy, frame.bytes);
+  return copy;
+}
+
 void Outbox::settle(Frames::iterator frame, std::optional<std::string_view> rejection, Time now) {
   const HeldFrame held = frame->second;
   frames_.erase(frame);
   held_ -= held.load();
-  if (rejection) {
-    transport_.statistics().rejected_frames.add();
-  } else {
-    transport_.statistics().count_frame(held.events, held.bytes.size());
-  }
-  if (callbacks_.settled) callbacks_.settled(held.origin, rejection);
+  if (!rejection) transport_.statistics().count_frame(held.events, held.bytes.size());
+  if (settling_.settled) settling_.settled(held.origin, rejection);
 
   if (--held.buffer->unsettled != 0) return;
-  if (callbacks_.delivered) callbacks_.delivered(now - held.buffer->added);
+  if (settling_.delivered) settling_.delivered(now - held.buffer->added);
   buffers_.erase(held.buffer);
 }
 
-std::unique_ptr<Outbox> plain_outbox(const Options& /*options*/, OutboxCallbacks callbacks,
-                                     Transport& transport) {
-  return std::make_unique<PlainOutbox>(std::move(callbacks), transport);
+std::unique_ptr<Outbox> plain_outbox(const Options& /*options*/, Settling settling, Transport& transport) {
+  return std::make_unique<PlainOutbox>(std::move(settling), transport);
 }
 
-std::unique_ptr<Outbox> make_outbox(const Options& options, OutboxCallbacks callbacks, Transport& transport) {
-  return (options.kind == Kind::plain ? plain_outbox : acknowledged_outbox)(options, std::move(callbacks),
+std::unique_ptr<Outbox> make_outbox(const Options& options, Settling settling, Transport& transport) {
+  return (options.kind == Kind::plain ? plain_outbox : acknowledged_outbox)(options, std::move(settling),
                                                                             transport);
 }
 

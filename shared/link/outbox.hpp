@@ -13,12 +13,20 @@
 
 namespace mdctrig::link {
 
-/// Both are optional.
-struct OutboxCallbacks {
+/// When a frame that a receiver has rejected is settled as rejected.
+enum class GiveUp {
+  at_once,
+  when_all_reject,  ///< If a receiver is away, only after it has had five timeouts to come back.
+  not_ever,         ///< For frames that nobody else holds. They wait for a new receiver.
+};
+
+/// How an Outbox settles frames. Both functions are optional.
+struct Settling {
   /// Gets each frame's origin once: when the frame is acknowledged or rejected, or on a plain link sent.
   std::function<void(const Ticket& origin, std::optional<std::string_view> rejection)> settled;
   /// Gets, for each `add`, how long it took until all its frames were settled.
   std::function<void(Duration)> delivered;
+  GiveUp give_up = GiveUp::at_once;
 };
 
 /// The sending end of a link: holds frames until they are settled. They go out at the next `act`.
@@ -34,6 +42,8 @@ class Outbox : public End {
   bool all_sent() const { return unsent() == 0; }
   std::uint64_t unsent() const { return next_id_ - next_unsent_; }
   Load held() const { return held_; }
+  /// The frames that are not settled, back to back.
+  Bytes copy_of_held() const;
 
  protected:
   struct PendingBuffer {
@@ -52,27 +62,25 @@ class Outbox : public End {
   };
   using Frames = std::pmr::map<std::uint64_t, HeldFrame>;
 
-  Outbox(OutboxCallbacks callbacks, Transport& transport)
-      : transport_(transport), callbacks_(std::move(callbacks)) {}
+  Outbox(Settling settling, Transport& transport) : transport_(transport), settling_(std::move(settling)) {}
   void settle(Frames::iterator frame, std::optional<std::string_view> rejection, Time now);
 
   Transport& transport_;
+  Settling settling_;
   /// Nodes come back to this pool, so a frame costs no allocation.
   std::pmr::unsynchronized_pool_resource pool_;
   Frames frames_{&pool_};  ///< By id.
   std::uint64_t next_unsent_ = 0;
 
  private:
-  OutboxCallbacks callbacks_;
   std::pmr::list<PendingBuffer> buffers_{&pool_};
   std::uint64_t next_id_ = 0;
   Load held_;
 };
 
-std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, OutboxCallbacks callbacks,
-                                            Transport& transport);
-std::unique_ptr<Outbox> plain_outbox(const Options& options, OutboxCallbacks callbacks, Transport& transport);
+std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, Settling settling, Transport& transport);
+std::unique_ptr<Outbox> plain_outbox(const Options& options, Settling settling, Transport& transport);
 /// Of the kind that `options` name.
-std::unique_ptr<Outbox> make_outbox(const Options& options, OutboxCallbacks callbacks, Transport& transport);
+std::unique_ptr<Outbox> make_outbox(const Options& options, Settling settling, Transport& transport);
 
 }  // namespace mdctrig::link

@@ -106,6 +106,8 @@ class ZmqSockets final : public Sockets {
     open_socket(index, Clock::now());
   }
 
+  void hang_up(const Address& peer) override { states_[peer.endpoint].socket->hang_up(peer.routing_id); }
+
   std::string origin(const Address& from) const override {
     const std::string& address = endpoints_[from.endpoint].address;
     if (!binds(from.endpoint)) return address;
@@ -184,6 +186,8 @@ class ZmqSockets final : public Sockets {
       if (router) {
         from.routing_id = message_.to_string_view();
         socket.receive(message_);
+        // Only a tap hangs up, since its readers share a limit on what is queued for them.
+        if (role_ == Role::tap) socket.note_sender(from.routing_id, message_);
       }
       // A message should have one part. If it has more, each is judged on its own, so none goes unnoticed.
       do {

@@ -39,13 +39,14 @@ struct Statistics {
   Counter repeated_frames;
   Counter skipped_frames;  ///< Sequence numbers that a plain link jumped over.
   Counter late_frames;     ///< Those that came after all.
-  std::array<Counter, std::to_underlying(FrameFault::oversized) + 1> unreadable_frames;  ///< By fault.
+  std::array<Counter, std::to_underlying(FrameFault::not_raw) + 1> unreadable_frames;  ///< By fault.
   Counter foreign_frames;  ///< Of another chamber.
 
   // Of a sender.
   Counter resent_lost;
   Counter resent_overdue;
-  Counter rejected_frames;
+  Counter resent_rejected;
+  Counter rejected_frames;  ///< Once for each rejection.
 };
 
 }  // namespace mdctrig::link

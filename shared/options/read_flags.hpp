@@ -37,8 +37,13 @@ CLI::Option* add_map_flag(CLI::App& app, const std::string& name, std::map<std::
 /// Everything that a user can say about event files, --geometry included.
 inline void add_read_flags(CLI::App& app, ReadOptions& options) {
   add_geometry_flag(app, options.named_chamber);
-  as_list(app.add_option("--background-track", options.background_tracks,
-                         "The values of track that mean background (default: 0)"));
+  as_list(app.add_option_function<std::vector<std::string>>(
+              "--background-track",
+              [&](const std::vector<std::string>& words) {
+                options.background_tracks = BackgroundTracks::parse(words);
+              },
+              "The values of track that mean background (default: 0)"))
+      ->type_name("N|negative|none");
   const std::string group = "Hit tables in other forms";
   TableOptions& table = options.table;
   add_map_flag(app, "--column", table.columns, "OURS=THEIRS",
@@ -50,7 +55,7 @@ inline void add_read_flags(CLI::App& app, ReadOptions& options) {
       ->type_name("NAME=FIELDS")
       ->group(group);
   as_list(app.add_option("--count-from-1", table.count_from_1, "What counts from 1, as in layer,wire"))
-      ->type_name("layer|wire|channel")
+      ->type_name("superlayer|layer|wire|channel")
       ->group(group);
   add_map_flag(app, "--scale", table.scales, "COLUMN=FACTOR",
                "Multiply a hit column, and round it if it is an integer, as in tdc=10")
@@ -60,7 +65,13 @@ inline void add_read_flags(CLI::App& app, ReadOptions& options) {
 /// For a program that can do something sensible with the trigger's output, but should not by mistake.
 inline void add_as_raw_flag(CLI::App& app, ReadOptions& options) {
   app.add_flag_callback(
-      "--as-raw", [&] { options.needs_raw = false; }, "Take the trigger's output as if it were raw events");
+      "--as-raw", [&] { options.as_raw = true; }, "Take the trigger's output as if it were raw events");
+}
+
+/// For a program that can repeat what a daemon decided.
+inline void add_as_daemon_flag(CLI::App& app, ReadOptions& options) {
+  app.add_flag("--as-daemon", options.as_daemon,
+               "Decide also on events that do not suit the library or the time window, as the daemon does");
 }
 
 }  // namespace mdctrig

@@ -1,2 +1,3 @@
-mdctrig_library(sample SOURCES levels.cpp retention.cpp sample.cpp score.cpp shared_background.cpp threshold.cpp
+mdctrig_library(sample SOURCES levels.cpp overlapping_backgrounds.cpp retention.cpp sample.cpp score.cpp
+                               shared_background.cpp threshold.cpp
                 PUBLIC mdctrig::filter)

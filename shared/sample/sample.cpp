@@ -6,10 +6,13 @@
 #include <cassert>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "mdctrig/event/event_file.hpp"
+#include "mdctrig/event/seen_events.hpp"
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/sample/overlapping_backgrounds.hpp"
 #include "mdctrig/sample/shared_background.hpp"
 
 namespace mdctrig::train {
@@ -26,6 +29,18 @@ template <class T>
 std::uint64_t chain(std::uint64_t so_far, std::span<const T> values) {
   const std::array both{so_far, hash(std::as_bytes(values))};
   return hash(std::as_bytes(std::span(both)));
+}
+
+std::uint64_t mark_of(std::span<const Wire> wires) {
+  auto sorted = std::ranges::to<std::vector>(wires);
+  std::ranges::sort(sorted);
+  return hash(std::as_bytes(std::span(sorted)));
+}
+
+template <class T>
+std::uint64_t chain(std::uint64_t so_far, std::span<const Hit> hits, T Hit::* column) {
+  const auto values = std::ranges::to<std::vector>(hits | std::views::transform(column));
+  return chain(so_far, std::span(values));
 }
 
 void check_columns(const std::string& path, const Frame& frame, const SampleSettings& settings) {
@@ -130,15 +145,23 @@ void Events::end_event(std::uint32_t draw) {
 std::size_t Events::draw_count() const { return draws.empty() ? 0 : std::ranges::max(draws) + 1; }
 
 std::vector<std::string> marks_of(const Events& events, std::size_t most) {
-  constexpr std::size_t fewest_hits = 16;  // Smaller events can recur by chance.
   std::set<std::uint64_t> hashes;
   for (std::size_t event = 0; event < events.size(); ++event)
-    if (events.wires_of(event).size() >= fewest_hits)
-      hashes.insert(hash(std::as_bytes(events.wires_of(event))));
+    if (events.wires_of(event).size() >= SeenEvents::distinctive_hits)
+      hashes.insert(mark_of(events.wires_of(event)));
   std::vector<std::string> marks;
-  for (auto lowest = hashes.begin(); lowest != hashes.end() && marks.size() < most; ++lowest)
-    marks.push_back(fmt::format("{:016x}", *lowest));
+  for (const std::uint64_t mark : hashes | std::views::take(std::min(most, hashes.size())))
+    marks.push_back(fmt::format("{:016x}", mark));
   return marks;
+}
+
+bool has_marked_event(const Events& events, std::string_view marks) {
+  return std::ranges::any_of(std::views::iota(0UZ, events.size()), [&](std::size_t event) {
+    const std::span<const Wire> wires = events.wires_of(event);
+    // The libraries of release 1.1 have marks of the wires in the order that they came in.
+    return marks.contains(fmt::format("{:016x}", mark_of(wires))) ||
+           marks.contains(fmt::format("{:016x}", hash(std::as_bytes(wires))));
+  });
 }
 
 Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, const SampleSettings& settings,
@@ -149,23 +172,23 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
   std::vector<std::uint64_t> names;
   std::vector<Hit> hits;
   for (const std::string& path : paths) {
-    for (EventReader reader(path, chamber, settings.reading); const auto frame = reader.next();) {
+    for (EventReader reader(path, chamber, settings.reading.for_one_of(paths, path));
+         const auto frame = reader.next();) {
       check_columns(path, *frame, settings);
       for (std::size_t event = 0; event < frame->header.events; ++event) {
         gather_hits(path, *frame, event, chamber, hits);
         all.add(hits, settings.pt);
+        // Hits have no order, so neither names nor the sample's hash may depend on it.
+        std::ranges::sort(hits, {}, [](const Hit& hit) { return std::pair(hit.wire, hit.track); });
         // The hits make the name, so an event that is given twice cannot be on both sides either.
-        names.push_back(backgrounds.first_with({*frame, event, chamber.wire_count()},
-                                               chain(seed, frame->wires_of(event))));
-
-        const std::size_t first = frame->hit_begin[event];
-        sample.hash =
-            chain(chain(sample.hash, frame->wires_of(event)), frame->track.subspan(first, hits.size()));
-        if (frame->has(content::pt_mev))
-          sample.hash = chain(sample.hash, frame->pt_mev.subspan(first, hits.size()));
+        names.push_back(
+            backgrounds.first_with({*frame, event, chamber.wire_count()}, chain(seed, hits, &Hit::wire)));
+        sample.hash = chain(chain(sample.hash, hits, &Hit::wire), hits, &Hit::track);
+        if (frame->has(content::pt_mev)) sample.hash = chain(sample.hash, hits, &Hit::pt_mev);
       }
     }
   }
+  join_overlapping_backgrounds(all, chamber.wire_count(), names);
   const double held_out =
       settings.held_out.value_or(std::clamp(250.0 / std::max<double>(all.size(), 1), 0.2, 0.5));
   split(all, names, held_out, !settings.held_out, sample);

@@ -75,12 +75,14 @@ struct SampleSettings {
 struct Sample {
   Events training;
   Events held_out;
-  std::uint64_t hash = 0;  ///< Of the wires and truth in order, so a CSV and its `.hits` agree.
+  std::uint64_t hash = 0;  ///< Of the wires and truth, so a CSV and its `.hits` agree.
 };
 
 /// The `most` lowest hashes of the events' wires, rising. A few are enough to know a sample that has many of
 /// the same events.
-std::vector<std::string> marks_of(const Events& events, std::size_t most = SIZE_MAX);
+std::vector<std::string> marks_of(const Events& events, std::size_t most);
+/// Whether the mark of any of the events is in this text.
+bool has_marked_event(const Events& events, std::string_view marks);
 
 /// Reads and splits event files. Throws, with the reason, if they cannot be trained on. With a `held_out` of
 /// 1 there are no training events.

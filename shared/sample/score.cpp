@@ -41,10 +41,10 @@ std::string Score::describe() const {
   return text + (noise.hits == 0 ? ", no background" : ", rejection " + percent(rejection(), noise_draws));
 }
 
-Scorer::Scorer(const Chamber& chamber, Conditions conditions)
-    : chamber_(chamber), conditions_(std::move(conditions)), filter_(*backend_, chamber, Forward::hits) {
-  conditions_.prescale = 0;
-}
+Scorer::Scorer(const Chamber& chamber, const Conditions& conditions)
+    : chamber_(chamber),
+      conditions_(conditions.without_prescale()),
+      filter_(*backend_, chamber, Forward::hits) {}
 
 Score Scorer::operator()(const Library& library, const Events& events) {
   assert(events.draws.size() == events.size());

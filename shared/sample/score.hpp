@@ -27,7 +27,7 @@ struct Score {
 class Scorer {
  public:
   /// The conditions' prescale is not applied: what goes on whole says nothing of a library.
-  explicit Scorer(const Chamber& chamber, Conditions conditions = {});
+  explicit Scorer(const Chamber& chamber, const Conditions& conditions = {});
 
   Score operator()(const Library& library, const Events& events);
   /// There may be no template.

@@ -4,17 +4,11 @@
 #include <bit>
 
 namespace mdctrig {
-namespace {
-
-/// Fibonacci hashing: a permutation that sends neighbouring wires far apart.
-std::uint16_t scrambled(Wire wire) { return static_cast<std::uint16_t>(wire * 40503U); }
-
-}  // namespace
 
 BackgroundSketch::BackgroundSketch(const Frame& frame, std::size_t event, int chamber_wires) {
   least.fill(empty);
   const std::span<const Wire> wires = frame.wires_of(event);
-  if (!frame.has(content::track) || std::ssize(wires) > chamber_wires / 3) return;
+  if (!frame.has(content::track) || all_look_alike(wires.size(), chamber_wires)) return;
   const auto tracks = frame.track.subspan(frame.hit_begin[event]);
   for (std::size_t i = 0; i < wires.size(); ++i) {
     const std::uint16_t value = scrambled(wires[i]);

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "mdctrig/event/event_csv.hpp"
-#include "mdctrig/event/filtered_mark.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/stream/sink.hpp"
@@ -17,7 +16,7 @@ constexpr std::size_t longest_row = 1024;
 class CsvSink : public Sink {
  public:
   CsvSink(const std::string& path, const AppendOptions& options) : file_(path, options) {
-    if (file_.is_regular()) journal_.emplace(path, options);
+    if (file_.is_regular()) journal_.emplace(file_, options);
   }
 
   void commit() override {
@@ -25,6 +24,9 @@ class CsvSink : public Sink {
     file_.write(text_);
     file_.sync();
     file_.require_name();
+  }
+
+  void checkpoint() override {
     if (journal_) journal_->checkpoint();
   }
 
@@ -38,7 +40,7 @@ class CsvSink : public Sink {
   /// Makes the file whole. `accept` gets its header and the size that it will have, and throws if it cannot
   /// be appended to; nothing has then changed. A header alone is what an idle run leaves, and binds nobody.
   void resume(const std::function<void(std::string_view, std::uint64_t)>& accept, const FrameVisitor& stored,
-              std::vector<std::string>& notes) try {
+              const FramePredicate& lacking, std::vector<std::string>& notes) try {
     if (!journal_) return;
     const std::string_view start = as_text(file_.read(0, longest_row));
     const std::string header(start.substr(0, start.find('\n') + 1));
@@ -48,7 +50,7 @@ class CsvSink : public Sink {
         std::ranges::count(row, ',') == std::ranges::count(header, ','))
       file_.write("\n");
 
-    std::uint64_t whole = journal_->recover(file_, stored);
+    std::uint64_t whole = journal_->recover(stored, lacking);
     // A file that lost its journal can still be cut back to its last whole row.
     const std::string torn_row = last_open_row(whole);
     if (whole != 0) accept(header, whole -= torn_row.size());
@@ -71,8 +73,7 @@ class CsvSink : public Sink {
         file_.path());
   }
 
-  /// Returns where in the file `rows` go.
-  std::uint64_t add_rows(const Frame& frame, std::string_view header, std::string_view rows) {
+  void add_rows(const Frame& frame, std::string_view header, std::string_view rows) {
     const std::size_t start = text_.size();
     if (!rows.empty() && !std::exchange(has_rows_, true)) {
       if (file_.size() != 0) file_.trim(0);
@@ -82,7 +83,6 @@ class CsvSink : public Sink {
     if (journal_)
       journal_->add(frame.header, rows.empty() ? 0 : file_.size() + start,
                     std::string_view(text_).substr(start));
-    return file_.size() + text_.size() - rows.size();
   }
 
   void finish_with(std::string_view header) {
@@ -115,25 +115,22 @@ class HitCsvSink final : public CsvSink {
              std::vector<std::string>& notes)
       : CsvSink(path, options) {
     const auto accept = [&](std::string_view header, std::uint64_t size) {
-      if (!content_of_hit_csv(header)) refuse_header();
-      if (size > header.size()) columns_ = content_of_hit_csv(header);
+      if (!HitCsvColumns::of(header)) refuse_header();
+      if (size > header.size()) columns_ = HitCsvColumns::of(header);
       events_.scan(file_, header.size(), size);
     };
-    resume(accept, stored, notes);
-    marked_ = has_rows_ && is_marked_filtered(path);
+    resume(accept, stored, [](const FrameHeader&) { return false; }, notes);
   }
 
   std::string objection(const Frame& frame, std::vector<bool>& repeated) override {
-    const std::uint16_t own = frame.header.content & content::hit_columns;
-    std::string objection =
-        objection_to_hit_rows(frame, frame.header.hits == 0 ? own : columns_.value_or(own));
-    if (!objection.empty()) return objection;
+    const HitCsvColumns columns = frame.header.hits != 0 && columns_ ? *columns_ : HitCsvColumns::of(frame);
+    if (std::string objection = objection_to_hit_rows(frame, columns); !objection.empty()) return objection;
     rows_.clear();
     ends_.clear();
     NumberSet in_frame;
     for (std::size_t event = 0; event < frame.header.events; ++event) {
       const std::size_t start = rows_.size();
-      append_hit_rows(frame, event, rows_);
+      append_hit_rows(frame, event, columns, rows_);
       const std::string_view rows = std::string_view(rows_).substr(start);
       const auto stored =
           rows.empty() ? 0 : events_.stored_part({frame.header.run, frame.numbers[event]}, rows);
@@ -146,7 +143,7 @@ class HitCsvSink final : public CsvSink {
   }
 
   void add(const Frame& frame, const std::vector<bool>& /*repeated*/) override {
-    if (frame.header.hits != 0) columns_ = frame.header.content & content::hit_columns;
+    if (frame.header.hits != 0 && !columns_) columns_ = HitCsvColumns::of(frame);
     new_rows_.clear();
     for (std::size_t event = 0, start = 0; event < frame.header.events; start = ends_[event++].all) {
       const auto [stored, all] = ends_[event];
@@ -155,12 +152,10 @@ class HitCsvSink final : public CsvSink {
                   std::string_view(rows_).substr(start, all - start));
       new_rows_.append(rows_, stored, all - stored);
     }
-    const std::uint64_t offset = add_rows(frame, hit_csv_header(frame.header.content), new_rows_);
-    if (!new_rows_.empty() && frame.is_filtered() && !std::exchange(marked_, true))
-      mark_filtered(file_.descriptor(), offset, new_rows_);
+    add_rows(frame, columns_.value_or({}).header(), new_rows_);
   }
 
-  void finish() override { finish_with(hit_csv_header(0)); }
+  void finish() override { finish_with(HitCsvColumns().header()); }
 
  private:
   /// Where in `rows_` an event ends, and the part of it that the file has.
@@ -169,33 +164,30 @@ class HitCsvSink final : public CsvSink {
     std::size_t all;
   };
 
-  std::optional<std::uint16_t> columns_;
+  std::optional<HitCsvColumns> columns_;
   StoredEvents events_;
   std::vector<Ends> ends_;
   std::string new_rows_;
-  bool marked_ = false;
 };
 
 class SegmentCsvSink final : public CsvSink {
  public:
-  SegmentCsvSink(const std::string& path, const AppendOptions& options, std::vector<std::string>& notes)
+  SegmentCsvSink(const std::string& path, const AppendOptions& options, const FramePredicate& lacking,
+                 std::vector<std::string>& notes)
       : CsvSink(path, options) {
     resume(
         [&](std::string_view header, std::uint64_t /*size*/) {
           if (header != segment_csv_header) refuse_header();
         },
-        [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, notes);
+        [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, lacking, notes);
   }
 
   std::string objection(const Frame& frame, std::vector<bool>& /*repeated*/) override {
-    if (frame.has(content::segments)) return {};
-    // From the first frame on, it is a setting, and rejecting every frame would lose them all.
-    if (!has_rows_) throw Error("{}: the frames carry no segments; see the daemon's --forward", file_.path());
-    return "the frame carries no segments, which the receiver stores";
+    return frame.has(content::segments) ? "" : "the frames carry no segments; see the daemon's --forward";
   }
 
   void add(const Frame& frame, const std::vector<bool>& repeated) override {
-    // A kill can come between this file and the event file.
+    // Without an event file, nothing else knows a frame that is sent again after a kill.
     if (frame.header.source != 0 && found_.contains(frame.header.source, frame.header.sequence)) return;
     rows_.clear();
     for (std::size_t event = 0; event < frame.header.events; ++event)
@@ -217,9 +209,8 @@ std::unique_ptr<Sink> open_hit_csv_sink(const std::string& path, const AppendOpt
 }
 
 std::unique_ptr<Sink> open_segment_csv_sink(const std::string& path, const AppendOptions& options,
-                                            std::vector<std::string>& notes) {
-  require_segment_csv(path);
-  return std::make_unique<SegmentCsvSink>(path, options, notes);
+                                            const FramePredicate& lacking, std::vector<std::string>& notes) {
+  return std::make_unique<SegmentCsvSink>(path, options, lacking, notes);
 }
 
 }  // namespace mdctrig

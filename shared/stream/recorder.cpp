@@ -1,6 +1,7 @@
 #include "mdctrig/stream/recorder.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "mdctrig/event/event_file.hpp"
@@ -9,30 +10,34 @@
 namespace mdctrig {
 
 Recorder::Recorder(const RecorderOptions& options, const FrameVisitor& stored) : options_(options) {
-  // Segments go first: after a kill between the two, a frame found in the event file is not taken again.
-  if (!options.segments.empty())
-    sinks_.push_back(open_segment_csv_sink(options.segments, options.appending, notes_));
-  if (options.events.empty()) return;
-  events_as_csv_ = event_format(options.events) == EventFormat::csv;
-  const auto found = [&](const FrameHeader& frame) {
-    if (!chamber_) chamber_ = frame.chamber;
-    stored(frame);
+  const bool had_events = std::filesystem::is_regular_file(options.events);
+  NumberSet in_events;
+  if (!options.segments.empty()) require_segment_csv(options.segments);
+  if (!options.events.empty()) {
+    events_as_csv_ = event_format(options.events) == EventFormat::csv;
+    const auto found = [&](const FrameHeader& frame) {
+      if (!chamber_) chamber_ = frame.chamber;
+      in_events.insert(frame.source, frame.sequence);
+      stored(frame);
+    };
+    sinks_.push_back((events_as_csv_ ? open_hit_csv_sink : open_frame_sink)(options.events, options.appending,
+                                                                            found, notes_));
+  }
+  if (options.segments.empty()) return;
+  // A frame that the event file lacks will come again, perhaps decided by another library.
+  const auto lacking = [&](const FrameHeader& frame) {
+    return had_events && frame.source != 0 && !in_events.contains(frame.source, frame.sequence);
   };
-  sinks_.push_back((events_as_csv_ ? open_hit_csv_sink : open_frame_sink)(options.events, options.appending,
-                                                                          found, notes_));
+  // Segments are written first, since a frame that the event file has is not taken again.
+  sinks_.insert(sinks_.begin(), open_segment_csv_sink(options.segments, options.appending, lacking, notes_));
 }
 
 std::string Recorder::objection(const Frame& frame) {
   if (frame.header.chamber != chamber_.value_or(frame.header.chamber))
     return fmt::format("the frame is of another chamber ({:016x}) than the receiver's file ({:016x})",
                        frame.header.chamber, *chamber_);
-  if (frame.has(content::hits_omitted) && events_as_csv_ && options_.segments.empty()) {
-    // From the first frame on, it is a setting, and rejecting every frame would lose them all.
-    if (!chamber_)
-      throw Error("{}: the daemon forwards segments only, which need --segments or a .hits file",
-                  options_.events);
-    return "the frame has segments only, and the receiver stores hits only";
-  }
+  if (events_as_csv_ && options_.segments.empty())
+    if (std::string objection = objection_to_hits_alone(frame); !objection.empty()) return objection;
   for (const auto& sink : sinks_) {
     if (std::string objection = sink->objection(frame, repeated_); !objection.empty()) return objection;
   }
@@ -65,6 +70,7 @@ void Recorder::commit() {
   if (!std::exchange(has_pending_, false)) return;
   try {
     for (const auto& sink : sinks_) sink->commit();
+    for (const auto& sink : sinks_) sink->checkpoint();
   } catch (...) {
     for (const auto& sink : sinks_) sink->settle(false);
     throw;

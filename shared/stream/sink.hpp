@@ -21,6 +21,8 @@ class Sink {
   virtual void add(const Frame& frame, const std::vector<bool>& repeated) = 0;
   /// Puts what was added on the disk.
   virtual void commit() = 0;
+  /// Notes that the receiver's other files have committed too.
+  virtual void checkpoint() {}
   /// Makes the last commit final, or takes it back.
   virtual void settle(bool keep) = 0;
   /// At an orderly end, makes sure that the file is there and can be read.
@@ -32,7 +34,8 @@ std::unique_ptr<Sink> open_frame_sink(const std::string& path, const AppendOptio
                                       const FrameVisitor& stored, std::vector<std::string>& notes);
 std::unique_ptr<Sink> open_hit_csv_sink(const std::string& path, const AppendOptions& options,
                                         const FrameVisitor& stored, std::vector<std::string>& notes);
+/// Takes back the rows of the last write from the first frame on that the event file is `lacking`.
 std::unique_ptr<Sink> open_segment_csv_sink(const std::string& path, const AppendOptions& options,
-                                            std::vector<std::string>& notes);
+                                            const FramePredicate& lacking, std::vector<std::string>& notes);
 
 }  // namespace mdctrig

@@ -17,14 +17,22 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} holds events and has delivered none for a minute"
 
+      # `increase` misses what a daemon counted before its first scrape. The other two clauses see that, for a new
+      # target and for a restarted daemon.
       - alert: MdctrigFramesMissing
-        expr: increase(mdctrig_missing_frames_total[5m]) > 0
+        expr: >
+          increase(mdctrig_missing_frames_total[5m]) > 0
+          or (mdctrig_missing_frames_total > 0 unless mdctrig_missing_frames_total offset 5m)
+          or (mdctrig_missing_frames_total > 0 and on (job, instance) changes(mdctrig_start_time_seconds[5m]) > 0)
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} misses frames on its plain input"
 
       - alert: MdctrigFramesRejected
-        expr: increase(mdctrig_rejected_frames_total[5m]) > 0
+        expr: >
+          increase(mdctrig_rejected_frames_total[5m]) > 0
+          or (mdctrig_rejected_frames_total > 0 unless mdctrig_rejected_frames_total offset 5m)
+          or (mdctrig_rejected_frames_total > 0 and on (job, instance) changes(mdctrig_start_time_seconds[5m]) > 0)
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} rejects frames: {{ $labels.reason }}"
@@ -44,7 +52,11 @@ groups:
           summary: "{{ $labels.instance }} gets tdc or adc far from what its library was trained on"
 
       - alert: MdctrigColumnMissing
-        expr: increase(mdctrig_unjudged_events_total{reason="missing_column"}[5m]) > 0
+        expr: >
+          increase(mdctrig_unjudged_events_total{reason="missing_column"}[5m]) > 0
+          or (mdctrig_unjudged_events_total{reason="missing_column"} > 0 unless mdctrig_unjudged_events_total offset 5m)
+          or (mdctrig_unjudged_events_total{reason="missing_column"} > 0
+            and on (job, instance) changes(mdctrig_start_time_seconds[5m]) > 0)
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} gets events without a column that its library needs"

@@ -74,8 +74,15 @@ void use(const Library& library, const Conditions& conditions = {}) {
 }
 
 std::string hit_csv(ByteView frames) {
-  std::string text = hit_csv_header(frames.empty() ? 0 : view_frame(frames).header.content);
-  for_each_frame(frames, [&](const Frame& frame) { append_hit_rows(frame, text); });
+  HitCsvColumns columns;
+  for_each_frame(frames, [&](const Frame& frame) {
+    columns = {HitCsvColumns::of(frame).hit_columns, columns.decision || frame.header.decision != 0};
+  });
+  std::string text = columns.header();
+  for_each_frame(frames, [&](const Frame& frame) {
+    for (std::size_t event = 0; event < frame.header.events; ++event)
+      append_hit_rows(frame, event, columns, text);
+  });
   return text;
 }
 

@@ -170,7 +170,7 @@ def test_a_mistake_is_named_and_the_output_stays(change, options, cause):
 def test_a_cut_file_is_refused():
     convert(random_hits(30))
     Path("in.root").write_bytes(Path("in.root").read_bytes()[:9000])
-    with pytest.raises(SystemExit, match=r"^mdctrig-root: in\.root: [^\n]+$"):
+    with pytest.raises(SystemExit, match=r"^mdctrig-root: in\.root: the file is cut short[^\n]+$"):
         main(["in.root", "-o", "out.hits"])
 
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -255,6 +256,11 @@ class Rig(ExitStack):
 
     def tool(self, *arguments: object, **options: Any) -> Process:
         process: Process = self.start([program("mdctrig"), *arguments], **options)
+        return process
+
+    def useless_consumer(self, endpoint: str, habit: str, **options: Any) -> Process:
+        script = Path(__file__).with_name("useless_consumer.py")
+        process: Process = self.start([sys.executable, script, endpoint, habit], **options)
         return process
 
     def send(self, to: str, *flags: object, **options: Any) -> Process:

@@ -21,6 +21,8 @@ def test_new_columns_travel_through_csv_frames_the_daemon_and_the_compaction(rig
     run("simulate", "--events", 20, "--no-tdc", "--no-truth", "-o", "wires.csv")
     run("match", "wires.csv", "-o", "kept-wires.csv")
     hits, kept = (Path(name).read_text().splitlines()[1:] for name in ("wires.csv", "kept-wires.csv"))
+    decision = "," + kept[0].rsplit(",", 1)[1]
+    kept = [row.removesuffix(decision) for row in kept]
     assert 0 < len(kept) < len(hits)
     random = np.random.default_rng(1)
     values = {
@@ -29,9 +31,9 @@ def test_new_columns_travel_through_csv_frames_the_daemon_and_the_compaction(rig
         for index, hit in enumerate(hits)
     }
 
-    def table(rows):
-        header = "run,event,layer,wire,tdc,quality,width,clock,weight,flags\n"
-        return header + "".join(f"{row.removesuffix(',0')},{values[row]},0\n" for row in rows)
+    def table(rows, decision=""):
+        header = f"run,event,layer,wire,tdc,quality,width,clock,weight,flags{decision and ',decision'}\n"
+        return header + "".join(f"{row.removesuffix(',0')},{values[row]},0{decision}\n" for row in rows)
 
     Path("in.csv").write_text(table(hits))
     convert("in.csv", "in.hits")
@@ -44,4 +46,4 @@ def test_new_columns_travel_through_csv_frames_the_daemon_and_the_compaction(rig
     producer.send_frames({0: Path("in.hits").read_bytes()})
     Path("out.hits").write_bytes(consumer.expect(FRAMES)[16:])
     convert("out.hits", "out.csv")
-    assert Path("out.csv").read_text() == table(kept)
+    assert Path("out.csv").read_text() == table(kept, decision)

@@ -3,8 +3,10 @@
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import program, refusal, run
+from mdctrig import pack_hits, read_hits, write_frames
 from test_train import MUONS, QUICK, evaluate, needs_trainer, provenance, refused, simulate, train
 
 QUICK_GATE = (*QUICK, "--rounds", 4)
@@ -126,6 +128,11 @@ class TestTraining:
         Path("window.csv").write_text("condition,layer,wire,value\ntdc_max,,,100000\n")
         tune = "library", "tune", trained, sample
         run(*tune, "--retention", 0.9, "--conditions", "window.csv", "-o", "out.tpl")
+        assert provenance()["tuned-on"].startswith("250 events")
+        hits = read_hits(sample)
+        order = np.lexsort((hits["tdc"], hits["event"]))
+        write_frames("sorted.hits", pack_hits({name: column[order] for name, column in hits.items()}))
+        run("library", "tune", trained, "sorted.hits", "--retention", 0.98, "-o", "out.tpl")
         assert provenance()["tuned-on"].startswith("250 events")
         more = simulate("more.hits", "--events", 10, "--seed", 9)
         assert "was trained on" in refusal(*tune, more, "--retention", 0.9, "-o", "out.tpl")

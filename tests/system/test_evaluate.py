@@ -122,14 +122,20 @@ def test_conditions_act_as_in_the_daemon(both):
     assert result["by_template"][0]["sole_signal_per_event"] == 8
 
 
-def test_an_event_with_a_foreign_wire_counts_as_kept(both):
+def test_an_event_with_a_foreign_wire_counts_in_no_figure(both):
     hits = sample([[*EVENT, (63, 1000, 0, 0)], EVENT, EVENT])
-    assert evaluate(hits, *both, "--clusters")["output_fraction"] == pytest.approx(
-        (16 + 2 * 12) / (16 + 2 * 15)
-    )
+    assert evaluate(hits, *both, "--clusters")["output_fraction"] == pytest.approx(12 / 15)
     assert "1 events went on whole" in run("evaluate", hits, *both)
     run("display", hits, *both, "--event", 0, "-o", "x.svg")
     assert "lacks" in Path("x.svg").read_text()
+
+
+def test_an_event_of_very_many_tracks_counts_each(both):
+    # Each hit is a track of its own. The full layers are kept, and the hits that stand alone are lost.
+    kept = [(layer, wire, 1000 * layer + wire + 1, 200) for layer in (0, 1, 2) for wire in range(128)]
+    lost = [(47, wire, 90_000 + wire, 200) for wire in range(0, 320, 20)]
+    figures = evaluate(sample([kept + lost]), *both)
+    assert figures["tracks_losing_over_a_tenth"] == pytest.approx(len(lost) / (len(kept) + len(lost)))
 
 
 def test_a_crossing_counts_every_segment_that_holds_its_hits(both):

@@ -1,5 +1,7 @@
 """A producer, three daemons and three consumers, each in its own network namespace, under random faults.
 
+Three more consumers are alive but useless: one rejects all, one answers nothing, one has a full disk.
+
 MDCTRIG_FARM=full runs 1000 faults over a million events, in about a quarter of an hour.
 """
 
@@ -18,7 +20,7 @@ from pathlib import Path
 
 import pytest
 from conftest import run
-from harness import Process, Rig, Sample, eventually, headers
+from harness import PATIENCE, Process, Rig, Sample, eventually, headers
 from mdctrig import write_frames
 
 FULL = os.environ.get("MDCTRIG_FARM") == "full"
@@ -28,6 +30,7 @@ INTERVAL = 0.6 * TIMEOUT
 
 PRODUCER, CONSUMERS, DAEMONS = "producer", ["store0", "store1", "table"], ["node0", "node1", "node2"]
 SPARES = ["spare0", "spare1"]
+USELESS = ["rejects", "ignores", "full"]
 FILES = {"store0": "store0.hits", "store1": "store1.hits", "table": "table.csv"}
 
 
@@ -75,14 +78,21 @@ class Farm:
 
     def __init__(self, rig: Rig) -> None:
         self.rig = rig
-        self.network = Network(rig, [PRODUCER, *CONSUMERS, *DAEMONS, *SPARES])
+        self.network = Network(rig, [PRODUCER, *CONSUMERS, *USELESS, *DAEMONS, *SPARES])
         self.inlet = f"tcp://{self.network.address[PRODUCER]}:5555"
-        self.outlets = {name: f"tcp://{self.network.address[name]}:5556" for name in CONSUMERS}
+        self.outlets = {name: f"tcp://{self.network.address[name]}:5556" for name in CONSUMERS + USELESS}
         self.processes: dict[str, Process] = {}
         self.kills_within_a_write = 0
         self.libraries = dict.fromkeys([*DAEMONS, *SPARES], 0)
         for host in self.libraries:
             shutil.copy(rig.sample.libraries[0], f"{host}.tpl")
+        for habit in "rejects", "ignores":
+            rig.useless_consumer(self.outlets[habit], habit, prefix=self.network.on(habit))
+        # As systemd would, the shell starts this one again each time that it gives up.
+        os.symlink("/dev/full", "full.hits")
+        again = "sh", "-c", f'while ! "$@"; do sleep {TIMEOUT}; done', "sh"
+        prefix = (*self.network.on("full"), "unshare", "--pid", "--kill-child", *again)
+        self.full = rig.receive(f"bind:{self.outlets['full']}", "full.hits", prefix=prefix)
         for host in *CONSUMERS, *DAEMONS:
             self.start(host)
 
@@ -104,7 +114,7 @@ class Farm:
         self.processes[host].kill()
         return lambda: self.start(host)
 
-    def kill_while_writing(self, host):
+    def kill_while_writing(self, host, patience=TIMEOUT / 4):
         """The CSV's journal ends with a checkpoint, except during a write."""
         journal = Path(FILES[host] + ".journal")
 
@@ -113,8 +123,14 @@ class Farm:
                 file.seek(-64, os.SEEK_END)
                 return file.read(4) != b"MDCJ"
 
-        deadline = time.monotonic() + TIMEOUT / 4  # Other faults may be holding the stream up.
-        while not is_writing() and time.monotonic() < deadline:
+        deadline = time.monotonic() + patience  # Other faults may be holding the stream up.
+        while time.monotonic() < deadline:
+            if is_writing():
+                self.processes[host].signal(signal.SIGSTOP)
+                time.sleep(0.005)  # The write may yet have ended.
+                if is_writing():
+                    break
+                self.processes[host].signal(signal.SIGCONT)
             time.sleep(0.0001)
         mend = self.kill(host)
         self.kills_within_a_write += bool(is_writing())
@@ -187,6 +203,7 @@ def test_a_farm_loses_nothing(rig):
         "send", "in.hits", "--to", f"bind:{farm.inlet}", *flags, prefix=farm.network.on(PRODUCER)
     )
     eventually(lambda: any(path.stat().st_size for path in Path().glob("store*.hits")))
+    farm.kill_while_writing("table", PATIENCE)()
 
     kinds = [
         (farm.kill, DAEMONS),
@@ -239,7 +256,11 @@ def test_a_farm_loses_nothing(rig):
     assert set().union(*stored) == set(range(frames))
     assert "frames were sent again" in summary
     assert all(during_stream) if FULL else any(during_stream)
-    assert farm.kills_within_a_write > 0 or not FULL
+    assert farm.kills_within_a_write > 0
+    assert "No space left" in farm.full.log()
+    logs = "".join(path.read_text() for path in Path().glob("*.log"))
+    assert "rejects a frame: not today" in logs
+    assert f"{farm.outlets['ignores']}) is slow" in logs
     print(
         f"\n{sum(during_stream)} faults, with {farm.kills_within_a_write} kills within a write of the CSV;",
         f"{sum(map(len, stored)) - frames} frames reached a second consumer;",

@@ -121,7 +121,7 @@ def test_salvage_saves_the_other_frames_and_says_what_is_missing(at, missing):
     summary = run("convert", "bad.hits", "--salvage", "-o", "saved.hits")
     assert f"{missing} missing after event 4 of run 1: the frame at byte {len(first)}" in summary
     assert summary.count("5 events of run 1 are missing after event 4 of run 3") == 2
-    assert Path("saved.hits").read_bytes() == first + third + third
+    assert Path("saved.hits").read_bytes() == first + third
 
 
 def test_events_that_a_csv_would_fuse_are_refused(events):

@@ -40,7 +40,7 @@ HEALTHY = {
     "late_events_total{}": "0+1e3x80",
     "dropped_log_lines_total{}": "7x80",
     "decision_stored{}": "1x80",
-    "start_time_seconds{}": "1x60 2x19",
+    "start_time_seconds{}": "1x40 2x39",
     'link_lost_peers_total{link="input"}': "0x60 1x19",
     'link_refused_peers_total{link="input"}': "0x77 1x2",
     "last_reload_successful{}": "1x80",
@@ -62,7 +62,7 @@ FAULTS = {
     "MdctrigUnjudgedEvents": {'unjudged_events_total{reason="unknown_wire"}': "0x78 1x1"},
     "MdctrigBackPressure": {"backpressure_seconds_total{}": "0+5x80"},
     "MdctrigLatencyHigh": {"late_events_total{}": "0+5e4x80"},
-    "MdctrigRestarting": {"start_time_seconds{}": "1x50 2x9 3x9 4x9"},
+    "MdctrigRestarting": {"start_time_seconds{}": "1x25 2x9 3x9 4x34"},
     "MdctrigPeersLost": {'link_lost_peers_total{link="input"}': "0x60 3x19"},
     "MdctrigPeersRefused": {'link_refused_peers_total{link="input"}': "0+7x80"},
     "MdctrigReloadFailed": {"last_reload_successful{}": "1x78 0x1"},
@@ -100,6 +100,17 @@ def test_each_alert_fires_on_its_own_fault_alone():
         rule_test("between runs", idle | {"pending_events{}": "0x80"}, []),
         rule_test("never scraped", {}, ["MdctrigDown"]),
     ]
+    for alert in "MdctrigFramesMissing", "MdctrigFramesRejected", "MdctrigColumnMissing":
+        (counter,) = FAULTS[alert]
+        tests += [
+            rule_test(f"{alert} before the first scrape", HEALTHY | {counter: "_x75 7x5"}, [alert]),
+            rule_test(
+                f"{alert} again before a restart's first scrape",
+                {metric: values for metric, values in HEALTHY.items() if metric in ("up{}", counter)}
+                | {"start_time_seconds{}": "1x75 2x4"},
+                [alert],
+            ),
+        ]
     suite = {"rule_files": [str(MONITORING / "alerts.yml")], "evaluation_interval": "15s", "tests": tests}
     Path("tests.yml").write_text(json.dumps(suite))
     promtool("check", "config", MONITORING / "prometheus.yml")

@@ -1,5 +1,6 @@
 """mdctrig convert, library and match, as users call them."""
 
+import json
 import signal
 from pathlib import Path
 
@@ -30,10 +31,9 @@ def test_the_rule_on_a_chamber_small_enough_to_work_out_by_hand():
     write("in.csv", "event,layer,wire,tdc\n4,1,1,10\n4,1,2,11\n5,0,7,12\n4,0,7,13\n4,1,0,14\n")
     summary = run("match", "in.csv", "--library", "l.tpl", "-o", "kept.csv", "--segments", "seg.csv")
     assert "g.csv (2 layers, 24 wires)" in summary
-    assert (
-        Path("kept.csv").read_text()
-        == "run,event,layer,wire,tdc,flags\n0,4,1,1,10,0\n0,4,0,7,13,0\n0,4,1,0,14,0\n"
-    )
+    (decision,) = json.loads(run("info", "l.tpl", "--json"))["decisions"]
+    rows = "".join(f"0,4,{hit},0,0x{decision}\n" for hit in ("1,1,10", "0,7,13", "1,0,14"))
+    assert Path("kept.csv").read_text() == "run,event,layer,wire,tdc,flags,decision\n" + rows
     assert (
         Path("seg.csv").read_text()
         == "run,event,superlayer,column,template,hits\n0,4,0,14,0,0x000000000c01\n"
@@ -56,9 +56,18 @@ def test_backends_threads_and_formats_agree(events):
     assert Path("a-seg.csv").read_bytes() == Path("b-seg.csv").read_bytes()
 
 
+def test_a_note_in_a_library_stays_text():
+    name = write("a\x1b[2J\nb.csv", "trigger,recovery\n0x1,0x1\n")
+    run("library", "import", name, "--allow-blind-layers", "-o", "l.tpl")
+    shown = run("library", "show", "l.tpl")
+    assert "[2J" in shown
+    assert "\x1b" not in shown
+    assert "\nb.csv" not in shown
+
+
 def test_files_join_and_lose_columns_on_request(events):
     Path("twice.hits").write_bytes(2 * events.read_bytes())
-    assert "4500 events" in run("convert", "twice.hits", events, "-o", "all.hits")
+    assert "3000 repeated events dropped" in run("convert", "twice.hits", events, "-o", "all.hits")
     run("convert", events, "--wires-only", "-o", "wires.csv")
     assert Path("wires.csv").read_text().startswith("run,event,layer,wire,flags\n")
 

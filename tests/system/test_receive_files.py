@@ -161,8 +161,51 @@ def test_a_csv_is_whole_again_after_a_kill_at_any_step(rig, victim, resent):
     given = frames if resent else [frames[0], frames[2]]
     assert not any(store.give(*given))
     assert Path("kept.csv").read_text() == as_csv(*given)[0]
-    # Whole segments of a frame that then went to another consumer stay.
-    assert Path("segments.csv").read_text() == as_csv(*(frames if victim.startswith("kept") else given))[1]
+    assert Path("segments.csv").read_text() == as_csv(*given)[1]
+
+
+@pytest.mark.parametrize("output", ["kept.hits", "kept.csv"])
+def test_hits_and_segments_are_of_one_decision_after_a_kill_between_their_files(rig, output):
+    first, quiet = frame_of(0), frame_of(1, "--channel", "none", "--background", 0)
+    store = Store(rig, output, "--segments", "segments.csv")
+    assert store.give(first) == [""]
+    store.receiver.kill()
+    dying = under_strace("-P", Path("segments.csv").resolve(), "-e", "inject=fdatasync:signal=KILL:when=2")
+    store = Store(rig, output, "--segments", "segments.csv", prefix=dying)
+    store.peer.send_frames({0: quiet, 1: frame_of(2)})
+    assert store.receiver.wait() == -signal.SIGKILL
+
+    run("match", "raw.hits", "--library", "shipped", "-o", "again.hits")
+    again = stamped(Path("again.hits").read_bytes(), 2)
+    assert as_csv(again)[1] != as_csv(frame_of(2))[1]
+    assert Store(rig, output, "--segments", "segments.csv").give(quiet, again) == ["", ""]
+    assert Path("segments.csv").read_text() == as_csv(first, again)[1]
+
+
+def test_a_csv_can_be_rotated_under_its_receiver(rig):
+    frames = [frame_of(number) for number in range(3)]
+    old = Store(rig, "kept.csv")
+    assert old.give(frames[0]) == [""]
+    os.rename("kept.csv", "kept1.csv")
+    new = Store(rig, "kept.csv")
+    assert new.give(frames[1]) == old.give(frames[2]) == [""]
+    for store, name, given in (old, "kept1.csv", frames[::2]), (new, "kept.csv", frames[1:2]):
+        store.receiver.kill()
+        again = Store(rig, name)
+        assert not any(again.give(*given))
+        assert f"{len(given)} repeated frames" in again.receiver.stop()  # Only its journal can tell.
+        assert Path(name).read_text() == as_csv(*given)[0]
+
+
+def test_a_receiver_that_can_store_no_more_leaves_the_frames_with_their_sender(rig):
+    store = Store(rig, "kept.csv")
+    assert store.give(frame_of(0)) == [""]
+    unfit = frame_of(1, "--no-tdc")
+    assert "differ in their columns" in store.give(unfit)[0]
+    store.peer.send_frames({number: stamped(unfit, number) for number in range(2, 20)})
+    store.assert_ends_without_acknowledging()
+    assert store.receiver.wait() == 1
+    assert "differ in their columns" in store.receiver.log()
 
 
 @pytest.mark.parametrize("cut", [1, 7, 2000])

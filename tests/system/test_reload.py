@@ -138,3 +138,17 @@ def test_conditions_are_reloaded_with_the_library_and_agree_with_match(rig):
     assert online == offline
     assert online[0][0] not in rig.sample.hashes
     assert daemon.metrics()['flagged_events_total{flag="passthrough"}'] > 0
+
+
+def test_a_reload_whose_file_hangs_fails_and_the_next_works(rig):
+    install(rig.sample.libraries[0])
+    daemon = rig.daemon("--library", "library.tpl")
+    os.mkfifo("pipe")
+    os.replace("pipe", "library.tpl")
+    daemon.signal(signal.SIGHUP)
+    daemon.await_log("library.tpl could not be read within 10 s")
+    assert daemon.metrics()["last_reload_successful"] == 0
+    install(rig.sample.libraries[1])
+    daemon.signal(signal.SIGHUP)
+    eventually(lambda: daemon.library_hash() == rig.sample.hashes[1])
+    daemon.stop()

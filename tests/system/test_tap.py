@@ -102,3 +102,24 @@ def test_it_is_off_unless_set_and_a_settings_file_adds_to_the_flag(rig):
         f"tap: copies, listening on {TAP}, listening on ipc://other"
         in rig.daemon("--config", "node.conf", "--tap", TAP).log()
     )
+
+
+def test_readers_that_were_suspended_leave_the_tap_to_others(rig):
+    daemon = rig.daemon("--tap", TAP, "--link-timeout", 1)
+    rig.tool("receive", "--from", daemon.output, "--discard")
+    for index in range(5):
+        reader = rig.tool("tap", "--from", TAP, "--events", 10**9, "-o", f"{index}.hits")
+        daemon.await_metric("tap_readers", 1)
+        reader.signal(signal.SIGSTOP)
+        rig.tool("send", heavy_sample(), "--to", daemon.input, "--repeat", 30).succeed()
+        daemon.await_log("is lost: silence", index + 1)
+    reader = rig.tool("tap", "--from", TAP, "--events", 64, "-o", "sample.hits")
+    daemon.await_metric("tap_readers", 1)
+    rig.tool("send", heavy_sample(), "--to", daemon.input, "--repeat", 3).succeed()
+    reader.succeed()
+
+
+def heavy_sample():
+    if not Path("heavy.hits").exists():
+        run("simulate", "--events", 128, "-o", "heavy.hits")
+    return "heavy.hits"

@@ -1,6 +1,9 @@
+#include <filesystem>
+
 #include "commands.hpp"
 #include "mdctrig/calibration/calibration.hpp"
 #include "mdctrig/io/error.hpp"
+#include "mdctrig/io/text.hpp"
 #include "options.hpp"
 
 namespace mdctrig::cli {
@@ -12,8 +15,14 @@ struct CalibrateOptions {
   std::string output;
   std::string report;
   double significance = 5;
-  bool no_window = false;
+  bool window = false;
 };
+
+Conditions conditions_to_update(std::string_view text, const std::string& path, const Chamber& chamber) try {
+  return parse_conditions(text, path, chamber);
+} catch (const Error& error) {
+  throw Error("{}; mend that file, so that its rows can be kept, or choose another name", error.what());
+}
 
 void calibrate(const CalibrateOptions& options) {
   if (!has_extension(options.output, ".csv"))
@@ -23,25 +32,31 @@ void calibrate(const CalibrateOptions& options) {
   if (!options.report.empty()) page.emplace(options.report);
 
   const Chamber& chamber = options.reading.chamber();
+  const bool exists =
+      std::filesystem::is_regular_file(options.output) && !std::filesystem::is_empty(options.output);
+  const Bytes file = exists ? read_file(options.output, max_conditions_bytes) : Bytes();
+  const std::string text = exists ? std::string(as_text(file)) : conditions_csv({});
+  const Conditions before = conditions_to_update(text, options.output, chamber);
   EventReader reader(options.input, chamber, options.reading);
-  const Calibration calibration(reader, chamber, options.significance, !options.no_window);
-  conditions.write(conditions_csv(calibration.conditions()));
+  const Calibration calibration(reader, chamber, options.significance, options.window);
+  const Conditions after = calibration.update(before);
+  conditions.write(edit_conditions(text, options.output, chamber, after));
   if (page) {
     page->write(to_html(calibration.to_page(options.input)));
     page->commit();
   }
   conditions.commit();
   fmt::print("{}", calibration.summary());
+  if (exists) fmt::print("In {}:\n{}", printable(options.output), describe_changes(before, after));
 }
 
 }  // namespace
 
 void add_calibrate(CLI::App& app) {
   const auto options = std::make_shared<CalibrateOptions>();
-  CLI::App& command =
-      *app.add_subcommand("calibrate", "Find noisy and dead wires and a time window in raw events");
+  CLI::App& command = *app.add_subcommand("calibrate", "Find noisy and dead wires in raw events");
   add_file_flag(command, "input", options->input, "A .hits or .csv file; it needs no truth")->required();
-  add_output_flag(command, "-o,--output", options->output, "The conditions to write, a .csv file")
+  add_output_flag(command, "-o,--output", options->output, "The conditions to write or update, a .csv file")
       ->required();
   add_report_option(command, options->report,
                     "Draw the wire occupancy and the tdc spectrum in this .html page");
@@ -50,7 +65,8 @@ void add_calibrate(CLI::App& app) {
                   "Standard deviations by which a wire must differ from its layer")
       ->check(number_within(1, 30))
       ->capture_default_str();
-  command.add_flag("--no-window", options->no_window, "Write no time window");
+  command.add_flag("--window,!--no-window", options->window,
+                   "Also find a time window, which costs signal (default: no)");
   add_read_flags(command, options->reading);
   command.callback([options] { calibrate(*options); });
 }

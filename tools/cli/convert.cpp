@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "mdctrig/event/event_summary.hpp"
+#include "mdctrig/event/seen_events.hpp"
 #include "mdctrig/event/selection.hpp"
 #include "mdctrig/options/read_flags.hpp"
 #include "outputs.hpp"
@@ -17,10 +18,12 @@ struct ConvertOptions {
 
 class Conversion {
  public:
-  explicit Conversion(const ConvertOptions& options) : options_(options), outputs_(options.outputs) {}
+  explicit Conversion(const ConvertOptions& options)
+      : options_(options), outputs_(options.outputs.events, options.outputs.segments) {}
 
   void add(const std::string& path) {
-    for (EventReader reader(path, options_.reading); const auto frame = reader.next();) {
+    for (EventReader reader(path, options_.reading.for_one_of(options_.inputs, path));
+         const auto frame = reader.next();) {
       if (!options_.outputs.segments.empty() && !frame->has(content::segments))
         throw Error("{} has no segments to write; `mdctrig match` finds them", path);
       read_.add(*frame);
@@ -49,8 +52,10 @@ class Conversion {
 
  private:
   void select(const Frame& frame) {
-    if (options_.selection.takes_all() && !options_.wires_only) return write(frame);
-    const std::vector<std::size_t> events = options_.selection.find(frame);
+    std::vector<std::size_t> events = options_.selection.find(frame);
+    // A CSV or a part of a frame has no sequence number, so its repeats show only in the events themselves.
+    repeats_ += std::erase_if(events, [&](std::size_t event) { return !events_.add(frame, event); });
+    if (events.size() == frame.header.events && !options_.wires_only) return write(frame);
     if (events.empty()) return;
     part_.clear();
     copy_events(frame, events, options_.wires_only ? 0 : content::hit_columns, part_);
@@ -63,8 +68,9 @@ class Conversion {
   }
 
   const ConvertOptions& options_;
-  Outputs outputs_;
+  EventWriter outputs_;
   NumberSet frames_;
+  SeenEvents events_;
   EventSummary read_;
   EventSummary written_;
   std::uint64_t repeats_ = 0;
@@ -96,7 +102,7 @@ void add_selection_flags(CLI::App& command, Selection& selection) {
 void add_convert(CLI::App& app) {
   const auto options = std::make_shared<ConvertOptions>();
   CLI::App& command = *app.add_subcommand(
-      "convert", "Convert, join and select from event files, dropping frames delivered twice");
+      "convert", "Convert, join and select from event files, dropping events that come twice");
   add_file_flag(command, "inputs", options->inputs, ".hits or .csv files")->required();
   options->outputs.add_options(command);
   add_selection_flags(command, options->selection);

@@ -70,7 +70,9 @@ void display(const DisplayOptions& options) {
 
   EventFates fates;
   std::string decided_by;
-  if (const std::uint64_t decision = event.header.decision; decision != 0 && options.reading.needs_raw) {
+  const std::uint64_t decision = event.header.decision;
+  // An event that the prescale passed has all its hits, and only deciding again shows which the chain kept.
+  if (decision != 0 && (event.flags[0] & flag::whole) != flag::passthrough) {
     if (!options.conditions.empty())
       throw Error(
           "{} is the trigger's output, and is drawn as it is; to decide again under --conditions, add "
@@ -86,8 +88,10 @@ void display(const DisplayOptions& options) {
       throw Error("the shipped library is for STCF: give a --library for {}", chamber.describe());
     const auto backend = cpu_backend();
     const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
-    fates = decide_fates(*backend, rule, event);
+    fates = decide_fates(*backend, rule, event, options.reading.as_daemon);
     decided_by = rule.describe();
+    if (decision != 0 && decision != unknown_decision && decision != rule.hash())
+      decided_by += fmt::format("; the trigger had decided by hash {:016x}", decision);
   }
 
   AtomicFile file(options.output);
@@ -110,6 +114,7 @@ void add_display(CLI::App& app) {
   add_conditions_option(command, options->conditions);
   add_read_flags(command, options->reading);
   add_as_raw_flag(command, options->reading);
+  add_as_daemon_flag(command, options->reading);
   command.callback([options] { display(*options); });
 }
 

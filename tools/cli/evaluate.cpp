@@ -74,6 +74,7 @@ void add_evaluate(CLI::App& app) {
   add_backend_option(command, options->backend);
   add_threads_option(command, options->settings.threads);
   add_read_flags(command, options->settings.reading);
+  add_as_daemon_flag(command, options->settings.reading);
   command.callback([options] { evaluate_libraries(*options); });
 }
 

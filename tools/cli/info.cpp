@@ -110,6 +110,7 @@ void describe_events(const InfoOptions& options) {
 }
 
 void describe_library(const InfoOptions& options) {
+  options.reading.refuse_table_options("a library");
   const Library library = load_library(options.input);
   const std::uint16_t columns = library.columns();
   if (options.json) {

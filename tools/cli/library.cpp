@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
+#include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/library/redundancy.hpp"
 #include "options.hpp"
@@ -96,7 +97,8 @@ void draw(const Template& one, int rows) {
 void show(const LibraryOptions& options) {
   const Library library = load_library(options.input);
   print_summary(library);
-  for (const auto& [key, value] : library.provenance()) fmt::print("{}: {}\n", key, value);
+  for (const auto& [key, value] : library.provenance())
+    fmt::print("{}: {}\n", printable(key), printable(value));
   if (const auto blind = library.blind_layers(); !blind.empty()) {
     fmt::print("blind layers:");
     for (const int layer : blind) fmt::print(" {}", layer);

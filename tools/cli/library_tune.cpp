@@ -44,12 +44,11 @@ train::Sample load_judges(const TuneOptions& options, const Library& library, co
         notes.contains("held-out") ? std::optional(std::stod(notes["held-out"])) : std::nullopt;
     return train::load_sample(options.inputs, library.chamber(), settings, std::stoull(notes["seed"]));
   }
-  for (const std::string& mark : train::marks_of(sample.held_out))
-    if (notes["sample-marks"].contains(mark))
-      throw Error(
-          "the sample has events that {} was trained on, which would flatter it; give fresh events only, or "
-          "just the training files in their order",
-          options.library);
+  if (train::has_marked_event(sample.held_out, notes["sample-marks"]))
+    throw Error(
+        "the sample has events that {} was trained on, which would flatter it; give fresh events only, or "
+        "just the training files in their order",
+        options.library);
   return sample;
 }
 
@@ -63,7 +62,8 @@ void tune(const TuneOptions& options) {
   train::Scorer score(library.chamber(), conditions);
   const train::Tuned tuned =
       train::tune_threshold(library, sample.held_out, sample.training, score, options.retention);
-  refuse_unsuited(Rule(*reference_backend(), library, conditions), tuned.held_out.statistics, "the sample");
+  refuse_unsuited(Rule(*reference_backend(), library, conditions), tuned.held_out.statistics, "the sample",
+                  "");
   if (tuned.assured_retention < options.retention)
     throw Error(
         "--retention {} cannot be reached: with no threshold at all, these {} events show {} and assure "

@@ -22,18 +22,14 @@ struct MatchOptions {
 };
 
 void match(const MatchOptions& options) {
-  const bool writes_segments = !options.outputs.segments.empty();
-  if (options.forward == Forward::hits && writes_segments)
+  if (options.forward == Forward::hits && !options.outputs.segments.empty())
     throw Error("--forward hits leaves nothing for --segments");
-  if (options.forward == Forward::segments && !writes_segments &&
-      event_format(options.outputs.events) == EventFormat::csv)
-    throw Error("--forward segments needs --segments, or a .hits file");
   const Library library = load_library(options.library);
   const auto [backend, description] = choose_backend(options.backend, library);
   const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
 
   const auto start = std::chrono::steady_clock::now();
-  Outputs outputs(options.outputs);
+  EventWriter outputs(options.outputs.events, options.outputs.segments);
   const FilterStatistics total =
       filter_file(options.input, *backend, rule, options.threads,
                   {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading,
@@ -47,7 +43,9 @@ void match(const MatchOptions& options) {
       total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
       std::chrono::duration<double>(total.matching).count());
   print_events_without_rows(outputs.events_without_rows());
-  if (total.passthrough > 0) fmt::print("{} events went on whole by the prescale\n", total.passthrough);
+  if (total.passthrough > 0)
+    fmt::print("{} events went on whole by the prescale, with {} hits that the chain dropped\n",
+               total.passthrough, total.spared_hits);
   const auto warn = [](std::uint64_t events, std::string_view why) {
     if (events > 0) fmt::print(stderr, "mdctrig: {} events {}, and went on whole and flagged\n", events, why);
   };
@@ -70,6 +68,7 @@ void add_match(CLI::App& app) {
   add_threads_option(command, options->threads);
   add_read_flags(command, options->reading);
   add_as_raw_flag(command, options->reading);
+  add_as_daemon_flag(command, options->reading);
   command.callback([options] { match(*options); });
 }
 

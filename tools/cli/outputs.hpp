@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-
-#include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/options/flags.hpp"
@@ -37,41 +34,5 @@ inline bool write_table(const std::string& path, std::string_view text) {
   file.commit();
   return true;
 }
-
-/// An event file and perhaps a segment CSV, which replace what was there only when both are whole.
-class Outputs {
- public:
-  explicit Outputs(const OutputPaths& paths) : paths_(paths), events_(paths.events) {
-    if (paths.segments.empty()) return;
-    require_segment_csv(paths.segments);
-    segments_.emplace(paths.segments).write(segment_csv_header);
-  }
-
-  std::uint64_t events_without_rows() const { return events_.events_without_rows(); }
-
-  void write(const Frame& frame) {
-    if (frame.has(content::hits_omitted) && frame.is_filtered() && !segments_ &&
-        event_format(paths_.events) == EventFormat::csv)
-      throw Error("cannot write {}: the events have segments only, which need --segments or a .hits file",
-                  paths_.events);
-    events_.write(frame);
-    if (!segments_) return;
-    text_.clear();
-    append_segment_rows(frame, text_);
-    segments_->write(text_);
-  }
-
-  void commit() {
-    if (segments_) segments_->flush();
-    events_.commit();
-    if (segments_) segments_->commit();
-  }
-
- private:
-  OutputPaths paths_;
-  EventWriter events_;
-  std::optional<AtomicFile> segments_;
-  std::string text_;
-};
 
 }  // namespace mdctrig::cli

@@ -25,6 +25,7 @@ struct Totals {
   std::uint64_t hits = 0;
   std::uint64_t segments = 0;
   std::uint64_t rejected_frames = 0;
+  std::uint64_t unfit_in_a_row = 0;
 };
 
 void summarise(const Totals& total, const link::Statistics& link) {
@@ -42,18 +43,24 @@ void summarise(const Totals& total, const link::Statistics& link) {
 
 /// Stores the frames that have come in groups, with one wait for the disk each. A group is well under the
 /// link's credit, so that senders fill up what one frees while the next is written.
-void store_next(link::Receiver& receiver, Recorder& recorder, std::uint64_t most_events, Totals& stored) {
+///
+/// Throws once the files seem unfit for the stream as a whole. The frames then stay with their sender, for a
+/// receiver that can store them. A plain link's sender holds nothing, so there they are set aside instead.
+void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptions& options, Totals& stored) {
   constexpr std::size_t group_bytes = 8 << 20;
+  constexpr std::size_t most_unfit_in_a_row = 16;
   const std::span<const Frame> frames = receiver.receive(std::chrono::milliseconds(100));
-  for (std::size_t next = 0; next < frames.size() && stored.events < most_events;) {
+  for (std::size_t next = 0; next < frames.size() && stored.events < options.events;) {
     const std::size_t first = next;
     Totals total = stored;
-    for (std::size_t bytes = 0; next < frames.size() && total.events < most_events && bytes < group_bytes;
+    std::vector<std::pair<std::size_t, std::string>> unfit;
+    for (std::size_t bytes = 0; next < frames.size() && total.events < options.events && bytes < group_bytes;
          ++next) {
       const FrameHeader& header = frames[next].header;
-      if (const std::string objection = recorder.add(frames[next]); !objection.empty()) {
-        receiver.reject(next, objection);
+      if (std::string objection = recorder.add(frames[next]); !objection.empty()) {
+        unfit.emplace_back(next, std::move(objection));
         ++total.rejected_frames;
+        ++total.unfit_in_a_row;
         continue;
       }
       bytes += header.size;
@@ -61,7 +68,12 @@ void store_next(link::Receiver& receiver, Recorder& recorder, std::uint64_t most
       total.events += header.events;
       total.hits += header.hits;
       total.segments += header.segments;
+      total.unfit_in_a_row = 0;
     }
+    if (options.link.kind != link::Kind::plain && total.frames == stored.frames &&
+        (total.frames == 0 || total.unfit_in_a_row >= most_unfit_in_a_row))
+      throw Error("cannot store what comes, and so leaving it to another receiver: {}", unfit.front().second);
+    for (const auto& [index, objection] : unfit) receiver.reject(index, objection);
     recorder.commit();
     receiver.acknowledge(next - first);
     stored = total;
@@ -85,13 +97,14 @@ void receive(ReceiveOptions options) {
     Recorder recorder(options.recorder, [&](const FrameHeader& stored) { receiver.remember(stored); });
     for (const std::string& note : recorder.notes()) fmt::print(stderr, "{}\n", note);
     const WaitNotice notice([&] { return absent_peer(options.link, receiver.statistics()); });
-    while (total.events < options.events && !interrupted)
-      store_next(receiver, recorder, options.events, total);
+    while (total.events < options.events && !interrupted) store_next(receiver, recorder, options, total);
     recorder.finish();
     summarise(total, receiver.statistics());
     if (recorder.repeated_events() != 0)
       fmt::print("{} events were in the CSV already\n", recorder.repeated_events());
     print_events_without_rows(recorder.events_without_rows());
+    if (total.frames == 0 && total.rejected_frames != 0)
+      throw Error("no frame could be stored; all are in {}", options.recorder.rejected);
   } catch (const Stopped& stopped) {
     fmt::print(stderr, "{}\n", stopped.what());
     summarise(total, receiver.statistics());

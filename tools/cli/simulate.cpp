@@ -69,6 +69,7 @@ void simulate(SimulateOptions options) {
   std::string background = fmt::format("{} × nominal", options.settings.background);
   std::optional<Overlay> overlay;
   std::string notes;
+  if (!options.overlay) options.reading.refuse_table_options("a simulation without --overlay");
   if (options.overlay) {
     const double count = std::exchange(options.settings.background, 0);
     if (count < 1 || count > 100 || count != std::floor(count))

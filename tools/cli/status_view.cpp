@@ -101,7 +101,7 @@ Lines present_trouble(const json& daemon, const Interval& recent) {
   add_if(recent.ratio("out_of_range_events_total", "range_checked_events_total") > 0.5,
          "tdc or adc is far from what the library was trained on: check unit and zero");
   add_if(kept < 0.01, "under 1% of hits are kept: check the time window and the library");
-  add_if(kept > 0.8, "over 80% of hits are kept: check the occupancy and the prescale");
+  add_if(kept > 0.8, "over 80% of hits are kept: check the occupancy");
   for (const std::string& superlayer : recent.labels("occupancy_hits_total")) {
     add_if(recent.change("occupancy_hits_total/" + superlayer) == 0 &&
                recent.change("occupancy_wires_total/" + superlayer) > 1e5,

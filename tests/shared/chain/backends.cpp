@@ -23,15 +23,18 @@ const std::map<std::string, std::shared_ptr<Backend>>& host_backends() {
   return backends;
 }
 
-std::vector<std::string> labels() {
+std::vector<std::string> labels(bool with_reference) {
   std::vector<std::string> all{"gpu"};
-  for (const auto& [label, backend] : host_backends()) all.push_back(label);
+  for (const auto& [label, backend] : host_backends())
+    if (with_reference || backend->name() != "reference") all.push_back(label);
   return all;
 }
 
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(Chain, OnEachBackend, ::testing::ValuesIn(labels()),
+INSTANTIATE_TEST_SUITE_P(Chain, OnEachBackend, ::testing::ValuesIn(labels(true)),
+                         [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(Chain, OnEachFastBackend, ::testing::ValuesIn(labels(false)),
                          [](const auto& info) { return info.param; });
 
 void PrintTo(const Segment& segment, std::ostream* out) {
@@ -78,8 +81,8 @@ Outcome OnEachBackend::outcome(const Event& event, const Library& library, const
   return outcomes_of(filtered(frames_of(std::span(&event, 1)), library, conditions)).at(0);
 }
 
-void OnEachBackend::expect_as_reference(ByteView input, const Library& library,
-                                        const Conditions& conditions) {
+void OnEachFastBackend::expect_as_reference(ByteView input, const Library& library,
+                                            const Conditions& conditions) {
   const auto reference = reference_backend();
   Bytes expected;
   Filter(*reference, library.chamber()).run(Rule(*reference, library, conditions), views_of(input), expected);

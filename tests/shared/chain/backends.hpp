@@ -34,11 +34,16 @@ class OnEachBackend : public ::testing::TestWithParam<std::string> {
                  Forward forward = Forward::both);
   /// Hits have tdc and adc as by `frames_of`.
   Outcome outcome(const Event& event, const Library& library, const Conditions& conditions = {});
-  /// Expects the reference's output, byte for byte. `statistics` then tells a test that it tested something.
-  void expect_as_reference(ByteView input, const Library& library, const Conditions& conditions = {});
 
   std::shared_ptr<Backend> backend;
   FilterStatistics statistics;  ///< Of all that this test has filtered.
+};
+
+/// The same, for every backend but the reference.
+class OnEachFastBackend : public OnEachBackend {
+ protected:
+  /// Expects the reference's output, byte for byte. `statistics` then tells a test that it tested something.
+  void expect_as_reference(ByteView input, const Library& library, const Conditions& conditions = {});
 };
 
 }  // namespace mdctrig::testing

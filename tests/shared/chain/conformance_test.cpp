@@ -67,27 +67,27 @@ void for_random_cases(int count, Check check) {
   }
 }
 
-TEST_P(OnEachBackend, AgreesOnRandomChambersLibrariesAndEvents) {
+TEST_P(OnEachFastBackend, AgreesOnRandomChambersLibrariesAndEvents) {
   for_random_cases(
       30, [&](RandomCases&, ByteView input, const Library& library) { expect_as_reference(input, library); });
   EXPECT_GT(statistics.segments, 10'000);
 }
 
-TEST_P(OnEachBackend, AgreesUnderRandomConditions) {
+TEST_P(OnEachFastBackend, AgreesUnderRandomConditions) {
   for_random_cases(30, [&](RandomCases& random, ByteView input, const Library& library) {
     expect_as_reference(input, library, random_conditions(random, library.chamber()));
   });
   EXPECT_GT(statistics.segments, 10'000);
 }
 
-TEST_P(OnEachBackend, AgreesOnMergedSegments) {
+TEST_P(OnEachFastBackend, AgreesOnMergedSegments) {
   for_random_cases(30, [&](RandomCases& random, ByteView input, const Library& library) {
     expect_as_reference(input, merged(library), random_conditions(random, library.chamber()));
   });
   EXPECT_GT(statistics.segments, 10'000);
 }
 
-TEST_P(OnEachBackend, AgreesOnRandomNetworks) {
+TEST_P(OnEachFastBackend, AgreesOnRandomNetworks) {
   int deciding = 0;
   for_random_cases(30, [&](RandomCases& random, ByteView input, const Library& gate) {
     const Conditions conditions = random_conditions(random, gate.chamber());
@@ -119,20 +119,20 @@ TEST_P(OnEachBackend, PutsEachKeptHitInExactlyOneMergedSegment) {
   EXPECT_GT(statistics.segments, 1000);
 }
 
-TEST_P(OnEachBackend, AgreesWithTheLargestLibrary) {
+TEST_P(OnEachFastBackend, AgreesWithTheLargestLibrary) {
   RandomCases random(1);
   const std::vector events{random.event(stcf_chamber(), 12), random.event(stcf_chamber(), 30)};
   expect_as_reference(frames_of(events), random.library(stcf_chamber(), max_templates, 9));
   EXPECT_GT(statistics.segments, 100);
 }
 
-TEST_P(OnEachBackend, AgreesWhenNoTemplateCanFire) {
+TEST_P(OnEachFastBackend, AgreesWhenNoTemplateCanFire) {
   const Library too_tall(stcf_chamber(), {{cell_bit(7, 0), ~Mask{0}}});
   expect_as_reference(frames_of(std::vector<Event>{RandomCases(2).event(stcf_chamber(), 100)}), too_tall);
   EXPECT_EQ(statistics.segments, 0);
 }
 
-TEST_P(OnEachBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) try {
+TEST_P(OnEachFastBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) try {
   const Chamber chamber = largest_chamber();
   ASSERT_EQ(chamber.window_count(), max_superlayers * max_wires);
   Event twice;
@@ -150,7 +150,7 @@ TEST_P(OnEachBackend, AgreesOnTheLargestChamberWithEveryWireHitTwice) try {
   GTEST_SKIP() << error.what();
 }
 
-TEST_P(OnEachBackend, FinishesAFullBatchThatOverflowsItsSegmentSpace) {
+TEST_P(OnEachFastBackend, FinishesAFullBatchThatOverflowsItsSegmentSpace) {
   RandomCases random(4);
   std::vector<Event> events(batch_events);
   for (std::size_t event = 0; event < batch_events; ++event)

@@ -45,8 +45,9 @@ class Tree {
     std::string text;
     std::size_t events = 0;
     for (EventReader reader(table_, stcf_chamber(), {.table = options}); const auto frame = reader.next();) {
-      if (text.empty()) text = hit_csv_header(frame->header.content);
-      append_hit_rows(*frame, text);
+      if (text.empty()) text = HitCsvColumns::of(*frame).header();
+      for (std::size_t event = 0; event < frame->header.events; ++event)
+        append_hit_rows(*frame, event, HitCsvColumns::of(*frame), text);
       events += frame->header.events;
     }
     return text + std::to_string(events);

@@ -1,5 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+#include <set>
+
+#include "mdctrig/sample/overlapping_backgrounds.hpp"
 #include "mdctrig/sample/score.hpp"
 #include "mdctrig/sample/shared_background.hpp"
 #include "mdctrig/simulation/simulation.hpp"
@@ -61,6 +65,48 @@ TEST(SharedBackground, FindsRecordedEventsUnderTracksAndNoOthersAmongNoisyWires)
         << event;
   }
   EXPECT_EQ(backgrounds.repeats(), 3 * stock);
+}
+
+/// The names that events get, of which each mixes some of a stock of recorded backgrounds.
+std::vector<std::uint64_t> names_of_mixtures(const std::vector<std::vector<int>>& mixtures,
+                                             std::size_t most_hits) {
+  const Chamber& chamber = stcf_chamber();
+  const Simulation recorder(chamber, {.channels = {"none"}, .seed = 5});
+  Readout readout;
+  train::Events events;
+  for (const std::vector<int>& mixture : mixtures) {
+    std::vector<Hit> hits;
+    for (const int recorded : mixture) {
+      std::vector<Hit> own;
+      recorder.make_event(recorded, {}, readout, own);
+      for (std::size_t i = 0; i < std::min(own.size(), most_hits); ++i)
+        hits.push_back(own[i * own.size() / std::min(own.size(), most_hits)]);
+    }
+    events.add(hits);
+  }
+  std::vector<std::uint64_t> names(mixtures.size());
+  std::ranges::iota(names, 0);
+  train::join_overlapping_backgrounds(events, chamber.wire_count(), names);
+  return names;
+}
+
+TEST(OverlappingBackgrounds, JoinsARecordedEventWithTheMixturesThatContainIt) {
+  std::vector<std::vector<int>> mixtures;
+  for (int first = 0; first < 900; first += 3)
+    mixtures.append_range(
+        std::vector<std::vector<int>>{{first}, {first + 1}, {first + 2}, {first, first + 1, first + 2}});
+  const auto names = names_of_mixtures(mixtures, SIZE_MAX);
+  for (std::size_t event = 0; event < names.size(); ++event)
+    ASSERT_EQ(names[event], names[event / 4 * 4]) << event;
+  EXPECT_EQ(std::set(std::from_range, names).size(), 300);
+}
+
+TEST(OverlappingBackgrounds, JoinsSparseOnesAndNoOthers) {
+  std::vector<std::vector<int>> mixtures;
+  for (int event = 0; event < 600; ++event) mixtures.push_back({event % 300});
+  const auto names = names_of_mixtures(mixtures, 4);
+  for (std::size_t event = 0; event < 300; ++event) ASSERT_EQ(names[event], names[event + 300]) << event;
+  EXPECT_EQ(std::set(std::from_range, names).size(), 300);
 }
 
 TEST(Scorer, AppliesConditionsButNoPrescale) {

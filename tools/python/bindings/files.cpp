@@ -105,6 +105,8 @@ void bind_files(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")
       .def(nb::init<>())
       .def_rw("needs_raw", &ReadOptions::needs_raw)
+      .def_rw("as_raw", &ReadOptions::as_raw)
+      .def("refuse_table_options", &ReadOptions::refuse_table_options)
       .def_rw("named_chamber", &ReadOptions::named_chamber, nb::arg().none())
       .def_rw("table", &ReadOptions::table);
   module.def("normal_name", normal_name);
@@ -118,8 +120,10 @@ void bind_files(nb::module_& module) {
       [](const Path& path, const std::optional<Chamber>& chamber, const ReadOptions& options) {
         // A pipe or a file under any other name holds frames.
         if (!chamber && !options.named_chamber && !has_extension(path.string(), ".csv") &&
-            !has_extension(path.string(), ".root"))
+            !has_extension(path.string(), ".root")) {
+          options.refuse_table_options(path.string());
           return EventReader(path);
+        }
         return chamber ? EventReader(path, *chamber, options) : EventReader(path, options);
       },
       nb::arg(), nb::arg().none(), nb::arg(), Unlocked());

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "frames.hpp"
+#include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/link/receiver.hpp"
@@ -75,7 +76,11 @@ nb::class_<End<Link>> bind_end(nb::module_& module, const char* name) {
       .def("close", &End<Link>::close, Unlocked());
 }
 
-void post(Sender& sender, const FrameView& view) { sender.get().post(view.sealed()); }
+void post(Sender& sender, const FrameView& view, bool as_raw) {
+  Bytes frame = view.sealed();
+  apply_read_rules(frame, {.needs_raw = false, .as_raw = as_raw}, "the frame");
+  sender.get().post(frame);
+}
 
 /// Hands the frames to `take`, since Ctrl-C would discard a result.
 void receive(Receiver& receiver, Duration patience, const nb::callable& take) {

@@ -35,6 +35,7 @@ class Matching {
   nb::list match_frame(const FrameView& view, const ReadOptions& options) {
     return unlocked([&](Bytes& out) {
       const Frame& frame = view.frame();
+      options.refuse_table_options("a frame");
       if (frame.header.chamber != rule_.chamber().id())
         throw Error("the frame is of another chamber than the library's, {}", rule_.chamber().describe());
       if (frame.is_filtered()) {
@@ -46,7 +47,8 @@ class Matching {
   }
 
   void refuse_unsuited(std::string_view source) const {
-    mdctrig::refuse_unsuited(rule_, statistics_, source);
+    mdctrig::refuse_unsuited(rule_, statistics_, source,
+                             ", or give as_daemon=True to decide as the daemon did");
   }
   const FilterStatistics& statistics() const { return statistics_; }
 

@@ -8,7 +8,7 @@ from . import _core
 from .chamber import Chamber
 from .errors import FrameError, raising
 from .frame import Frame, Table, join, view_of
-from .links import Consumer, PlainConsumer
+from .links import no_receiving
 from .tables import Layout, frames_from, read_options
 
 
@@ -31,11 +31,9 @@ def read_segments(path: str | Path, chamber: Chamber | None = None) -> Table:
 
 def write_frames(path: str | Path, frames: Iterable[Frame]) -> int:
     """Writes an event file, which replaces `path` only once it is whole. Returns the number of events."""
-    if isinstance(frames, Consumer | PlainConsumer):
-        raise TypeError("a consumer never ends, so its file would never be kept; use `mdctrig receive`")
     Path(path).parent.stat()
     events = 0
-    with raising(FrameError), closing(_core.Writer(path)) as writer:
+    with raising(FrameError), no_receiving(), closing(_core.Writer(path)) as writer:
         for frame in frames:
             writer.write(view_of(frame))
             events += len(frame)

@@ -97,7 +97,10 @@ class Frame(_HitColumns):
         layer, wire = np.divmod(self.wires, _core.MAX_WIRES)
         optional = {name: column for name in _core.HIT_COLUMNS if (column := getattr(self, name)) is not None}
         flags = np.repeat(self.flags, counts)
-        return {**self._owners(counts), "layer": layer, "wire": wire, **optional, "flags": flags}
+        hits = {**self._owners(counts), "layer": layer, "wire": wire, **optional, "flags": flags}
+        if self.decision:
+            hits["decision"] = np.full(len(wire), self.decision, np.uint64)
+        return hits
 
     def segments(self, chamber: Chamber | None = None) -> Table:
         """A row a segment, with the columns of a segment CSV. Given the chamber, it adds the fit of each."""
@@ -142,6 +145,9 @@ def view_of(frame: Frame) -> _core.FrameView:
 def join(source: object, tables: Iterable[Table]) -> Table:
     """The tables of several frames as one. Without any, it has no columns."""
     parts = list(tables)
+    if any("decision" in part for part in parts):
+        for part in parts:
+            part.setdefault("decision", np.zeros(len(part["event"]), np.uint64))
     if len({tuple(part) for part in parts}) > 1:
         raise FrameError(f"{source}: its frames differ in their columns; take them singly")
     if len(parts) == 1:

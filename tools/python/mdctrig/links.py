@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -26,6 +27,17 @@ _MOST_UNSENT = 16  # Frames that a producer holds before `send` blocks.
 _CLOSE_TIMEOUT_S = 10.0
 
 _Link = TypeVar("_Link", _core.Sender, _core.Receiver)
+_may_receive = ContextVar("may_receive", default=True)
+
+
+@contextmanager
+def no_receiving() -> Iterator[None]:
+    """For a block that loses its frames if it is cut short, and so must draw none from a consumer."""
+    token = _may_receive.set(False)
+    try:
+        yield
+    finally:
+        _may_receive.reset(token)
 
 
 @dataclass(frozen=True)
@@ -125,13 +137,16 @@ class _Producer(_End[_core.Sender]):
         self._reported_rejections = 0
         self._finalizer = weakref.finalize(self, _finish_abandoned, self._link, self._process)
 
-    def send(self, frame: Frame, timeout: float | None = None) -> None:
-        """Stamps a copy of `frame` and queues it. Blocks while the receivers have no room."""
+    def send(self, frame: Frame, timeout: float | None = None, *, as_raw: bool = False) -> None:
+        """Stamps a copy of `frame` and queues it. Blocks while the receivers have no room.
+
+        A daemon rejects the trigger's own output, unless it is sent `as_raw`.
+        """
         view = view_of(frame)
 
         def attempt(patience: float) -> bool:
             if has_room := self._link.await_sent(_MOST_UNSENT - 1, patience):
-                self._link.post(view)
+                self._link.post(view, as_raw)
             return has_room
 
         self._wait(attempt, timeout, "a receiver with room")
@@ -234,6 +249,10 @@ class _Consumer(_End[_core.Receiver]):
 
     def receive(self, timeout: float | None = None) -> Frame:
         """Acknowledges the last frame and returns the next."""
+        if not _may_receive.get():
+            raise TypeError(
+                "a consumer would acknowledge frames whose file is not yet kept; use `mdctrig receive`"
+            )
         if not self._receiving.acquire(blocking=False):
             raise LinkError("another thread is in receive; give each thread a consumer of its own")
         try:

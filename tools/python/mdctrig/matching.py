@@ -75,22 +75,26 @@ class Matcher:
         chamber: Chamber | None = None,
         layout: Layout | None = None,
         as_raw: bool = False,
+        as_daemon: bool = False,
     ) -> Matched:
         """Decides a table, a frame, several frames or an event file, exactly as the daemon would.
 
         Naming the `chamber` vouches for a table that does not look like the library's. The trigger's own
-        output is refused, unless `as_raw`.
+        output is refused, unless `as_raw`. So are events that do not suit the library or the time window,
+        unless `as_daemon`.
         """
-        options = read_options(chamber, layout, needs_raw=not as_raw)
+        options = read_options(chamber, layout)
+        options.needs_raw, options.as_raw = True, as_raw
         source = os.fspath(events) if isinstance(events, str | Path) else "the input"
         frames: list[Frame] = []
         with raising(FrameError):
             matching = _core.Matching(self._rule, self._forward)
             for fields in self._outputs(matching, events, options, layout):
                 frames.append(Frame(**fields))
-                if matching.statistics().events >= _EVENTS_BEFORE_REFUSING:
+                if matching.statistics().events >= _EVENTS_BEFORE_REFUSING and not as_daemon:
                     matching.refuse_unsuited(source)
-            matching.refuse_unsuited(source)
+            if not as_daemon:
+                matching.refuse_unsuited(source)
         self._warn_of_unjudged(matching.statistics())
         return Matched(frames, self.chamber, matching.statistics().seconds)
 
@@ -127,7 +131,8 @@ def match(
     chamber: Chamber | None = None,
     layout: Layout | None = None,
     as_raw: bool = False,
+    as_daemon: bool = False,
 ) -> Matched:
     """Makes a `Matcher`, and calls its `match` once."""
     matcher = Matcher(library, conditions, forward=forward, backend=backend)
-    return matcher.match(events, chamber=chamber, layout=layout, as_raw=as_raw)
+    return matcher.match(events, chamber=chamber, layout=layout, as_raw=as_raw, as_daemon=as_daemon)

@@ -10,18 +10,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from . import _core
 from .chamber import STCF, Chamber
+from .errors import FrameError
 from .files import write_frames
 from .frame import Frame
-from .tables import Layout, Lists, frames_from, open_table, read_options
+from .tables import Layout, Lists, frames_from, from_awkward, open_table, read_options
 
 try:
-    import awkward as ak
     import uproot
     from tqdm import tqdm
 except ModuleNotFoundError as missing:
@@ -29,7 +29,7 @@ except ModuleNotFoundError as missing:
 
 #: Stands for a branch: events are numbered by their entries, from 0.
 ENTRY = "@entry"
-_COLUMNS = ("event", "layer", "wire", "channel", "run", "flags", *_core.HIT_COLUMNS)
+_COLUMNS = ("event", "superlayer", "layer", "wire", "channel", "run", "flags", *_core.HIT_COLUMNS)
 _ENTRIES_PER_READ = 8 * _core.MAX_EVENTS
 
 
@@ -51,10 +51,25 @@ def read_root(
     with open(path, "rb") as handle:
         if handle.read(4) != b"root":
             raise ValueError(f"{path}: not a ROOT file")
+        _refuse_cut_file(path, handle)
         try:
             yield from _read_tree(_find_tree(uproot.open(handle), tree), chamber, layout)
+        except FrameError as error:
+            raise FrameError(f"{path}: {error}") from None
         except Exception as error:  # A damaged file raises whatever the decompressor in use does.
-            raise ValueError(f"{path}: {' '.join(str(error).split())}") from error
+            detail = " ".join(str(error).split())
+            raise FrameError(
+                f"{path}: the file is damaged, or of a kind that uproot cannot read ({detail})"
+            ) from error
+
+
+def _refuse_cut_file(path: str | Path, handle: BinaryIO) -> None:
+    """After "root", a file's header has its version, where its records begin, and where they end."""
+    fields = handle.read(16).ljust(16, b"\xff")
+    is_large = int.from_bytes(fields[:4]) >= 1_000_000
+    size = os.fstat(handle.fileno()).st_size
+    if size < int.from_bytes(fields[8 : 16 if is_large else 12]):
+        raise ValueError(f"{path}: the file is cut short, at {size} bytes; copy it again")
 
 
 def _find_tree(file: Any, name: str | None) -> Any:
@@ -62,7 +77,7 @@ def _find_tree(file: Any, name: str | None) -> Any:
     if name is None and len(trees) == 1:
         return file[trees[0]]
     if name not in trees:
-        raise ValueError(f"--tree must name one of its trees: {', '.join(trees) or 'it has none'}")
+        raise FrameError(f"--tree must name one of its trees: {', '.join(trees) or 'it has none'}")
     return file[name]
 
 
@@ -88,12 +103,14 @@ class _Entries:
     def __getitem__(self, name: str) -> Any:
         if name == ENTRY:
             return np.arange(self._start, self._stop)
-        array = self._tree[self._keys[name]].array(entry_start=self._start, entry_stop=self._stop)
-        if array.ndim > 2 or array.fields:
-            raise ValueError(f"branch {name} holds {array.type.content}, not numbers or a list of them")
-        if array.ndim == 1 or isinstance(array.type.content, ak.types.RegularType):
-            return ak.to_numpy(array)
-        return Lists(ak.to_numpy(ak.flatten(array)), ak.to_numpy(ak.num(array)))
+        branch = self._tree[self._keys[name]]
+        try:
+            array = branch.array(entry_start=self._start, entry_stop=self._stop)
+        except (uproot.interpretation.objects.CannotBeAwkward, NotImplementedError) as error:
+            raise FrameError(
+                f"branch {name} holds {branch.typename}, not numbers or a list of them"
+            ) from error
+        return from_awkward(f"branch {name}", array)
 
 
 def _read_tree(tree: Any, chamber: Chamber | None, layout: Layout) -> Iterator[Frame]:
@@ -105,7 +122,7 @@ def _read_tree(tree: Any, chamber: Chamber | None, layout: Layout) -> Iterator[F
     needed = _core.hit_table_columns(list(first.keys()), options.table, layout.count, "the tree")
     entry_is_event = any(isinstance(column := first[name], Lists) or column.ndim > 1 for name in needed)
     if numbered and not entry_is_event:
-        raise ValueError("the tree has one entry a hit, so --event must name a branch")
+        raise FrameError("the tree has one entry a hit, so --event must name a branch")
 
     # An event's entries may lie anywhere in a flat tree, so that is read at once. Otherwise the parts are
     # equal, since the reader judges each by what most of its events are like.
@@ -116,7 +133,7 @@ def _read_tree(tree: Any, chamber: Chamber | None, layout: Layout) -> Iterator[F
         entries = _Entries(tree, start, stop, numbered)
         for frame in frames_from(open_table(source, entries, chamber or STCF, options, layout)):
             if (number := seen.add(frame.run, frame.numbers)) is not None:
-                raise ValueError(
+                raise FrameError(
                     f"two entries are event {number} of run {frame.run}; name a branch with --run, "
                     f"or give --event {ENTRY}"
                 )

@@ -13,7 +13,7 @@ from .chamber import STCF, Chamber
 from .errors import FrameError, raising
 from .frame import Frame
 
-_OF_EVENTS = "event", "run", "flags"
+_OF_EVENTS = "event", "run", "flags", "decision"
 
 
 @runtime_checkable
@@ -31,7 +31,7 @@ class Layout:
     #: --column: by our name, the table's. "channel" takes wires that are numbered through all layers.
     columns: Mapping[str, str] = field(default_factory=dict)
     bit_field: str = ""  #: --bit-field, as in "cellID=system:5,layer:11,wire:16".
-    count_from_1: Collection[str] = ()  #: --count-from-1: of "layer", "wire" and "channel".
+    count_from_1: Collection[str] = ()  #: --count-from-1: of "superlayer", "layer", "wire" and "channel".
     scales: Mapping[str, float] = field(default_factory=dict)  #: --scale: by hit column, a factor.
     count: str = ""  #: --count: the column that says how much of each entry's arrays is not padding.
 
@@ -73,6 +73,7 @@ def pack_events(
     `events` has `event`, `hits` (how many), and optionally `run` and `flags`. `hits` has `layer`, `wire`, and
     any optional hit columns. A frame also ends where the run changes, and at 4 MiB.
     """
+    events, hits = _as_columns(events), _as_columns(hits)
     event_names = {_core.normal_name(name): key for name, key in _keys(events)}
     if "hits" not in event_names:
         raise FrameError("the table of events lacks the column hits")
@@ -103,11 +104,9 @@ def _check_agreement(name: str, of_events: NDArray[Any], of_hits: NDArray[Any], 
         )
 
 
-def read_options(
-    chamber: Chamber | None, layout: Layout | None, needs_raw: bool = False
-) -> _core.ReadOptions:
+def read_options(chamber: Chamber | None, layout: Layout | None) -> _core.ReadOptions:
     options = _core.ReadOptions()
-    options.needs_raw = needs_raw
+    options.needs_raw = False
     options.named_chamber = chamber.core if chamber else None
     if layout:
         from_1 = (
@@ -133,6 +132,7 @@ def open_table(
 
     With `borrow`, it copies less, and the table must not change until the reader is at its end.
     """
+    table = _as_columns(table)
     keys = _keys(table)
     count = layout.count if layout else ""
     with raising(FrameError):
@@ -149,11 +149,37 @@ def frames_from(reader: _core.EventReader, events_per_frame: int = _core.MAX_EVE
             yield from (Frame(**fields) for fields in frames)
 
 
+def _as_columns(table: Any) -> Any:
+    """A data frame's named index levels are columns too, and so are the fields of an Awkward array."""
+    if _is_awkward(table):
+        return {name: table[name] for name in table.fields}
+    levels = getattr(getattr(table, "index", None), "names", ())
+    hidden = [name for name in levels if name is not None and name not in table.keys()]  # noqa: SIM118
+    return table.reset_index(hidden) if hidden else table
+
+
+def _is_awkward(given: Any) -> bool:
+    return type(given).__module__.startswith("awkward.")
+
+
+def from_awkward(name: str, array: Any) -> Any:
+    """An Awkward array as NumPy's, or as `Lists`."""
+    import awkward as ak
+
+    if array.ndim > 2 or array.fields:
+        raise FrameError(f"{name} holds {array.type.content}, not numbers or a list of them")
+    if array.ndim == 1 or isinstance(array.type.content, ak.types.RegularType):
+        return ak.to_numpy(array)
+    return Lists(ak.to_numpy(ak.flatten(array)), ak.to_numpy(ak.fill_none(ak.num(array), 0)))
+
+
 def _keys(table: Columns) -> list[tuple[str, Any]]:
     return [(str(key), key) for key in table.keys()]  # noqa: SIM118  (not every table can be iterated over)
 
 
 def _column(name: str, given: Any) -> "_core.ArrayColumn":
+    if _is_awkward(given):
+        given = from_awkward(name, given)
     if not isinstance(given, Lists) and _holds_lists(given):
         entries = [np.asanyarray(entry).ravel() for entry in given]
         # An empty list is of floats, which would make large integers inexact.

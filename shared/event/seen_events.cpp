@@ -6,30 +6,29 @@
 namespace mdctrig {
 namespace {
 
-/// Stirs each of a column's values into the hash of its row. A call of `hash` for each row would take longer
-/// than reading and writing the event.
-template <class T>
-void stir(std::span<std::uint64_t> rows, std::span<const T> values) {
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &values[i], sizeof(T));
-    // The finaliser of SplitMix64.
-    bits += rows[i] + 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    rows[i] = bits ^ bits >> 31;
-  }
+/// The finaliser of SplitMix64. A call of `hash` for each row would take longer than reading and writing the
+/// event.
+std::uint64_t mixed(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
 }
 
 /// The sum of the hashes of a table's rows from `begin` up to `end`, which does not depend on their order.
 /// `columns(take)` calls `take` with each column.
 template <class Columns>
 std::uint64_t sum_of_rows(std::size_t begin, std::size_t end, Columns columns) {
-  std::vector<std::uint64_t> rows(end - begin);
-  columns([&](auto column) {
-    if (!column.empty()) stir(std::span(rows), column.subspan(begin));
+  std::vector<std::uint64_t> rows(end - begin, 1);
+  std::uint64_t place = 0;
+  columns([&]<class T>(std::span<const T> column) {
+    const std::uint64_t weight = mixed(++place) | 1;
+    for (std::size_t row = 0; !column.empty() && row < rows.size(); ++row) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, &column[begin + row], sizeof(T));
+      rows[row] += bits * weight;
+    }
   });
-  return std::reduce(rows.begin(), rows.end());
+  return std::transform_reduce(rows.begin(), rows.end(), std::uint64_t{0}, std::plus(), mixed);
 }
 
 }  // namespace

@@ -6,7 +6,8 @@ namespace mdctrig::reference {
 namespace {
 
 // Compiled for each instruction set, so that speed-ups are against the plain loop at its best.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+// Clang 22 leaves the inline functions that clones call undefined, and builds only the fuzzer.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #endif
 void unite_fired(std::span<const Mask> windows, std::span<const Mask> triggers, std::span<const Mask> masks,

@@ -122,11 +122,11 @@ Conditions beyond(const Conditions& all, const Conditions& known) {
 
 /// Takes a row's lines off `text`, with their endings. A cell in quotation marks can hold several.
 std::string_view take_lines(std::string_view& text, bool as_row) {
-  const char* const start = text.data();
-  do {
-    take_line(text);
-  } while (as_row && !text.empty() && std::count(start, text.data(), '"') % 2 != 0);
-  return {start, text.data()};
+  const std::string_view all = text;
+  const auto taken = [&] { return all.substr(0, all.size() - text.size()); };
+  take_line(text);
+  while (as_row && !text.empty() && std::ranges::count(taken(), '"') % 2 != 0) take_line(text);
+  return taken();
 }
 
 }  // namespace
@@ -156,7 +156,8 @@ std::string edit_conditions(std::string_view text, const std::string& name, cons
   CsvShape shape = parse_csv(text, name, columns, [&](const TableRow& row) {
     ConditionRows alone(chamber);
     alone(row);
-    if ((holds[row.line()] = beyond(std::move(alone).finish(name), wanted) == Conditions())) kept(row);
+    holds[row.line()] = beyond(std::move(alone).finish(name), wanted) == Conditions();
+    if (holds[row.line()]) kept(row);
   });
 
   std::string edited;

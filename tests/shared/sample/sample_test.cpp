@@ -102,8 +102,8 @@ TEST(OverlappingBackgrounds, JoinsARecordedEventWithTheMixturesThatContainIt) {
 }
 
 TEST(OverlappingBackgrounds, JoinsSparseOnesAndNoOthers) {
-  std::vector<std::vector<int>> mixtures;
-  for (int event = 0; event < 600; ++event) mixtures.push_back({event % 300});
+  std::vector<std::vector<int>> mixtures(600);
+  for (int event = 0; event < 600; ++event) mixtures[event] = {event % 300};
   const auto names = names_of_mixtures(mixtures, 4);
   for (std::size_t event = 0; event < 300; ++event) ASSERT_EQ(names[event], names[event + 300]) << event;
   EXPECT_EQ(std::set(std::from_range, names).size(), 300);

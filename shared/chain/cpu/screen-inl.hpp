@@ -98,6 +98,7 @@ HWY_INLINE void store_by_position(const Plane& plane, std::uint8_t* bits) {
 template <int Rows>
 HWY_NOINLINE std::uint16_t* screen(const PlaneScreen& screen, Workspace& work, const Event& event,
                                    std::uint16_t* candidates) {
+  if (screen.zones.empty()) return candidates;  // No template can fire.
   const std::uint32_t* zones = screen.zones.data();
   for (std::size_t first = 0; first < screen.end; first += screened_positions) {
     store_u64(0, &work.block_bits[screened_positions / 8]);

@@ -21,6 +21,7 @@ add_library(mdctrig_daemon STATIC
   settings.cpp
   settings_file.cpp
   tap.cpp
+  unwanted_results.cpp
   workers.cpp
 )
 target_link_libraries(mdctrig_daemon

@@ -26,15 +26,13 @@ class BackgroundThread {
 
   /// Never waits. False, with the task dropped, if `max_tasks` are unfinished.
   bool post(std::function<void()> task);
-  /// Runs a task that uses a file system, and gives what it returns or throws. Throws if `deadline` comes
-  /// first.
+  /// As `post`, for a task with a result. The future of a task that is dropped throws.
   template <class Task>
-  auto call(Task task, link::Time deadline) {
+  auto call(Task task) {
     const auto shared = std::make_shared<std::packaged_task<decltype(task())()>>(std::move(task));
     auto result = shared->get_future();
-    if (!post([shared] { (*shared)(); }) || result.wait_until(deadline) != std::future_status::ready)
-      throw Error("the folder's file system does not answer");
-    return result.get();
+    post([shared] { (*shared)(); });
+    return result;
   }
   /// Waits until the tasks so far have run. False if `deadline` came first.
   bool flush(link::Time deadline);
@@ -44,5 +42,13 @@ class BackgroundThread {
   std::atomic<std::size_t> unfinished_ = 0;
   std::unique_ptr<boost::asio::thread_pool> thread_;
 };
+
+/// The result of a task that uses a file system, or what it threw. Throws too if `deadline` comes first.
+template <class T>
+T await_file_system(std::future<T> result, link::Time deadline) {
+  if (result.wait_until(deadline) != std::future_status::ready)
+    throw Error("the folder's file system does not answer");
+  return result.get();
+}
 
 }  // namespace mdctrig::daemon

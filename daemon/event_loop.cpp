@@ -231,9 +231,12 @@ class EventLoop {
   }
 
   void save_undelivered() try {
-    auto [results, events] = pipeline_.undelivered();
+    Bytes results = pipeline_.undelivered();
+    std::uint64_t events = 0;
+    for_each_frame(results, [&](const Frame& frame) { events += frame.header.events; });
     if (events == 0) return;
-    const std::string path = rejects_.save(std::move(results), std::max(exit_by_, Clock::now() + 1s));
+    const std::string path =
+        await_file_system(rejects_.save(std::move(results)), std::max(exit_by_, Clock::now() + 1s));
     log(Level::warning, fmt::format("the results for {} of those events are saved in {}", events, path));
   } catch (const std::exception& error) {
     log(Level::error, fmt::format("cannot save their results in --reject-directory: {}", error.what()));

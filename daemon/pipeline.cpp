@@ -28,6 +28,7 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
     : metrics_(metrics),
       budget_(credit_budget(settings.threads)),
       late_after_(settings.batch_deadline + lateness),
+      unwanted_(rejects),
       batcher_(rule, settings.batch_deadline),
       workers_(settings, backend, rule->chamber()),
       unsuited_log_(link_log("input")) {
@@ -53,13 +54,12 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
   };
   output_ =
       Sockets::open(output, link::Role::sender, max_output_frame_bytes, Sockets::OnMismatch::keep_trying);
-  outbox_ = link::make_outbox(
-      output,
-      {.settled = settled,
-       .delivered = [this](Duration time) { metrics_.stages[deliver].observe(time); },
-       // A plain link's producer has let go of its frame, and hears of no rejection.
-       .give_up = input.kind == link::Kind::plain ? link::GiveUp::not_ever : link::GiveUp::when_all_reject},
-      *output_);
+  link::Settling settling{.settled = settled,
+                          .delivered = [this](Duration time) { metrics_.stages[deliver].observe(time); },
+                          .tries_others = true};
+  // A plain link's producer has let go of its frame, and hears of no rejection.
+  if (input.kind == link::Kind::plain) settling.unwanted = std::bind_front(&UnwantedResults::add, &unwanted_);
+  outbox_ = link::make_outbox(output, std::move(settling), *output_);
   if (!settings.tap.endpoints.empty())
     tap_ = std::make_unique<Tap>(for_daemon(settings.tap, "tap", rule->chamber()));
   metrics_.budget_events.set(budget_.events);
@@ -75,6 +75,7 @@ Time Pipeline::step() {
   Time next = output_->pump(*outbox_, now);
 
   now = Clock::now();
+  next = std::min(next, unwanted_.act(*inbox_, now));
   next = std::min(next, input_->pump(*inbox_, now));
   while (can_start_batch() && batcher_.take(batches, now)) workers_.start(batches);
   if (can_start_batch()) next = std::min(next, batcher_.deadline());
@@ -147,7 +148,14 @@ void Pipeline::count(const FrameBatch& batch, Time now) {
   }
 }
 
+Bytes Pipeline::undelivered() const {
+  Bytes results = outbox_->copy_of_held();
+  append(results, unwanted_.unsaved());
+  return results;
+}
+
 void Pipeline::start_draining() {
+  unwanted_.hurry();
   inbox_->withdraw_credit();
   batcher_.start_draining();
 }

@@ -8,6 +8,7 @@
 #include "metrics.hpp"
 #include "reject_folder.hpp"
 #include "tap.hpp"
+#include "unwanted_results.hpp"
 #include "workers.hpp"
 
 namespace mdctrig::daemon {
@@ -42,10 +43,8 @@ class Pipeline {
   const Workers& workers() const { return workers_; }
   /// The frames that were taken in and are not yet delivered.
   link::Load pending() const { return inbox_->held(); }
-  /// The results that no consumer has acknowledged, and how many events they are of.
-  std::pair<Bytes, std::uint64_t> undelivered() const {
-    return {outbox_->copy_of_held(), outbox_->held().events};
-  }
+  /// The results that no consumer has acknowledged, and that are not saved.
+  Bytes undelivered() const;
   bool saturated() const { return saturated_; }
 
  private:
@@ -57,6 +56,7 @@ class Pipeline {
   Metrics& metrics_;
   link::Load budget_;
   Duration late_after_;
+  UnwantedResults unwanted_;
   Batcher batcher_;
   Workers workers_;
   std::unique_ptr<link::Sockets> input_;

@@ -35,9 +35,8 @@ void RejectFolder::set_aside(ByteView frame, std::string_view reason) {
   if (!queued) queued_bytes_ -= frame.size();
 }
 
-std::string RejectFolder::save(Bytes frames, link::Time deadline) {
-  return writer_.call([this, frames = std::move(frames)] { return write(frames, "undelivered-", ".hits"); },
-                      deadline);
+std::future<std::string> RejectFolder::save(Bytes frames) {
+  return writer_.call([this, frames = std::move(frames)] { return write(frames, "undelivered-", ".hits"); });
 }
 
 std::string RejectFolder::write(ByteView bytes, std::string_view prefix, std::string_view suffix) {

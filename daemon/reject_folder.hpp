@@ -19,9 +19,9 @@ class RejectFolder {
   explicit RejectFolder(std::filesystem::path path);
   /// Never waits for the disk: a frame is left out if the disk is far behind.
   void set_aside(ByteView frame, std::string_view reason);
-  /// Writes frames that would else be lost to undelivered-TIME.hits, which is never removed, and returns its
-  /// path. Throws if the file is not on the disk by `deadline`.
-  std::string save(Bytes frames, link::Time deadline);
+  /// Writes frames that would else be lost to undelivered-TIME.hits, which is never removed. The future gives
+  /// the file's path once it is on the disk.
+  std::future<std::string> save(Bytes frames);
   /// Waits until the frames so far are written, or until `deadline`.
   void flush(link::Time deadline) { writer_.flush(deadline); }
 

@@ -47,9 +47,9 @@ LoadResult RuleLoader::prepare(RuleFiles& files) {
 }
 
 void RuleLoader::store(const RuleFiles& files, LoadResult& result) try {
-  store_thread_.call([this, decision = result.rule->hash(), library = encode_library(result.rule->library()),
-                      conditions = files.conditions_text] { store_.keep(decision, library, conditions); },
-                     link::Clock::now() + 5s);
+  const auto keep = [this, decision = result.rule->hash(), library = encode_library(result.rule->library()),
+                     conditions = files.conditions_text] { store_.keep(decision, library, conditions); };
+  await_file_system(store_thread_.call(keep), link::Clock::now() + 5s);
 } catch (const std::exception& error) {
   result.store_failure = printable(error.what());
 }

@@ -63,11 +63,14 @@ void Calibration::study_times(std::vector<TimedHit> hits) {
   std::erase_if(hits,
                 [&](const TimedHit& hit) { return std::ranges::binary_search(faulty_.noisy, hit.wire); });
   auto times = std::ranges::to<std::vector>(hits | std::views::transform(&TimedHit::tdc));
-  for (const std::int32_t marker : find_markers(times)) {
-    about_times_ += fmt::format(
-        "A tdc of {} seems to stand for no time, and is left out. A window drops such hits.\n", marker);
-    std::erase(times, marker);
-    std::erase_if(hits, [&](const TimedHit& hit) { return hit.tdc == marker; });
+  std::vector<std::int32_t> markers;
+  for (std::vector<std::int32_t> found; markers.size() < 8 && !(found = find_markers(times)).empty();) {
+    for (const std::int32_t marker : found) {
+      about_times_ += fmt::format(
+          "A tdc of {} seems to stand for no time, and is left out. A window drops such hits.\n", marker);
+      std::erase(times, marker);
+    }
+    markers.append_range(found);
   }
   spectrum_ = TimeSpectrum(std::move(times));
   if (!with_window_) return;
@@ -81,13 +84,15 @@ void Calibration::study_times(std::vector<TimedHit> hits) {
   else if (window_ = find_time_window(spectrum_); !window_)
     why_none = "the tdc spectrum has no clear peak with flat background on both sides";
   else
-    why_none = cover_every_part(hits);
-  if (!why_none.empty()) window_.reset();
+    why_none = cover_every_part(hits, markers);
+  refutes_any_window_ = window_ && !why_none.empty();
+  if (refutes_any_window_) window_.reset();
   about_times_ += window_ ? fmt::format("Time window: tdc from {} to {}.\n", window_->min, window_->max)
                           : fmt::format("No time window: {}.\n", why_none);
 }
 
-std::string Calibration::cover_every_part(std::span<const TimedHit> hits) {
+std::string Calibration::cover_every_part(std::span<const TimedHit> hits,
+                                          std::span<const std::int32_t> markers) {
   std::int64_t earliest = 0;
   std::int64_t latest = 0;
   const std::array<std::pair<const char*, std::function<std::int64_t(const TimedHit&)>>, 3> divisions{
@@ -98,6 +103,10 @@ std::string Calibration::cover_every_part(std::span<const TimedHit> hits) {
     std::map<std::int64_t, std::vector<std::int32_t>> parts;
     for (const TimedHit& hit : hits) parts[part_of(hit)].push_back(hit.tdc);
     for (auto& [part, times] : parts) {
+      const std::size_t untimed =
+          std::erase_if(times, [&](std::int32_t time) { return std::ranges::contains(markers, time); });
+      if (untimed > std::max<std::size_t>(times.size(), 20))
+        return fmt::format("most hits of {} {} have no time", noun, part);
       std::ranges::sort(times);
       const std::int64_t shift = shift_of_peak(times, *window_);
       if (2 * std::abs(shift) > window_->core_width)
@@ -145,6 +154,7 @@ Conditions Calibration::update(const Conditions& before) const {
   Conditions conditions = before;
   conditions.noisy = merged(before.noisy, faulty_.noisy, faulty_.dead);
   conditions.dead = merged(before.dead, faulty_.dead, faulty_.noisy);
+  if (refutes_any_window_) conditions.remove_time_window();
   if (window_) {
     conditions.tdc_min = window_->min;
     conditions.tdc_max = window_->max;
@@ -217,6 +227,8 @@ std::string describe_changes(const Conditions& before, const Conditions& after) 
     text += fmt::format("  time window: {}\n", same                       ? "kept"
                                                : before.has_time_window() ? "replaced"
                                                                           : "added");
+  } else if (before.has_time_window()) {
+    text += "  time window: removed\n";
   }
   return text + (after.prescale != 0 ? "  prescale: kept\n" : "");
 }

@@ -31,8 +31,9 @@ class Calibration {
   };
 
   void study_times(std::vector<TimedHit> hits);
-  /// Widens the window to hold for each layer, superlayer and run. If one is too far off, says which instead.
-  std::string cover_every_part(std::span<const TimedHit> hits);
+  /// Widens the window to hold for each layer, superlayer and run. If one is too far off, or has no times,
+  /// says which instead.
+  std::string cover_every_part(std::span<const TimedHit> hits, std::span<const std::int32_t> markers);
   plot::Plot occupancy_plot() const;
   plot::Plot spectrum_plot() const;
 
@@ -47,6 +48,7 @@ class Calibration {
   FaultyWires faulty_;
   TimeSpectrum spectrum_{{}};
   std::optional<TimeWindow> window_;
+  bool refutes_any_window_ = false;
   std::string about_times_;  ///< For the summary.
 };
 

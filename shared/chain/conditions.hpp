@@ -19,6 +19,10 @@ struct Conditions {
 
   bool operator==(const Conditions&) const = default;
   bool has_time_window() const { return tdc_min != Conditions().tdc_min || tdc_max != Conditions().tdc_max; }
+  void remove_time_window() {
+    tdc_min = Conditions().tdc_min;
+    tdc_max = Conditions().tdc_max;
+  }
   bool in_time(std::int32_t tdc) const { return tdc_min <= tdc && tdc <= tdc_max; }
   /// Whether the wire is noisy or dead.
   bool masks(Wire wire) const;

@@ -46,8 +46,11 @@ void apply_read_rules(std::span<std::byte> bytes, const ReadOptions& options, co
     throw Error(
         "{} is the trigger's output, not raw events, by its `decision`; give its input, or the events that "
         "went on "
-        "whole, which `mdctrig convert --flag passthrough` selects",
-        source);
+        "whole, which `mdctrig convert --flag passthrough` selects{}",
+        source,
+        has_extension(source, ".hits")
+            ? ""
+            : "; if a column of that name means something else, give --column decision=");
   }
   if (!frame.has(content::track)) return;
   if (options.background_tracks)

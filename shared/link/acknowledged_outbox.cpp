@@ -118,7 +118,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
 
   void take_rejection(Frames::iterator frame, std::span<const PeerId> by, std::string_view reason, Time now) {
     transport_.statistics().rejected_frames.add();
-    if (settling_.give_up == GiveUp::at_once) return settle(frame, reason, now);
+    if (!settling_.tries_others) return settle(frame, reason, now);
     log_.write(Severity::warning,
                fmt::format("{} rejects a frame: {}", connections_.name(by.front()), reason), now);
     Rejections& rejections = rejections_[frame->first];
@@ -151,9 +151,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     };
     const bool awaits_absent_peer = rejections.peers.size() < expected_peers_ &&
                                     (peers_.empty() || now < rejections.latest + 5 * timeout_);
-    if (settling_.give_up == GiveUp::not_ever || awaits_absent_peer ||
-        std::ranges::any_of(peers_ | std::views::values, may_take_it))
-      return false;
+    if (awaits_absent_peer || std::ranges::any_of(peers_ | std::views::values, may_take_it)) return false;
     settle(frame, rejections_.extract(id).mapped().reason, now);
     return true;
   }

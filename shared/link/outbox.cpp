@@ -63,7 +63,10 @@ void Outbox::settle(Frames::iterator frame, std::optional<std::string_view> reje
   frames_.erase(frame);
   held_ -= held.load();
   if (!rejection) transport_.statistics().count_frame(held.events, held.bytes.size());
-  if (settling_.settled) settling_.settled(held.origin, rejection);
+  if (rejection && settling_.unwanted)
+    settling_.unwanted(held.origin, held.bytes);
+  else if (settling_.settled)
+    settling_.settled(held.origin, rejection);
 
   if (--held.buffer->unsettled != 0) return;
   if (settling_.delivered) settling_.delivered(now - held.buffer->added);

@@ -13,20 +13,17 @@
 
 namespace mdctrig::link {
 
-/// When a frame that a receiver has rejected is settled as rejected.
-enum class GiveUp {
-  at_once,
-  when_all_reject,  ///< If a receiver is away, only after it has had five timeouts to come back.
-  not_ever,         ///< For frames that nobody else holds. They wait for a new receiver.
-};
-
-/// How an Outbox settles frames. Both functions are optional.
+/// How an Outbox settles frames. Each function is optional.
 struct Settling {
   /// Gets each frame's origin once: when the frame is acknowledged or rejected, or on a plain link sent.
   std::function<void(const Ticket& origin, std::optional<std::string_view> rejection)> settled;
   /// Gets, for each `add`, how long it took until all its frames were settled.
   std::function<void(Duration)> delivered;
-  GiveUp give_up = GiveUp::at_once;
+  /// Whether a rejected frame is offered to the other receivers, and settled only once all have rejected it.
+  /// One that is away has five timeouts to come back.
+  bool tries_others = false;
+  /// If given, it gets a frame that is settled as rejected, in place of `settled`.
+  std::function<void(const Ticket& origin, ByteView frame)> unwanted;
 };
 
 /// The sending end of a link: holds frames until they are settled. They go out at the next `act`.

@@ -122,9 +122,10 @@ class HitCsvSink final : public CsvSink {
     resume(accept, stored, [](const FrameHeader&) { return false; }, notes);
   }
 
-  std::string objection(const Frame& frame, std::vector<bool>& repeated) override {
+  std::optional<Objection> objection(const Frame& frame, std::vector<bool>& repeated) override {
     const HitCsvColumns columns = frame.header.hits != 0 && columns_ ? *columns_ : HitCsvColumns::of(frame);
-    if (std::string objection = objection_to_hit_rows(frame, columns); !objection.empty()) return objection;
+    if (std::string objection = objection_to_hit_rows(frame, columns); !objection.empty())
+      return Objection{objection};
     rows_.clear();
     ends_.clear();
     NumberSet in_frame;
@@ -135,7 +136,7 @@ class HitCsvSink final : public CsvSink {
       const auto stored =
           rows.empty() ? 0 : events_.stored_part({frame.header.run, frame.numbers[event]}, rows);
       if (!stored || (!rows.empty() && !in_frame.insert(0, frame.numbers[event])))
-        return objection_to_repeat(frame, event);
+        return Objection{objection_to_repeat(frame, event), true};
       repeated[event] = !rows.empty() && stored == rows.size();
       ends_.push_back({start + *stored, rows_.size()});
     }
@@ -182,8 +183,9 @@ class SegmentCsvSink final : public CsvSink {
         [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, lacking, notes);
   }
 
-  std::string objection(const Frame& frame, std::vector<bool>& /*repeated*/) override {
-    return frame.has(content::segments) ? "" : "the frames carry no segments; see the daemon's --forward";
+  std::optional<Objection> objection(const Frame& frame, std::vector<bool>& /*repeated*/) override {
+    if (frame.has(content::segments)) return {};
+    return Objection{"the frames carry no segments; see the daemon's --forward"};
   }
 
   void add(const Frame& frame, const std::vector<bool>& repeated) override {

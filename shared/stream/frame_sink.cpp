@@ -33,7 +33,9 @@ class FrameSink final : public Sink {
       notes.push_back(fmt::format("{}: appending to the {} events that it has", file_.path(), events));
   }
 
-  std::string objection(const Frame& /*frame*/, std::vector<bool>& /*repeated*/) override { return {}; }
+  std::optional<Objection> objection(const Frame& /*frame*/, std::vector<bool>& /*repeated*/) override {
+    return {};
+  }
 
   void add(const Frame& frame, const std::vector<bool>& /*repeated*/) override {
     if (!pending_.empty() && pending_.back().data() + pending_.back().size() == frame.bytes.data())

@@ -32,29 +32,30 @@ Recorder::Recorder(const RecorderOptions& options, const FrameVisitor& stored) :
   sinks_.insert(sinks_.begin(), open_segment_csv_sink(options.segments, options.appending, lacking, notes_));
 }
 
-std::string Recorder::objection(const Frame& frame) {
+std::optional<Objection> Recorder::objection(const Frame& frame) {
   if (frame.header.chamber != chamber_.value_or(frame.header.chamber))
-    return fmt::format("the frame is of another chamber ({:016x}) than the receiver's file ({:016x})",
-                       frame.header.chamber, *chamber_);
+    return Objection{
+        fmt::format("the frame is of another chamber ({:016x}) than the receiver's file ({:016x})",
+                    frame.header.chamber, *chamber_)};
   if (events_as_csv_ && options_.segments.empty())
-    if (std::string objection = objection_to_hits_alone(frame); !objection.empty()) return objection;
-  for (const auto& sink : sinks_) {
-    if (std::string objection = sink->objection(frame, repeated_); !objection.empty()) return objection;
-  }
+    if (std::string reason = objection_to_hits_alone(frame); !reason.empty()) return Objection{reason};
+  for (const auto& sink : sinks_)
+    if (auto objection = sink->objection(frame, repeated_)) return objection;
   return {};
 }
 
-std::string Recorder::add(const Frame& frame) {
+std::optional<Objection> Recorder::add(const Frame& frame) {
   if (sinks_.empty()) return {};
   repeated_.assign(frame.header.events, false);
-  if (std::string why = objection(frame); !why.empty()) {
+  if (auto why = objection(frame)) {
     if (options_.rejected.empty()) return why;
     if (!rejected_)
       rejected_ = open_frame_sink(options_.rejected, options_.appending, [](const FrameHeader&) {}, notes_);
     rejected_->add(frame, repeated_);
     rejected_->commit();
     rejected_->settle(true);
-    return why + "; it is kept in " + options_.rejected;
+    why->reason += "; it is kept in " + options_.rejected;
+    return why;
   }
   for (const auto& sink : sinks_) sink->add(frame, repeated_);
   chamber_ = frame.header.chamber;

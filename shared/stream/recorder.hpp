@@ -27,7 +27,7 @@ class Recorder {
   const std::vector<std::string>& notes() const { return notes_; }
   /// Takes a frame for the next commit, until which it must stay in memory. If the files could not be read
   /// back with it, this returns why instead.
-  std::string add(const Frame& frame);
+  std::optional<Objection> add(const Frame& frame);
   /// Writes all that was added, and waits for the disk once. If it throws, the files are as they were before,
   /// and the Recorder is of no further use.
   void commit();
@@ -40,7 +40,7 @@ class Recorder {
   std::uint64_t events_without_rows() const { return events_without_rows_; }
 
  private:
-  std::string objection(const Frame& frame);
+  std::optional<Objection> objection(const Frame& frame);
 
   RecorderOptions options_;
   bool events_as_csv_ = false;

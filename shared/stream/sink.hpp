@@ -2,12 +2,20 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "mdctrig/stream/csv_journal.hpp"
 
 namespace mdctrig {
+
+/// Why a frame cannot be stored.
+struct Objection {
+  std::string reason;
+  /// If so, it is about one of the frame's events. If not, it holds for all frames of the same kind.
+  bool to_an_event = false;
+};
 
 /// One file. Each `open_` function first makes it whole after a kill, and says so in `notes`; any other flaw
 /// is an Error, and the file stays as it is.
@@ -16,7 +24,7 @@ class Sink {
   virtual ~Sink() = default;
 
   /// Why the file cannot take this frame, or nothing. Marks the events that it has already in `repeated`.
-  virtual std::string objection(const Frame& frame, std::vector<bool>& repeated) = 0;
+  virtual std::optional<Objection> objection(const Frame& frame, std::vector<bool>& repeated) = 0;
   /// Takes a frame to which no file has an objection. It must stay in memory until `commit`.
   virtual void add(const Frame& frame, const std::vector<bool>& repeated) = 0;
   /// Puts what was added on the disk.

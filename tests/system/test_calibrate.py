@@ -156,6 +156,22 @@ def test_no_window_is_written_that_would_cut_a_part_with_another_zero(part, is_i
     assert part in summary or "no clear peak" in summary
 
 
+def test_nor_one_that_would_cut_a_part_without_times_and_an_old_one_goes():
+    def mark(hits):
+        return hits | {
+            "tdc": np.select([hits["layer"] == 20, hits["wire"] == 5], [2**31 - 1, 65535], hits["tdc"])
+        }
+
+    sample = rewritten(mark)
+    for flag, said in (
+        ("--window", "most hits of layer 20 have no time"),
+        ("--no-window", "time window: removed"),
+    ):
+        assert calibrate("in.hits", "--window")[3]
+        assert said in run("calibrate", sample, flag, "-o", "conditions.csv")
+        assert "tdc" not in Path("conditions.csv").read_text()
+
+
 @pytest.mark.parametrize("marker", [2**31 - 1, -(2**31), 65535])
 def test_a_marker_for_no_time_is_named_and_left_out(marker):
     def mark(hits):

@@ -2,13 +2,15 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 import mdctrig
 import pytest
 from conftest import refusal, run
-from harness import PATIENCE, headers
+from harness import headers
 
 
 @pytest.fixture(autouse=True)
@@ -75,6 +77,9 @@ def test_the_prescale_flatters_no_figure_and_no_picture():
         run("display", "raw.hits", "--conditions", conditions, "-o", "event.svg")
         marks.append(Path("event.svg").read_text().count("<"))
     assert marks[0] == marks[1]
+    assert "--conditions" in refusal("display", "all.hits", "-o", "event.svg")
+    run("display", "all.hits", "--conditions", "both.csv", "-o", "event.svg")
+    assert Path("event.svg").read_text().count("<") == marks[0]
 
 
 def test_nor_does_it_hide_a_daemon_that_keeps_nothing(rig):
@@ -101,8 +106,11 @@ def test_a_decision_on_events_that_did_not_suit_it_can_be_repeated():
 def test_write_frames_draws_no_frame_from_a_consumer(rig):
     daemon = rig.daemon()
     sender = rig.send(daemon.input)
-    with mdctrig.Consumer(daemon.output) as consumer:
+    with closing(mdctrig.Consumer(daemon.output)) as consumer:
         with pytest.raises(TypeError, match="mdctrig receive"):
             mdctrig.write_frames("some.hits", islice(consumer, 3))
-        assert len({consumer.receive(PATIENCE).sequence for _ in rig.sample.frames}) == rig.sample.FRAMES
+        with ThreadPoolExecutor() as pool, pytest.raises(TypeError, match="mdctrig receive"):
+            mdctrig.write_frames("some.hits", (pool.submit(consumer.receive).result() for _ in range(3)))
+    # Neither attempt has acknowledged a frame.
+    rig.receive(daemon.output, "kept-all.hits", "--events", rig.sample.EVENTS).succeed()
     sender.succeed()

@@ -182,6 +182,13 @@ def test_hits_and_segments_are_of_one_decision_after_a_kill_between_their_files(
     assert Path("segments.csv").read_text() == as_csv(first, again)[1]
 
 
+def test_one_unfit_event_does_not_end_a_receiver_that_has_just_started(rig):
+    Path("kept.csv").write_text(as_csv(frame_of(0))[0])
+    store = Store(rig, "kept.csv")
+    assert "comes twice" in store.give(frame_of(0, "--channel", "muon"))[0]
+    assert store.give(frame_of(1)) == [""]
+
+
 def test_a_csv_can_be_rotated_under_its_receiver(rig):
     frames = [frame_of(number) for number in range(3)]
     old = Store(rig, "kept.csv")

@@ -58,6 +58,9 @@ def test_so_is_a_layout_in_python():
     with pytest.raises(mdctrig.FrameError, match="no effect"):
         mdctrig.match(mdctrig.read_frames("in.hits"), layout=layout)
 
+    with pytest.raises(mdctrig.FrameError, match="no effect"):
+        mdctrig.read_hits("in.hits", layout=mdctrig.Layout(count="n"))
+
 
 def test_a_library_column_that_nearly_has_a_known_name_is_refused():
     path = table("trigger,recovery,superlayer", [("0x1", "0x1", 3)])
@@ -110,3 +113,4 @@ def test_named_index_levels_and_jagged_arrays_are_columns():
         (frame,) = mdctrig.pack_hits(given)
         assert np.array_equal(frame.hit_begin, [0, 2, 2, 3])
         assert wires(frame.hits()) == [(0, 3), (1, 4), (2, 5)]
+        assert len(mdctrig.match(given).frames[0]) == 3

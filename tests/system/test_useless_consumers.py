@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import refusal
-from harness import PATIENT, eventually, free_endpoint, headers
+from harness import PATIENT, free_endpoint
 
 PLAIN = "--link", "plain"
 REJECTIONS = 'rejected_frames_total{reason="by_consumer"}'
@@ -51,16 +51,25 @@ def test_the_producer_hears_of_a_frame_that_every_consumer_rejects(rig):
     assert daemon.metrics()[REJECTIONS] >= 2
 
 
-def test_results_that_nobody_takes_and_no_producer_holds_are_saved_at_a_stop(rig):
+def test_results_that_nobody_wants_and_no_producer_holds_are_saved_and_the_stream_goes_on(rig):
     picky = free_endpoint()
     rig.useless_consumer(picky, "rejects")
-    flags = "--input-link", "plain", "--drain-deadline", 0.3, "--reject-directory", "aside", *PATIENT
-    daemon = rig.daemon("--output", f"connect:{picky}", *flags)
+    daemon = rig.daemon(
+        "--output", f"connect:{picky}", "--input-link", "plain", "--reject-directory", "aside", *PATIENT
+    )
+    repeat = 2 * int(daemon.metrics()["budget_events"]) // rig.sample.EVENTS
+    rig.send(daemon.input, *PLAIN, "--repeat", repeat).succeed()
+    daemon.await_metric(REJECTIONS, repeat * rig.sample.FRAMES)
+    assert "are saved in" in daemon.stop()
+    rig.sample.assert_delivered(*Path("aside").glob("undelivered-*.hits"), repeat=repeat)
+
+
+def test_so_are_those_that_no_consumer_has_taken_at_a_stop(rig):
+    daemon = rig.daemon("--input-link", "plain", "--drain-deadline", 0.3, "--reject-directory", "aside")
     rig.send(daemon.input, *PLAIN).succeed()
-    eventually(lambda: daemon.metrics()[REJECTIONS] == rig.sample.FRAMES)
+    daemon.await_metric("events_total", rig.sample.EVENTS)
     daemon.signal(signal.SIGTERM)
     assert daemon.wait() == 1
     (saved,) = Path("aside").glob("undelivered-*.hits")
     assert saved.name in daemon.log()
-    assert len(list(headers(saved))) == rig.sample.FRAMES
     rig.sample.assert_delivered(saved)

@@ -16,6 +16,7 @@ struct CalibrateOptions {
   std::string report;
   double significance = 5;
   bool window = false;
+  bool no_window = false;
 };
 
 Conditions conditions_to_update(std::string_view text, const std::string& path, const Chamber& chamber) try {
@@ -39,7 +40,8 @@ void calibrate(const CalibrateOptions& options) {
   const Conditions before = conditions_to_update(text, options.output, chamber);
   EventReader reader(options.input, chamber, options.reading);
   const Calibration calibration(reader, chamber, options.significance, options.window);
-  const Conditions after = calibration.update(before);
+  Conditions after = calibration.update(before);
+  if (options.no_window) after.remove_time_window();
   conditions.write(edit_conditions(text, options.output, chamber, after));
   if (page) {
     page->write(to_html(calibration.to_page(options.input)));
@@ -65,8 +67,9 @@ void add_calibrate(CLI::App& app) {
                   "Standard deviations by which a wire must differ from its layer")
       ->check(number_within(1, 30))
       ->capture_default_str();
-  command.add_flag("--window,!--no-window", options->window,
-                   "Also find a time window, which costs signal (default: no)");
+  command.add_flag("--window", options->window, "Also find a time window, which costs signal");
+  command.add_flag("--no-window", options->no_window, "Remove the time window that the file has")
+      ->excludes("--window");
   add_read_flags(command, options->reading);
   command.callback([options] { calibrate(*options); });
 }

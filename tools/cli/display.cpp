@@ -91,7 +91,10 @@ void display(const DisplayOptions& options) {
     fates = decide_fates(*backend, rule, event, options.reading.as_daemon);
     decided_by = rule.describe();
     if (decision != 0 && decision != unknown_decision && decision != rule.hash())
-      decided_by += fmt::format("; the trigger had decided by hash {:016x}", decision);
+      throw Error(
+          "the event went on whole, so only the --library and --conditions of hash {:016x} can show what was "
+          "decided; give those, or --as-raw to decide by others",
+          decision);
   }
 
   AtomicFile file(options.output);

@@ -53,12 +53,12 @@ void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptio
   for (std::size_t next = 0; next < frames.size() && stored.events < options.events;) {
     const std::size_t first = next;
     Totals total = stored;
-    std::vector<std::pair<std::size_t, std::string>> unfit;
+    std::vector<std::pair<std::size_t, Objection>> unfit;
     for (std::size_t bytes = 0; next < frames.size() && total.events < options.events && bytes < group_bytes;
          ++next) {
       const FrameHeader& header = frames[next].header;
-      if (std::string objection = recorder.add(frames[next]); !objection.empty()) {
-        unfit.emplace_back(next, std::move(objection));
+      if (auto objection = recorder.add(frames[next])) {
+        unfit.emplace_back(next, std::move(*objection));
         ++total.rejected_frames;
         ++total.unfit_in_a_row;
         continue;
@@ -70,10 +70,16 @@ void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptio
       total.segments += header.segments;
       total.unfit_in_a_row = 0;
     }
-    if (options.link.kind != link::Kind::plain && total.frames == stored.frames &&
-        (total.frames == 0 || total.unfit_in_a_row >= most_unfit_in_a_row))
-      throw Error("cannot store what comes, and so leaving it to another receiver: {}", unfit.front().second);
-    for (const auto& [index, objection] : unfit) receiver.reject(index, objection);
+    const auto leave = [&] {
+      throw Error("cannot store what comes, and so leaving it to another receiver: {}",
+                  unfit.back().second.reason);
+    };
+    const bool stuck = options.link.kind != link::Kind::plain && total.frames == stored.frames;
+    const bool for_long = total.unfit_in_a_row >= most_unfit_in_a_row;
+    if (stuck && !unfit.back().second.to_an_event && (total.frames == 0 || for_long)) leave();
+    // A frame with an unfit event is rejected in any case, or it would end each later receiver too.
+    for (const auto& [index, objection] : unfit) receiver.reject(index, objection.reason);
+    if (stuck && for_long) leave();
     recorder.commit();
     receiver.acknowledge(next - first);
     stored = total;

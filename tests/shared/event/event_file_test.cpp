@@ -49,9 +49,9 @@ TEST(HitsFile, IsRefusedWhereItIsCutOrOfAnotherChamber) {
 // Stored files must open in every later release: add one for each new version, and never change these.
 TEST(HitsFile, Version1StillOpens) {
   const std::string path = STORED_FILES "/version-1.hits";
-  EXPECT_EQ(
-      as_csv(path),
-      "run,event,layer,wire,tdc,adc,track,pt_mev,flags\n3,9,0,5,100,7,1,250.5,256\n3,9,1,5,-4,8,0,0,256\n");
+  EXPECT_EQ(as_csv(path),
+            "run,event,layer,wire,tdc,adc,track,pt_mev,flags,decision\n"
+            "3,9,0,5,100,7,1,250.5,256,0x1a5128a805d3adbd\n3,9,1,5,-4,8,0,0,256,0x1a5128a805d3adbd\n");
   std::string segments;
   append_segment_rows(EventReader(path).next().value(), segments);
   EXPECT_EQ(segments, "3,9,0,5,0,0x000000000101\n");
@@ -60,8 +60,8 @@ TEST(HitsFile, Version1StillOpens) {
 TEST(HitsFile, TheColumnsOfRelease1Point1StillOpen) {
   const std::string table = as_csv(STORED_FILES "/all-columns-kept.hits");
   EXPECT_TRUE(
-      table.starts_with("run,event,layer,wire,tdc,adc,track,pt_mev,theta_deg,origin_mm,pdg,flags\n"
-                        "0,0,0,76,96,105,1,376.05484,87.53252,0,13,0\n"));
+      table.starts_with("run,event,layer,wire,tdc,adc,track,pt_mev,theta_deg,origin_mm,pdg,flags,decision\n"
+                        "0,0,0,76,96,105,1,376.05484,87.53252,0,13,0,0x673ca1fb8de4100b\n"));
   EXPECT_EQ(std::ranges::count(table, '\n'), 1 + 53);
 }
 

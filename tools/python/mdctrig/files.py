@@ -9,13 +9,14 @@ from .chamber import Chamber
 from .errors import FrameError, raising
 from .frame import Frame, Table, join, view_of
 from .links import no_receiving
-from .tables import Layout, frames_from, read_options
+from .tables import Layout, frames_from, read_options, refuse_count
 
 
 def read_frames(
     path: str | Path, chamber: Chamber | None = None, *, layout: Layout | None = None
 ) -> Iterator[Frame]:
     """Streams the frames of an event file. A cut or corrupt one raises FrameError when it is reached."""
+    refuse_count(layout)
     yield from frames_from(open_file(path, None, read_options(chamber, layout)))
 
 
@@ -33,9 +34,10 @@ def write_frames(path: str | Path, frames: Iterable[Frame]) -> int:
     """Writes an event file, which replaces `path` only once it is whole. Returns the number of events."""
     Path(path).parent.stat()
     events = 0
-    with raising(FrameError), no_receiving(), closing(_core.Writer(path)) as writer:
+    with raising(FrameError), no_receiving() as refuse_if_received, closing(_core.Writer(path)) as writer:
         for frame in frames:
             writer.write(view_of(frame))
+            refuse_if_received(frame)
             events += len(frame)
         writer.commit()
     return events

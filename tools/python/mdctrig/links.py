@@ -28,14 +28,25 @@ _CLOSE_TIMEOUT_S = 10.0
 
 _Link = TypeVar("_Link", _core.Sender, _core.Receiver)
 _may_receive = ContextVar("may_receive", default=True)
+_received_at: weakref.WeakKeyDictionary[Frame, float] = weakref.WeakKeyDictionary()
+_NOT_KEPT = "a consumer would acknowledge frames whose file is not yet kept; use `mdctrig receive`"
 
 
 @contextmanager
-def no_receiving() -> Iterator[None]:
-    """For a block that loses its frames if it is cut short, and so must draw none from a consumer."""
+def no_receiving() -> Iterator[Callable[[Frame], None]]:
+    """For a block that loses its frames if it is cut short, and so must draw none from a consumer.
+
+    This thread's consumers refuse at once. The function that it gives refuses a frame from another thread's.
+    """
+    start = monotonic()
+
+    def check(frame: Frame) -> None:
+        if _received_at.get(frame, start) > start:
+            raise TypeError(_NOT_KEPT)
+
     token = _may_receive.set(False)
     try:
-        yield
+        yield check
     finally:
         _may_receive.reset(token)
 
@@ -250,15 +261,14 @@ class _Consumer(_End[_core.Receiver]):
     def receive(self, timeout: float | None = None) -> Frame:
         """Acknowledges the last frame and returns the next."""
         if not _may_receive.get():
-            raise TypeError(
-                "a consumer would acknowledge frames whose file is not yet kept; use `mdctrig receive`"
-            )
+            raise TypeError(_NOT_KEPT)
         if not self._receiving.acquire(blocking=False):
             raise LinkError("another thread is in receive; give each thread a consumer of its own")
         try:
             self.acknowledge()
             self._wait(lambda patience: bool(self._arrived) or self._fetch(patience), timeout, "a frame")
             frame = Frame(**self._arrived[0])
+            _received_at[frame] = monotonic()
             # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
             self._has_frame_in_hand = True
             return frame

@@ -5,14 +5,14 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from . import _core
 from .chamber import Chamber
 from .errors import FrameError, raising
 from .files import open_file
 from .frame import Event, Frame, Table, join, view_of
-from .tables import Columns, Layout, open_table, read_options
+from .tables import Columns, Layout, is_table, open_table, read_options, refuse_count
 
 Events = Columns | Frame | Iterable[Frame] | str | Path
 Forward = Literal["both", "hits", "segments"]
@@ -101,12 +101,14 @@ class Matcher:
     def _outputs(
         self, matching: _core.Matching, events: Events, options: _core.ReadOptions, layout: Layout | None
     ) -> Iterator[dict[str, Any]]:
-        if isinstance(events, str | Path):
-            reader = open_file(events, self.chamber, options)
-        elif isinstance(events, Columns):
+        if is_table(events):
             reader = open_table("the table", events, self.chamber, options, layout, borrow=True)
+        elif isinstance(events, str | Path):
+            refuse_count(layout)
+            reader = open_file(events, self.chamber, options)
         else:
-            for frame in [events] if isinstance(events, Frame) else events:
+            refuse_count(layout)
+            for frame in [events] if isinstance(events, Frame) else cast(Iterable[Frame], events):
                 yield from matching.match_frame(view_of(frame), options)
             return
         while outputs := matching.match_next(reader):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -119,6 +119,12 @@ def read_options(chamber: Chamber | None, layout: Layout | None) -> _core.ReadOp
     return options
 
 
+def refuse_count(layout: Layout | None) -> None:
+    """For an input that is not a table in memory."""
+    if layout and layout.count:
+        raise FrameError("count is for tables of arrays, and would have no effect on frames or an event file")
+
+
 def open_table(
     source: str,
     table: Columns,
@@ -156,6 +162,10 @@ def _as_columns(table: Any) -> Any:
     levels = getattr(getattr(table, "index", None), "names", ())
     hidden = [name for name in levels if name is not None and name not in table.keys()]  # noqa: SIM118
     return table.reset_index(hidden) if hidden else table
+
+
+def is_table(given: object) -> TypeGuard[Columns]:
+    return isinstance(given, Columns) or _is_awkward(given)
 
 
 def _is_awkward(given: Any) -> bool:

@@ -185,7 +185,10 @@ unsigned ballot(unsigned lanes, bool vote) {
   return thread.votes;
 }
 
-void trap() { Thread::running->stop_at(Stop::trap); }
+void trap() {
+  Thread::block_end.release();
+  Thread::running->stop_at(Stop::trap);
+}
 
 bool run_grid(const Configuration& configuration, const std::function<void()>& kernel) {
   return scheduler.run_grid(configuration, kernel);

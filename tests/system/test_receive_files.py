@@ -56,7 +56,8 @@ class Store:
 
 
 def under_strace(*flags):
-    command = "strace", "--daemonize=pgroup", "-f", "-qq", "-y", "-o", "trace", *flags
+    no_leak_check = "-E", "LSAN_OPTIONS=detect_leaks=0"  # LeakSanitizer cannot work under a tracer.
+    command = "strace", "--daemonize=pgroup", "-f", "-qq", "-y", "-o", "trace", *no_leak_check, *flags
     if not shutil.which("strace") or subprocess.run([*command, "true"], capture_output=True).returncode != 0:
         pytest.skip("needs strace")
     return command

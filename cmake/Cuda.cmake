@@ -49,7 +49,7 @@ if(MDCTRIG_CUDA)
     # T4; A100 and A30; A16 and L4; H100. Each comes with PTX, for later GPUs.
     set(CMAKE_CUDA_ARCHITECTURES 75 80 86 90)
   endif()
-  set(CMAKE_CUDA_STANDARD 20)  # shared/chain/cuda/kernels.hpp says why.
+  set(CMAKE_CUDA_STANDARD 20)  # shared/trigger/chain/cuda/kernels.hpp says why.
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   enable_language(CUDA)
   # The C++ compiler links, and must not be led to the older C++ library of nvcc's host compiler.

@@ -20,7 +20,7 @@ if(MDCTRIG_TRAINER)
 endif()
 
 set(data ${CMAKE_INSTALL_DATADIR}/mdctrig)
-install(DIRECTORY shared/library/shipped/ DESTINATION ${data} COMPONENT runtime)
+install(DIRECTORY shared/trigger/library/shipped/ DESTINATION ${data} COMPONENT runtime)
 install(DIRECTORY systemd/monitoring systemd/settings DESTINATION ${data} COMPONENT runtime)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT runtime)
 install(FILES systemd/mdctrigd@.service systemd/mdctrig-nvidia.service DESTINATION lib/systemd/system
@@ -30,7 +30,7 @@ install(FILES systemd/mdctrig.sysusers RENAME mdctrig.conf DESTINATION lib/sysus
 install(DIRECTORY systemd/settings/ DESTINATION /etc/mdctrig COMPONENT settings EXCLUDE_FROM_ALL)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mdctrig)
-get_property(libraries GLOBAL PROPERTY MDCTRIG_LIBRARIES)
+get_property(libraries GLOBAL PROPERTY MDCTRIG_INSTALLED_LIBRARIES)
 install(TARGETS ${libraries} EXPORT mdctrigTargets COMPONENT dev FILE_SET HEADERS COMPONENT dev)
 install(EXPORT mdctrigTargets NAMESPACE mdctrig:: DESTINATION ${package} COMPONENT dev)
 install(DIRECTORY tools/examples DESTINATION ${data} COMPONENT dev)

@@ -1,26 +1,30 @@
-# Headers are named "mdctrig/<library>/<file>" here, as in the installed tree.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/shared ${PROJECT_BINARY_DIR}/include/mdctrig SYMBOLIC)
-
-# mdctrig_library(NAME [SOURCES ...] [PUBLIC ...] [PRIVATE ...]) makes the library mdctrig::NAME, of these sources and
-# the headers under shared/NAME.
+# mdctrig_library(NAME [SOURCES ...] [INSTALL HEADER...] [PUBLIC ...] [PRIVATE ...]) makes the library mdctrig::NAME
+# from the current folder. Its headers are named "mdctrig/NAME/FILE", and only a target that links it can include them.
+# A library with INSTALL headers is installed with those: the ones that the manual and the examples lead to.
 function(mdctrig_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;INSTALL;PUBLIC;PRIVATE")
+  set(target mdctrig_${name})
   if(arg_SOURCES)
-    add_library(mdctrig_${name} STATIC ${arg_SOURCES})
-    target_link_libraries(mdctrig_${name} PRIVATE ${arg_PRIVATE})
+    add_library(${target} STATIC ${arg_SOURCES})
+    target_link_libraries(${target} PRIVATE ${arg_PRIVATE})
     set(scope PUBLIC)
   else()
-    add_library(mdctrig_${name} INTERFACE)
+    add_library(${target} INTERFACE)
     set(scope INTERFACE)
   endif()
-  add_library(mdctrig::${name} ALIAS mdctrig_${name})
-  set_target_properties(mdctrig_${name} PROPERTIES EXPORT_NAME ${name})
-  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_BINARY_DIR}/include/mdctrig/${name}/*.hpp)
-  target_sources(mdctrig_${name} ${scope} FILE_SET HEADERS BASE_DIRS ${PROJECT_BINARY_DIR}/include FILES ${headers})
-  target_compile_features(mdctrig_${name} ${scope} cxx_std_23)
-  target_link_libraries(mdctrig_${name} ${scope} ${arg_PUBLIC})
-  set_property(GLOBAL APPEND PROPERTY MDCTRIG_LIBRARIES mdctrig_${name})
+  add_library(mdctrig::${name} ALIAS ${target})
+  target_compile_features(${target} ${scope} cxx_std_23)
+  target_link_libraries(${target} ${scope} ${arg_PUBLIC})
+
+  set(include ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${include}/mdctrig)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include}/mdctrig/${name} SYMBOLIC)
+  list(TRANSFORM arg_INSTALL PREPEND ${include}/mdctrig/${name}/)
+  target_sources(${target} ${scope} FILE_SET HEADERS BASE_DIRS ${include} FILES ${arg_INSTALL})
+  if(arg_INSTALL)
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+    set_property(GLOBAL APPEND PROPERTY MDCTRIG_INSTALLED_LIBRARIES ${target})
+  endif()
 endfunction()
 
 # mdctrig_test(NAME [SOURCES ...] LINK ... [PREFIX P] [FILTER F] [ENVIRONMENT NAME=VALUE]) makes the GoogleTest program

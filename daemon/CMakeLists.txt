@@ -26,7 +26,7 @@ add_library(mdctrig_daemon STATIC
 )
 target_link_libraries(mdctrig_daemon
   PUBLIC mdctrig::filter mdctrig::link
-  PRIVATE PkgConfig::prometheus PkgConfig::systemd nlohmann_json::nlohmann_json spdlog::spdlog)
+  PRIVATE mdctrig::options PkgConfig::prometheus PkgConfig::systemd nlohmann_json::nlohmann_json spdlog::spdlog)
 # These run seldom, and CLI11, Beast and JSON are slow to optimise.
 set_source_files_properties(http_server.cpp monitoring.cpp settings.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O0>)

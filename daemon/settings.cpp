@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <map>
 
+#include "mdctrig/filter/forward_flag.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/link/flags.hpp"
-#include "mdctrig/options/forward_flag.hpp"
 #include "settings_file.hpp"
 
 namespace mdctrig::daemon {

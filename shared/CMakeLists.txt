@@ -1,16 +1,9 @@
-add_subdirectory(io)
-add_subdirectory(chamber)
-add_subdirectory(event)
-add_subdirectory(network)
-add_subdirectory(library)
-add_subdirectory(chain)
-add_subdirectory(filter)
-add_subdirectory(options)
-add_subdirectory(segments)
-add_subdirectory(link)
-add_subdirectory(stream)
-add_subdirectory(simulation)
-add_subdirectory(sample)
-add_subdirectory(plot)
-add_subdirectory(evaluation)
-add_subdirectory(calibration)
+# A library links only those above it.
+foreach(library
+    base/io base/table_reading base/options base/plot
+    data/chamber data/event data/segments
+    trigger/network trigger/library trigger/chain trigger/filter
+    transport/link transport/recording
+    offline/simulation offline/retention offline/training offline/evaluation offline/calibration)
+  add_subdirectory(${library})
+endforeach()

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mdctrig/chain/reference/stages.hpp"
-#include "mdctrig/sample/sample.hpp"
+#include "mdctrig/training/sample.hpp"
 
 namespace mdctrig::train {
 

@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "mdctrig/event/read_flags.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
-#include "mdctrig/options/read_flags.hpp"
 
 namespace mdctrig::train {
 namespace {

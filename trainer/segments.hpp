@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "mdctrig/sample/sample.hpp"
+#include "mdctrig/training/sample.hpp"
 
 namespace mdctrig::train {
 

@@ -1,5 +1,5 @@
 # The daemon and the event files, built again with four more lines in the list of hit columns and no other change.
-set(header ${PROJECT_SOURCE_DIR}/shared/event/hit_columns.hpp)
+set(header ${PROJECT_SOURCE_DIR}/shared/data/event/hit_columns.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
 file(READ ${header} text)
 string(REPLACE "/* End of the hit columns. */" [[
@@ -10,7 +10,7 @@ string(REPLACE "/* End of the hit columns. */" [[
 file(CONFIGURE OUTPUT include/mdctrig/event/hit_columns.hpp CONTENT "${text}" @ONLY)
 
 find_package(nlohmann_json REQUIRED)
-add_executable(mdctrig-more-columns main.cpp ${PROJECT_SOURCE_DIR}/shared/chain/cuda/absent.cpp)
+add_executable(mdctrig-more-columns main.cpp ${PROJECT_SOURCE_DIR}/shared/trigger/chain/cuda/absent.cpp)
 foreach(part event library chain filter link daemon)
   get_target_property(folder mdctrig_${part} SOURCE_DIR)
   get_target_property(sources mdctrig_${part} SOURCES)
@@ -19,11 +19,12 @@ foreach(part event library chain filter link daemon)
   target_sources(mdctrig-more-columns PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})
   get_target_property(libraries mdctrig_${part} LINK_LIBRARIES)
+  target_include_directories(mdctrig-more-columns PRIVATE $<TARGET_PROPERTY:mdctrig_${part},INCLUDE_DIRECTORIES>)
   list(FILTER libraries EXCLUDE REGEX "^(mdctrig|CUDA)::")
   target_link_libraries(mdctrig-more-columns PRIVATE ${libraries})
 endforeach()
 # These know no hit column.
-target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network)
+target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network mdctrig::table_reading)
 target_sources(mdctrig-more-columns PRIVATE
                $<TARGET_OBJECTS:mdctrig_daemon,SOURCE_FILES:${PROJECT_SOURCE_DIR}/daemon/http_server.cpp>)
 target_include_directories(mdctrig-more-columns BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})
@@ -32,7 +33,7 @@ set_target_properties(mdctrig-more-columns PROPERTIES RUNTIME_OUTPUT_DIRECTORY $
 # It runs for a moment, so compiling it is what takes the time.
 target_compile_options(mdctrig-more-columns PRIVATE -O0 -g0)
 # Intrinsics need the optimiser. One vector width does here, since the chain's own suite compacts on them all.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/shared/chain/cpu/kernel.cpp PROPERTIES
+set_source_files_properties(${PROJECT_SOURCE_DIR}/shared/trigger/chain/cpu/kernel.cpp PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS "HWY_BROKEN_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
 

@@ -13,7 +13,7 @@ endif()
 
 # The same with the emulated device in place of a GPU.
 add_executable(emulated-mdctrigd faulty_daemon.cpp)
-emulate_kernels(emulated-mdctrigd ${PROJECT_SOURCE_DIR}/shared/chain/cuda/kernels.cu break_device.cu)
+emulate_kernels(emulated-mdctrigd ${PROJECT_SOURCE_DIR}/shared/trigger/chain/cuda/kernels.cu break_device.cu)
 target_compile_definitions(emulated-mdctrigd PRIVATE MDCTRIG_CUDA)
 target_link_libraries(emulated-mdctrigd PRIVATE mdctrig_daemon)
 set_target_properties(emulated-mdctrigd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -2,7 +2,7 @@
 # `emulated_gpu` and emulates kernels.cu has this device behind `cuda_backend`.
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
-set(cuda ${PROJECT_SOURCE_DIR}/shared/chain/cuda)
+set(cuda ${PROJECT_SOURCE_DIR}/shared/trigger/chain/cuda)
 add_library(emulated_gpu OBJECT runtime.cpp threads.cpp ${cuda}/backend.cpp ${cuda}/runtime.cpp)
 target_include_directories(emulated_gpu SYSTEM PUBLIC include)
 target_include_directories(emulated_gpu PUBLIC ${PROJECT_SOURCE_DIR})

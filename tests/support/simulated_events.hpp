@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mdctrig/sample/sample.hpp"
 #include "mdctrig/simulation/simulation.hpp"
+#include "mdctrig/training/sample.hpp"
 
 namespace mdctrig::testing {
 

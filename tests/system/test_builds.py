@@ -1,5 +1,6 @@
 """Builds for GPUs, as far as can be known without one, and toolkits, drivers and libraries unlike ours."""
 
+import json
 import os
 import re
 import shutil
@@ -69,7 +70,7 @@ def test_an_old_toolkit_gives_a_build_without_cuda_and_says_why():
     status, said = configure_with("echo 'Cuda compilation tools, release 11.8, V11.8.89'")
     assert status == 0 and "toolkit/nvcc is of CUDA 11.8, and mdctrig needs 12.0 or later" in said
     assert not has_cuda("b")
-    call("ninja", "-C", "b", f"{ROOT}/shared/chain/cuda/absent.cpp^")
+    call("ninja", "-C", "b", f"{ROOT}/shared/trigger/chain/cuda/absent.cpp^")
 
 
 @needs_cuda
@@ -96,8 +97,9 @@ def test_an_nvcc_that_takes_no_compiler_stops_the_build_and_says_what_to_set():
 def test_the_latest_nvcc_compiles_the_kernels_with_our_compiler():
     host = os.environ.get("CXX", "c++")
     flags = "-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_90", "-Werror=all-warnings"
-    source = ROOT / "shared/chain/cuda/kernels.cu"
-    call(nvidia_program("nvcc"), "-ccbin", host, *flags, "-I", BIN.parent / "include", "-c", source)
+    source = ROOT / "shared/trigger/chain/cuda/kernels.cu"
+    includes = [f"-I{folder}" for folder in (BIN.parent / "include").iterdir()]
+    call(nvidia_program("nvcc"), "-ccbin", host, *flags, *includes, "-c", source)
     assert "launch_decide" in call("nm", "kernels.o")
 
 
@@ -126,6 +128,25 @@ def test_an_old_driver_is_refused_with_both_versions_and_auto_takes_the_cpu():
 
 def test_xxhash_need_not_have_its_dispatcher():
     call("cmake", "-S", ROOT, "-B", "b", *BARE, "-DMDCTRIG_CUDA=OFF", "-DMDCTRIG_XXHASH_DISPATCHES=OFF")
-    call("ninja", "-C", "b", f"{ROOT}/shared/io/bytes.cpp^")
+    call("ninja", "-C", "b", f"{ROOT}/shared/base/io/bytes.cpp^")
     symbols = call("nm", "--undefined-only", *Path("b").rglob("bytes.cpp.o")).split()
     assert [name for name in symbols if name.startswith("XXH")] == ["XXH3_64bits"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "may_include", "may_not"),
+    [
+        ("transport/link", "event/frame", "chain/backend"),
+        ("data/event", "chamber/chamber", "library/library"),
+        ("trigger/filter", "chain/backend", "link/sender"),
+    ],
+)
+def test_a_library_can_include_only_what_it_links(folder, may_include, may_not):
+    commands = json.loads((BIN.parent / "compile_commands.json").read_text())
+    (command, *_) = [one["command"] for one in commands if f"/shared/{folder}/" in one["file"]]
+    compiler = [os.environ.get("CXX", "c++"), "-std=c++23", "-E", *re.findall(r"-I\S+", command), "file.cpp"]
+
+    Path("file.cpp").write_text(f'#include "mdctrig/{may_include}.hpp"\n')
+    call(*compiler)
+    Path("file.cpp").write_text(f'#include "mdctrig/{may_not}.hpp"\n')
+    assert "No such file" in subprocess.run(compiler, capture_output=True, text=True).stderr

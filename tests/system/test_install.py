@@ -114,6 +114,15 @@ def test_examples_build_against_the_installed_tree_and_run_the_main_job(root, ri
     assert counts.startswith("50 events") and counts in call(mdctrig, "match", "in.hits", "-o", "kept.hits")
 
 
+def test_the_installed_headers_are_those_that_the_manual_and_the_examples_lead_to(root):
+    pages = [*(ROOT / "docs").glob("*.md"), ROOT / "tools/python/README.md", *(ROOT / "tools/examples").iterdir()]
+    named = {name for page in pages for name in re.findall(r"mdctrig/\w+/\w+\.hpp", page.read_text())}
+    Path("all.cpp").write_text("".join(f"#include <{name}>\n" for name in named))
+    include = root / "usr/include"
+    used = call(os.environ.get("CXX", "c++"), "-std=c++23", "-M", "-I", include, "all.cpp").split()
+    assert {name for name in used if name.startswith(str(include))} == set(map(str, include.rglob("*.hpp")))
+
+
 def test_cmake_install_stays_within_its_prefix():
     call(
         "env",

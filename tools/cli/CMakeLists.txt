@@ -25,9 +25,10 @@ target_link_libraries(mdctrig PRIVATE
   mdctrig::evaluation
   mdctrig::filter
   mdctrig::link
-  mdctrig::sample
+  mdctrig::options
+  mdctrig::recording
   mdctrig::simulation
-  mdctrig::stream
+  mdctrig::training
   nlohmann_json::nlohmann_json
   TBB::tbb
 )

@@ -1,8 +1,8 @@
 #include "commands.hpp"
 #include "mdctrig/event/event_summary.hpp"
+#include "mdctrig/event/read_flags.hpp"
 #include "mdctrig/event/seen_events.hpp"
 #include "mdctrig/event/selection.hpp"
-#include "mdctrig/options/read_flags.hpp"
 #include "outputs.hpp"
 
 namespace mdctrig::cli {

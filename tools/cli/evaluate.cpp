@@ -1,8 +1,8 @@
 #include "commands.hpp"
 #include "mdctrig/evaluation/report.hpp"
+#include "mdctrig/filter/forward_flag.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/library_file.hpp"
-#include "mdctrig/options/forward_flag.hpp"
 #include "options.hpp"
 
 namespace mdctrig::cli {

@@ -4,10 +4,10 @@
 
 #include "commands.hpp"
 #include "mdctrig/event/event_summary.hpp"
+#include "mdctrig/event/read_flags.hpp"
 #include "mdctrig/event/selection.hpp"
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/library/library_file.hpp"
-#include "mdctrig/options/read_flags.hpp"
 
 namespace mdctrig::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "commands.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/library_file.hpp"
-#include "mdctrig/sample/threshold.hpp"
+#include "mdctrig/training/threshold.hpp"
 #include "options.hpp"
 
 namespace mdctrig::cli {

@@ -2,8 +2,8 @@
 
 #include "commands.hpp"
 #include "mdctrig/filter/filter_file.hpp"
+#include "mdctrig/filter/forward_flag.hpp"
 #include "mdctrig/library/library_file.hpp"
-#include "mdctrig/options/forward_flag.hpp"
 #include "options.hpp"
 #include "outputs.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "mdctrig/event/read_flags.hpp"
 #include "mdctrig/filter/filter.hpp"
-#include "mdctrig/options/read_flags.hpp"
 
 namespace mdctrig::cli {
 

@@ -5,7 +5,7 @@
 #include "mdctrig/link/flags.hpp"
 #include "mdctrig/link/receiver.hpp"
 #include "mdctrig/link/sockets.hpp"
-#include "mdctrig/stream/recorder.hpp"
+#include "mdctrig/recording/recorder.hpp"
 #include "outputs.hpp"
 #include "wait_notice.hpp"
 

@@ -2,7 +2,7 @@
 #include "mdctrig/link/flags.hpp"
 #include "mdctrig/link/sender.hpp"
 #include "mdctrig/link/sockets.hpp"
-#include "mdctrig/stream/replay.hpp"
+#include "mdctrig/recording/replay.hpp"
 #include "options.hpp"
 #include "wait_notice.hpp"
 

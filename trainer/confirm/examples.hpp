@@ -4,7 +4,7 @@
 #include "mdctrig/chain/conditions.hpp"
 #include "mdctrig/library/library.hpp"
 #include "mdctrig/network/network.hpp"
-#include "mdctrig/sample/sample.hpp"
+#include "mdctrig/training/sample.hpp"
 
 namespace mdctrig::train::confirm {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "mdctrig/sample/levels.hpp"
+#include "mdctrig/training/levels.hpp"
 #include "trainer/augment.hpp"
 #include "trainer/confirm/learner.hpp"
 

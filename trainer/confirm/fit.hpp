@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "mdctrig/sample/threshold.hpp"
+#include "mdctrig/training/threshold.hpp"
 #include "trainer/refine/goals.hpp"
 
 namespace mdctrig::train {

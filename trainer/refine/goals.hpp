@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "mdctrig/sample/score.hpp"
+#include "mdctrig/training/score.hpp"
 #include "trainer/refine/objective.hpp"
 
 namespace mdctrig::train {

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "mdctrig/sample/sample.hpp"
+#include "mdctrig/training/sample.hpp"
 #include "trainer/refine/patch.hpp"
 
 namespace mdctrig::train {

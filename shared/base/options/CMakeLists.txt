@@ -1,0 +1,1 @@
+mdctrig_library(options PUBLIC mdctrig::io)

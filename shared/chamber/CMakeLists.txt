@@ -1,1 +1,0 @@
-mdctrig_library(chamber SOURCES chamber.cpp geometry_csv.cpp stcf.cpp PUBLIC mdctrig::io)

@@ -1,2 +1,0 @@
-mdctrig_library(library SOURCES library.cpp library_blob.cpp library_csv.cpp library_file.cpp redundancy.cpp shipped.cpp
-                PUBLIC mdctrig::network)

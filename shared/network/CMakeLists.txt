@@ -1,1 +1,0 @@
-mdctrig_library(network SOURCES network.cpp network_bytes.cpp reference.cpp PUBLIC mdctrig::chamber)

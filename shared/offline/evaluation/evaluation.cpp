@@ -1,0 +1,157 @@
+#include "mdctrig/evaluation/evaluation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "mdctrig/evaluation/counter.hpp"
+#include "mdctrig/filter/filter_file.hpp"
+#include "mdctrig/io/error.hpp"
+#include "mdctrig/retention/shared_background.hpp"
+
+namespace mdctrig {
+namespace {
+
+using namespace evaluation;
+
+/// Numbers the events of a file, and gives those with one recorded background one draw.
+class Placer {
+ public:
+  explicit Placer(const Chamber& chamber) : wires_(chamber.wire_count()) {}
+
+  EventPlace next(const Frame& frame, std::size_t event) {
+    EventPlace place{events_++, Tally::draw_of(frame.header.run, frame.numbers[event])};
+    // Looking takes as long as the chain. So where nothing repeats, a few events watch for the overlay to
+    // start again.
+    constexpr std::uint64_t patience = 2000;
+    constexpr std::uint64_t watch_interval = 64;
+    if (place.index < last_repeat_ + patience || place.index % watch_interval == 0) {
+      const std::uint64_t repeats = backgrounds_.repeats();
+      place.draw = backgrounds_.first_with({frame, event, wires_}, place.draw);
+      if (backgrounds_.repeats() > repeats) last_repeat_ = place.index;
+    }
+    return place;
+  }
+  std::uint64_t repeats() const { return backgrounds_.repeats(); }
+
+ private:
+  int wires_;
+  SharedBackground backgrounds_;
+  std::uint64_t events_ = 0;
+  std::uint64_t last_repeat_ = 0;
+};
+
+HitFigures hit_figures(const Bootstrap& sample, const Layout::Flow& flow) {
+  const Figure passed = sample.ratio(flow.out.background, flow.in.background);
+  return {sample.total(flow.in.all),
+          sample.total(flow.in.signal),
+          sample.total(flow.in.background),
+          sample.ratio(flow.out.signal, flow.in.signal),
+          sample.ratio(flow.out.all, flow.in.all),
+          {1 - passed.value, passed.error}};
+}
+
+TrackFigures track_figures(const Bootstrap& sample, const Layout::Tracks& counters, double min, double max) {
+  const Figure mean = sample.ratio(counters.efficiency, counters.tracks);
+  return {std::isinf(max) ? fmt::format("from {}", min) : fmt::format("{} to {}", min, max),
+          min,
+          max,
+          sample.total(counters.tracks),
+          sample.total(counters.hits),
+          sample.ratio(counters.kept, counters.hits),
+          {mean.value / fraction_units, mean.error / fraction_units},
+          sample.ratio(counters.losing, counters.tracks)};
+}
+
+/// Empty if none has a track. Rows past the `edges` have no end.
+std::vector<TrackFigures> breakdown(const Bootstrap& sample, std::span<const Layout::Tracks> counters,
+                                    std::span<const double> edges) {
+  std::vector<TrackFigures> rows;
+  rows.reserve(counters.size());
+  for (std::size_t i = 0; i < counters.size(); ++i)
+    rows.push_back(track_figures(sample, counters[i], i == 0 || i > edges.size() ? 0 : edges[i - 1],
+                                 i < edges.size() ? edges[i] : INFINITY));
+  if (std::ranges::max(rows, {}, &TrackFigures::tracks).tracks == 0) rows.clear();
+  return rows;
+}
+
+Evaluation summarise(const Bootstrap& sample, const Layout& layout, const EvaluationSettings& settings) {
+  Evaluation result{.events = sample.total(layout.events),
+                    .labelled_events = sample.total(layout.labelled_events),
+                    .whole_events = sample.total(layout.whole_events),
+                    .total = hit_figures(sample, layout.total),
+                    .all_tracks = track_figures(sample, layout.all_tracks, 0, INFINITY),
+                    .background_to_signal = sample.ratio(layout.total.in.background, layout.total.in.signal),
+                    .segments_per_event = sample.ratio(layout.segments, layout.events),
+                    .segments_per_crossing = sample.ratio(layout.crossing_segments, layout.crossings),
+                    .by_pt = breakdown(sample, layout.pt, settings.pt_edges),
+                    .by_theta = breakdown(sample, layout.theta, theta_edges),
+                    .by_origin = breakdown(sample, layout.origin, origin_edges),
+                    .by_particle = breakdown(sample, layout.particle, {})};
+  for (std::size_t i = 0; i < result.by_particle.size(); ++i)
+    result.by_particle[i].name = i < particle_types.size() ? particle_types[i].name : "other";
+  for (std::size_t i = 0; i < layout.bytes_out.size(); ++i)
+    result.bytes_by_forward[i] = sample.ratio(layout.bytes_out[i], layout.bytes_in);
+  result.bytes_out_per_byte_in = result.bytes_by_forward[std::to_underlying(settings.forward)];
+  for (const Layout::Flow& flow : layout.superlayers)
+    result.by_superlayer.push_back(hit_figures(sample, flow));
+
+  for (const auto& [firings, sole] : layout.templates) {
+    result.by_template.push_back({sample.ratio(firings, layout.events), sample.ratio(sole.all, layout.events),
+                                  sample.ratio(sole.signal, layout.labelled_events),
+                                  sample.ratio(sole.background, layout.labelled_events)});
+  }
+  for (int bin = 0; settings.clusters && bin < cluster_bins; ++bin) {
+    result.clusters.push_back({(1 << bin) / 2 + 1, bin + 1 < cluster_bins ? 1 << bin : 0,
+                               sample.ratio(layout.cluster_hits[bin], layout.clustered_hits)});
+  }
+  return result;
+}
+
+}  // namespace
+
+Evaluation evaluate(const std::string& path, const Backend& backend, const Rule& rule,
+                    const EvaluationSettings& settings) {
+  double last = 0;
+  for (const double edge : settings.pt_edges) {
+    if (!(edge > last) || std::isinf(edge))
+      throw Error("the edges of the pT intervals must be finite and rise from above 0, but {} follows {}",
+                  edge, last);
+    last = edge;
+  }
+
+  struct Job {
+    std::optional<Counter> counter;  ///< Made on first use: a small file needs few threads.
+    std::vector<EventPlace> places;  ///< Of the events that were read and are not yet counted.
+  };
+  const Layout layout(rule.library(), settings);
+  std::vector<Job> jobs(settings.threads);
+  Placer placer(rule.chamber());
+  const auto place_events = [&](unsigned thread, const Frame& in) {
+    if (!rule.can_judge(in))
+      throw Error("{} has events without {}, which the library needs", path,
+                  hit_column_names(rule.library().columns() & ~in.header.content, " and "));
+    for (std::size_t event = 0; event < in.header.events; ++event)
+      jobs[thread].places.push_back(placer.next(in, event));
+  };
+  const auto count = [&](unsigned thread, const Frame& in, const Frame& out) {
+    auto& [counter, places] = jobs[thread];
+    if (!counter) counter.emplace(backend, rule, settings, layout);
+    counter->count(in, out, places);
+    places.erase(places.begin(), places.begin() + in.header.events);
+  };
+  const FrameVisitors visitors{.on_reading = place_events, .in_parallel = count};
+  const Rule on_every_event(backend, rule.library(), rule.conditions().without_prescale());
+  if (filter_file(path, backend, on_every_event, settings.threads, visitors, settings.reading).events == 0)
+    throw Error("{}: there is no event to evaluate", path);
+
+  Tally tally(layout.size);
+  for (const Job& job : jobs) {
+    if (job.counter) tally += job.counter->tally();
+  }
+  Evaluation result = summarise(Bootstrap(tally), layout, settings);
+  result.repeated_events = placer.repeats();
+  return result;
+}
+
+}  // namespace mdctrig

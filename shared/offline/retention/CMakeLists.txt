@@ -1,0 +1,1 @@
+mdctrig_library(retention SOURCES retention.cpp shared_background.cpp PUBLIC mdctrig::event)

@@ -1,0 +1,30 @@
+// Where a network's threshold must lie for a retention.
+#pragma once
+
+#include "mdctrig/training/score.hpp"
+
+namespace mdctrig::train {
+
+/// The held-out events at one level of background, if they are enough to judge by.
+struct LevelScore {
+  int level;  ///< In multiples of the sample's usual background.
+  Count signal;
+  Count noise;
+};
+
+struct Tuned {
+  Library library;
+  Score held_out;
+  std::vector<LevelScore> levels;
+  double assured_retention;  ///< The lowest: of all events, and of each level.
+
+  /// A heading and a line for each level, or nothing if there is only one.
+  std::string describe_levels() const;
+};
+
+/// The library with the highest threshold that assures `retention` on fresh events, at each level of
+/// background. If none does, it has the lowest. `training` are the events that it was trained on, or none.
+Tuned tune_threshold(const Library& library, const Events& held_out, const Events& training, Scorer& score,
+                     double retention, double margin = default_margin);
+
+}  // namespace mdctrig::train

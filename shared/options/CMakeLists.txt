@@ -1,1 +1,0 @@
-mdctrig_library(options PUBLIC mdctrig::filter)

@@ -1,1 +1,0 @@
-mdctrig_library(segments SOURCES segments.cpp PUBLIC mdctrig::event)

@@ -1,2 +1,0 @@
-mdctrig_library(stream SOURCES csv_journal.cpp csv_sink.cpp frame_sink.cpp recorder.cpp replay.cpp stored_events.cpp
-                PUBLIC mdctrig::event)

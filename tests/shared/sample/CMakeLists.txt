@@ -1,1 +1,0 @@
-mdctrig_test(sample SOURCES sample_test.cpp LINK mdctrig::sample mdctrig::simulation)

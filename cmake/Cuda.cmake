@@ -1,7 +1,7 @@
 # Finds nvcc and a host compiler for it. Turns MDCTRIG_CUDA off where there is no toolkit, or one too old for C++20.
 
-# Sets CMAKE_CUDA_COMPILER and CMAKE_CUDA_HOST_COMPILER, or stops. Each nvcc refuses the releases of GCC that came
-# after it, so the project's own compiler may not do.
+# Sets CMAKE_CUDA_COMPILER and CMAKE_CUDA_HOST_COMPILER, or fails. Each nvcc refuses GCC releases newer than
+# itself, so it may need an older host compiler than the project's.
 function(find_cuda_host_compiler nvcc)
   set(named ${CMAKE_CUDA_HOST_COMPILER} $ENV{CUDAHOSTCXX})
   set(candidates $ENV{NVCC_CCBIN} ${CMAKE_CXX_COMPILER} g++-15 g++-14 g++-13 g++-12 /usr/bin/g++)
@@ -52,12 +52,14 @@ if(MDCTRIG_CUDA)
   set(CMAKE_CUDA_STANDARD 20)  # shared/trigger/chain/cuda/kernels.hpp says why.
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   enable_language(CUDA)
-  # The C++ compiler links, and must not be led to the older C++ library of nvcc's host compiler.
+  # The project's C++ compiler does the linking, and must not pick up the older C++ library of nvcc's host
+  # compiler.
   set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
   # The stages use std::span and other constexpr functions on the device.
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
   find_package(CUDAToolkit REQUIRED)
-  # For the scripts. The nvcc on the PATH may be a link or a wrapper, so its own place does not tell.
+  # Records the toolkit's folder for the scripts. They cannot derive it from the nvcc on the PATH, which may
+  # be a link or a wrapper.
   file(REAL_PATH ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} toolkit)
   set(MDCTRIG_CUDA_TOOLKIT ${toolkit} CACHE INTERNAL "")
 endif()

@@ -1,7 +1,7 @@
 # What `cmake --install` puts where. Each component becomes a Debian package: see Package.cmake.
 include(CMakePackageConfigHelpers)
 
-# install_program(TARGET COMPONENT SUMMARY) also makes its manual page, from --help.
+# install_program(TARGET COMPONENT SUMMARY) installs a program, and a manual page made from its --help.
 function(install_program target component summary)
   install(TARGETS ${target} COMPONENT ${component})
   set(page ${PROJECT_BINARY_DIR}/${target}.1.gz)
@@ -26,7 +26,7 @@ install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT runtime)
 install(FILES systemd/mdctrigd@.service systemd/mdctrig-nvidia.service DESTINATION lib/systemd/system
         COMPONENT runtime)
 install(FILES systemd/mdctrig.sysusers RENAME mdctrig.conf DESTINATION lib/sysusers.d COMPONENT runtime)
-# Only the package writes to /etc, since only dpkg spares what an operator has edited.
+# Only the Debian package installs to /etc, since only dpkg preserves an operator's edits.
 install(DIRECTORY systemd/settings/ DESTINATION /etc/mdctrig COMPONENT settings EXCLUDE_FROM_ALL)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/mdctrig)

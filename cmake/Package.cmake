@@ -1,4 +1,5 @@
-# The relocatable archive. It needs the C library that it was built against, so tools/archive builds with an old one.
+# The relocatable archive. It needs a C library at least as new as the one that it was built against, so
+# tools/archive builds with an old one.
 set(archive mdctrig-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 add_custom_target(archive
   COMMAND ${PROJECT_SOURCE_DIR}/cmake/pack ${PROJECT_BINARY_DIR} ${archive} ${PROJECT_BINARY_DIR}/packages/${archive}.tar.gz

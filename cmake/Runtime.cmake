@@ -1,5 +1,5 @@
-# GCC's runtime libraries. A node's own are older than the compiler, so each package carries the compiler's. A program
-# loads them before anything else can ask for the node's, and Debian's C++ libraries then use them too: a process
+# Bundles GCC's runtime libraries. A node's own copies are too old for our compiler, so each package carries
+# the compiler's. A program loads these first, and Debian's C++ libraries then use them too, so a process
 # never has two runtimes.
 set(runtime_libraries libstdc++.so.6 libgcc_s.so.1)
 foreach(library IN LISTS runtime_libraries)
@@ -8,7 +8,8 @@ foreach(library IN LISTS runtime_libraries)
   file(REAL_PATH ${file} runtime_file_${library})
 endforeach()
 
-# Programs in the build folder find them where the compiler has them, beside the sanitizers' libraries.
+# Programs in the build folder load the runtime from the compiler's own folder, which also has the sanitizers'
+# libraries.
 cmake_path(GET runtime_file_libstdc++.so.6 PARENT_PATH folder)
 list(APPEND CMAKE_BUILD_RPATH ${folder})
 

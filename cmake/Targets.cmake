@@ -1,6 +1,7 @@
 # mdctrig_library(NAME [SOURCES ...] [INSTALL HEADER...] [PUBLIC ...] [PRIVATE ...]) makes the library mdctrig::NAME
 # from the current folder. Its headers are named "mdctrig/NAME/FILE", and only a target that links it can include them.
-# A library with INSTALL headers is installed with those: the ones that the manual and the examples lead to.
+# If INSTALL is given, the library is installed with those headers. List the headers that the manual and the
+# examples use, directly or through other headers.
 function(mdctrig_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;INSTALL;PUBLIC;PRIVATE")
   set(target mdctrig_${name})
@@ -28,13 +29,13 @@ function(mdctrig_library name)
 endfunction()
 
 # mdctrig_test(NAME [SOURCES ...] LINK ... [PREFIX P] [FILTER F] [ENVIRONMENT NAME=VALUE]) makes the GoogleTest program
-# NAME_test. CTest runs those of its tests that the filter takes, with the prefix before their names.
+# NAME_test. CTest runs the tests that match FILTER, and puts PREFIX before their names.
 function(mdctrig_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PREFIX;FILTER;ENVIRONMENT" "SOURCES;LINK")
   add_executable(${name}_test ${arg_SOURCES})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name}_test PRIVATE ${arg_LINK} GTest::gmock_main)
-  # Test bodies are quick, so compiling them is what takes the time.
+  # The tests run quickly, so optimising them would only lengthen the build.
   target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O0>)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

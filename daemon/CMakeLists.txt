@@ -2,7 +2,7 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
 find_package(nlohmann_json REQUIRED)
 
-# All but main, so that tests can run the daemon on a backend of their own.
+# Everything except main is a library, so that tests can run the daemon on a backend of their own.
 add_library(mdctrig_daemon STATIC
   background_thread.cpp
   batcher.cpp

@@ -16,15 +16,15 @@ namespace mdctrig::daemon {
 
 enum class Priority { normal, low };
 
-/// Runs tasks in order on a thread of its own. Whatever can block on something outside the daemon, such as a
-/// disk, the reader of the log or systemd, is done on one of these, and its queue is bounded.
+/// Runs tasks in order on a thread of its own, from a bounded queue. The daemon uses such a thread for
+/// anything that can block on the outside world, such as a disk, the reader of the log or systemd.
 class BackgroundThread {
  public:
   BackgroundThread(const char* name, Priority priority, std::size_t max_tasks = SIZE_MAX);
-  /// Waits for the task in hand, and drops the rest.
+  /// Waits for the running task, and drops the queued ones.
   ~BackgroundThread();
 
-  /// Never waits. False, with the task dropped, if `max_tasks` are unfinished.
+  /// Queues a task without waiting. If `max_tasks` are unfinished, drops the task and returns false.
   bool post(std::function<void()> task);
   /// As `post`, for a task with a result. The future of a task that is dropped throws.
   template <class Task>
@@ -34,7 +34,7 @@ class BackgroundThread {
     post([shared] { (*shared)(); });
     return result;
   }
-  /// Waits until the tasks so far have run. False if `deadline` came first.
+  /// Waits until all tasks posted so far have run. Returns false if `deadline` comes first.
   bool flush(link::Time deadline);
 
  private:
@@ -43,7 +43,8 @@ class BackgroundThread {
   std::unique_ptr<boost::asio::thread_pool> thread_;
 };
 
-/// The result of a task that uses a file system, or what it threw. Throws too if `deadline` comes first.
+/// Waits for a task that uses a file system, and returns its result or rethrows its exception. Throws an
+/// Error if `deadline` comes first.
 template <class T>
 T await_file_system(std::future<T> result, link::Time deadline) {
   if (result.wait_until(deadline) != std::future_status::ready)

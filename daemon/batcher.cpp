@@ -28,7 +28,8 @@ void Batcher::add(const link::Ticket& ticket, const FrameHeader& header, const l
 bool Batcher::take(FrameBatches& batches, Time now) {
   if (closed_.empty() && now >= deadline()) close(ClosedBy::deadline, now);
   if (closed_.empty()) return false;
-  // Allocated here, so that all workers' results come from one heap and one's freed memory serves the others.
+  // The loop's thread allocates the results, so that they all come from one heap, and memory freed from one
+  // worker's results is reused for another's.
   FrameBatch& batch = closed_.front();
   constexpr double margin = 1.25;
   batch.output.bytes.reserve(
@@ -41,8 +42,9 @@ Time Batcher::deadline() const {
   if (open_.empty()) return link::never;
   const FrameBatch& batch = open_.front();
   const auto work = std::chrono::round<Duration>(recent_work_ * batch.events / recent_events_);
-  // A worker that shares its core can be held up for several times as long as its batch takes. A CPU decides
-  // small batches as quickly as large ones, and a GPU's take so little time that they still fill.
+  // A worker that shares its core can be delayed by several times its batch's matching time, so we allow for
+  // that. Closing early costs little: a CPU matches small batches as fast per event as large ones, and a GPU
+  // is so fast that its batches still fill.
   constexpr int allowance = 8;
   return batch.opened + deadline_ - std::min(allowance * work, deadline_ * (allowance - 1) / allowance);
 }
@@ -57,7 +59,7 @@ void Batcher::recycle(FrameBatches& batches) {
     batch.rule.reset();
     batch.unreadable.clear();
   }
-  // The last one used is the first used again: it is still in the cache.
+  // Reuse the most recent batch first, since it is still in the cache.
   spare_.splice(spare_.begin(), batches);
 }
 

@@ -16,14 +16,15 @@ using link::Clock;
 using link::Duration;
 using link::Time;
 
-/// Room for 1024 STCF events with `tdc` and `adc`. Credit is a few times this, and memory follows credit.
+/// Room for 1024 STCF events with `tdc` and `adc`. The producers' credit is a few times this, and the
+/// daemon's memory grows with the credit.
 inline constexpr std::size_t batch_bytes = 6 << 20;
 
 enum class ClosedBy { capacity, deadline, reload };
 
 /// The frames of one batch, and then their results, on their way through the daemon.
 struct FrameBatch {
-  /// Events that came together and were stamped together.
+  /// Events with the same arrival time and producer's time stamp, which therefore share a latency.
   struct Arrival {
     Time time;
     std::uint64_t created_ns;
@@ -31,7 +32,7 @@ struct FrameBatch {
   };
   struct Input {
     link::Ticket ticket;
-    link::SharedBytes frame;  ///< Within the message that brought it.
+    link::SharedBytes frame;  ///< Points into the ZeroMQ message that brought it.
   };
 
   // Filled by the batcher.
@@ -47,7 +48,7 @@ struct FrameBatch {
 
   // Filled by a worker.
   link::SendBuffer output;
-  std::size_t output_bytes = 0;       ///< Still known once `output` has been handed on.
+  std::size_t output_bytes = 0;       ///< The size of `output`, kept after it is handed on.
   std::vector<link::Ticket> tickets;  ///< One for each frame of `output`.
   std::vector<std::pair<Input, FrameFault>> unreadable;
   FilterStatistics statistics;
@@ -61,13 +62,14 @@ struct FrameBatch {
   bool done = false;
 };
 
-/// A batch belongs to whoever has it in a list. Splicing hands it on, and neither allocates nor moves it.
+/// A batch belongs to whoever owns the list that it is in. Splicing hands it on without allocating or moving
+/// it.
 using FrameBatches = std::list<FrameBatch>;
 
 /// Groups whole frames into batches. Owns no clock and no thread.
 ///
-/// A core takes a millisecond over a full batch, which would come on top of the deadline. So a batch closes
-/// early by the time that its events are expected to take, though never by more than half the deadline.
+/// A core takes about a millisecond to match a full batch, which would otherwise add to the deadline. So a
+/// batch closes early, by eight times its expected matching time, but by at most 7/8 of the deadline.
 class Batcher {
  public:
   Batcher(std::shared_ptr<const Rule> rule, Duration deadline)
@@ -75,15 +77,15 @@ class Batcher {
 
   /// Puts a frame into the open batch, or into a new one if it does not fit.
   void add(const link::Ticket& ticket, const FrameHeader& header, const link::SharedBytes& frame, Time now);
-  /// Moves the oldest batch that is ready to the end of `batches`. False if none is. A batch past its
-  /// deadline closes only here, so it goes on filling for as long as nobody could start on it.
+  /// Moves the oldest ready batch to the end of `batches`, or returns false if none is ready. A batch past
+  /// its deadline closes only in this call, so it goes on filling while no worker is free.
   bool take(FrameBatches& batches, Time now);
-  /// When `take` will succeed without further frames.
+  /// The time at which the open batch becomes ready, even if no more frames arrive.
   Time deadline() const;
-  /// Takes finished batches back, and learns from them how long an event takes and how large its result is.
+  /// Takes finished batches back for reuse, and updates the estimates of matching time and result size.
   void recycle(FrameBatches& batches);
 
-  /// Every frame from now on is decided by `rule`. Those before keep the rule that their batch opened with.
+  /// Switches to `rule` for all later frames. Earlier frames keep the rule that their batch opened with.
   void use(std::shared_ptr<const Rule> rule, Time now);
   /// From now on, no batch waits to fill.
   void start_draining() { deadline_ = {}; }
@@ -99,7 +101,7 @@ class Batcher {
   double recent_events_ = 1;
   double recent_input_bytes_ = 1;
   double recent_output_bytes_ = 1;
-  FrameBatches open_;  ///< None or one.
+  FrameBatches open_;  ///< Holds at most one batch.
   FrameBatches closed_;
   FrameBatches spare_;
 };

@@ -37,7 +37,7 @@ void check_links(const Settings& settings) {
   link::require_descriptors(descriptors);
 }
 
-/// Throws unless files could be made in the folder, which may not exist yet. Makes nothing.
+/// Throws unless files could be created in the folder, which need not exist yet. Creates nothing.
 void check_folder(std::string_view flag, const std::string& path) {
   std::error_code unreachable;
   fs::path existing = fs::absolute(path);
@@ -48,7 +48,8 @@ void check_folder(std::string_view flag, const std::string& path) {
     throw Error("{} {}: cannot write to {}: {}", flag, path, existing.string(), std::strerror(errno));
 }
 
-/// All that can be known to be wrong without disturbing a daemon that runs with these settings.
+/// Makes every check that cannot disturb a daemon already running with these settings, so it binds no
+/// endpoint.
 void check_settings(const Settings& settings) {
   check_links(settings);
   if (settings.metrics_chosen && settings.metrics) HttpServer::check(*settings.metrics);
@@ -62,11 +63,12 @@ void serve(const Settings& settings, const BackendChooser& choose) {
   check_settings(settings);
   restrict_to_cpus(settings.cpus);
   link::keep_freed_memory();
-  std::signal(SIGPIPE, SIG_IGN);  // Losing the reader of the log is no reason to lose events.
-  std::signal(SIGXFSZ, SIG_IGN);  // Nor is a log or a stored file that has reached its limit.
+  std::signal(SIGPIPE, SIG_IGN);  // Keep running if the reader of the log goes away.
+  std::signal(SIGXFSZ, SIG_IGN);  // Keep running if a file reaches its size limit.
 
   RuleFiles files(settings);
-  // Until here there is nothing to drain, and a stop is free to kill. From here on threads are started.
+  // Until here a stop signal may simply kill us, as there is nothing to drain. Threads start below, and must
+  // inherit the blocked signals.
   block_signals({SIGTERM, SIGINT});
   const BackendChoice backend = choose(settings.backend, files.library, settings.device);
   if (!settings.check) run_event_loop(settings, backend, std::move(files));
@@ -89,7 +91,7 @@ int run(int argc, const char* const* argv, const BackendChooser& choose) try {
 } catch (const std::exception& error) {
   log(Level::error, error.what());
   notify(failure_status(error));
-  // An ordinary exit would wait for standard error's lock.
+  // A normal exit would block on the lock of standard error, which the stuck log thread holds.
   if (!flush_log(link::Clock::now() + std::chrono::seconds(5))) std::quick_exit(EXIT_FAILURE);
   return EXIT_FAILURE;
 }

@@ -44,13 +44,13 @@ void DecisionStore::keep(std::uint64_t decision, ByteView library, ByteView cond
   if (is_new) trim(folder);
 }
 
-/// Goes by what is on the disk, so that the bounds hold across restarts.
+/// Removes the oldest pairs. It counts what is on the disk, so that the bounds hold across restarts.
 void DecisionStore::trim(const fs::path& newest) const {
   std::error_code ignored;  // Another daemon may be trimming the same folder.
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     if (!is_hash(entry.path().filename()) || !fs::is_directory(entry.symlink_status(ignored))) continue;
-    // Even if the clock has been set back.
+    // `newest` sorts first even if the clock has been set back.
     newest_first.emplace(entry == newest ? fs::file_time_type::max() : entry.last_write_time(ignored), entry);
   }
   Bounds used{0, 0};
@@ -62,7 +62,7 @@ void DecisionStore::trim(const fs::path& newest) const {
     ++used.decisions;
     if (folder == newest || (used.decisions <= bounds_.decisions && used.bytes <= bounds_.bytes)) continue;
     for (const char* name : file_names) fs::remove(folder / name, ignored);
-    fs::remove(folder, ignored);  // It stays if someone has put a file of their own in it.
+    fs::remove(folder, ignored);  // Fails, as it should, if someone has put other files there.
   }
 }
 

@@ -6,8 +6,8 @@
 
 namespace mdctrig::daemon {
 
-/// Keeps the files behind each decision hash, as HASH/library.tpl and HASH/conditions.csv. Past its bounds it
-/// removes those that were loaded longest ago, and it touches nothing else in its folder.
+/// Stores the files that each decision hash stands for, as HASH/library.tpl and HASH/conditions.csv. Beyond
+/// its bounds it removes the pairs that were loaded longest ago. It touches no other file in its folder.
 class DecisionStore {
  public:
   struct Bounds {

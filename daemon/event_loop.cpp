@@ -38,8 +38,8 @@ void announce_link(std::string_view name, std::span<const link::Endpoint> endpoi
   }
 }
 
-/// Turns descriptors, signals and timers into calls of the pipeline and the reloader. It waits for nothing
-/// else: what can block goes to a BackgroundThread.
+/// Turns descriptors, signals and timers into calls of the pipeline and the reloader. The loop waits for
+/// nothing else: any work that can block goes to a BackgroundThread.
 class EventLoop {
  public:
   EventLoop(const Settings& settings, const Backend& backend, RuleLoader& loader, const LoadResult& first)
@@ -90,10 +90,10 @@ class EventLoop {
     } catch (const std::exception& error) {
       log(Level::error, error.what());
       tell_systemd(failure_status(error));
-      pipeline_.close(Clock::now() + 200ms);  // A goodbye sends the producers elsewhere at once.
+      pipeline_.close(Clock::now() + 200ms);  // Our goodbye makes producers turn to other daemons at once.
       exit_by_ = Clock::now();
     }
-    // The last lines say what became of the events, so they get a moment even past the deadline.
+    // The last log lines say what became of the events, so we wait briefly for them even past the deadline.
     const Time flushed_by = Clock::now() + 1s;
     flush_log(flushed_by);
     notifier_.flush(flushed_by);
@@ -112,7 +112,7 @@ class EventLoop {
                                     backend_.name(), backend_.hardware()},
                           state_);
     } catch (const Error& error) {
-      // A second daemon on a host should not fail over a port that nobody asked for.
+      // If the port is only the default, a second daemon on the host runs without metrics rather than fail.
       if (settings_.metrics_chosen) throw;
       log(Level::warning, fmt::format("{}; running without, until --metrics names another", error.what()));
     }
@@ -145,7 +145,8 @@ class EventLoop {
     });
   }
 
-  /// Feeds the watchdog unless a batch hangs. Idleness and back-pressure are healthy.
+  /// The periodic timer. Feeds systemd's watchdog unless a batch hangs; idleness and back-pressure are
+  /// healthy.
   void tick() {
     step();
     const Workers& workers = pipeline_.workers();
@@ -194,7 +195,8 @@ class EventLoop {
     loader_.publish(result);
   }
 
-  /// Tells systemd the status, after `assignments`, which are whole lines. Without any, only a new status.
+  /// Sends systemd `assignments`, which are whole lines, followed by the status. With no assignments, sends
+  /// the status only if it has changed.
   void report(std::string_view assignments) {
     std::string status = fmt::format(
         "{}; library {:016x} on {}; producers: {}, consumers: {}",
@@ -290,10 +292,10 @@ void run_event_loop(const Settings& settings, const BackendChoice& backend, Rule
   RuleLoader loader(settings, *backend.backend);
   LoadResult first = loader.prepare(files);
   EventLoop loop(settings, *backend.backend, loader, first);
-  // The workers have their batches. This one is given back at once, and is the spare that the trial of each
-  // reloaded library borrows, so that no reload allocates memory on a GPU.
+  // The workers already have their batches. This extra one goes straight to the pool of spares, where the
+  // trial of each reloaded library borrows it. So no reload allocates memory on a GPU.
   backend.backend->make_batch(first.rule->chamber());
-  loader.store(files, first);  // Only now, so that a start that is refused leaves no files.
+  loader.store(files, first);  // Last, so that a failed start leaves no files.
   loop.announce(first, backend.description);
   first.rule.reset();
   loop.run();

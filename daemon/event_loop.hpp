@@ -4,7 +4,7 @@
 
 namespace mdctrig::daemon {
 
-/// Serves until it is stopped or fails, and then ends the process. It throws only if it cannot start.
+/// Serves until a stop or a failure, and then ends the process. Throws only if the daemon cannot start.
 [[noreturn]] void run_event_loop(const Settings& settings, const BackendChoice& backend, RuleFiles files);
 
 }  // namespace mdctrig::daemon

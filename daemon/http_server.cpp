@@ -62,7 +62,7 @@ class HttpServer::State {
 
   void accept() {
     acceptor_.async_accept([this](const error_code& error, tcp::socket socket) {
-      if (error) {  // Such as a lack of descriptors, on which accepting again at once would spin.
+      if (error) {  // After an error, such as running out of descriptors, accepting again at once would spin.
         retry_timer_.expires_after(std::chrono::milliseconds(100));
         return retry_timer_.async_wait([this](const error_code&) { accept(); });
       }

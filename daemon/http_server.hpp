@@ -8,8 +8,8 @@
 
 namespace mdctrig::daemon {
 
-/// Answers GET requests on one thread of low priority. It waits for no client, so idle or slow ones delay
-/// nobody; when there are too many, the oldest is closed.
+/// Answers GET requests on one low-priority thread. All I/O is asynchronous, so an idle or slow client delays
+/// no other. At `max_connections`, the oldest connection is closed.
 class HttpServer {
  public:
   static constexpr std::size_t max_connections = 64;
@@ -25,9 +25,9 @@ class HttpServer {
   HttpServer(const link::HostAndPort& address, Handler handler);
   ~HttpServer();
 
-  /// Throws what the constructor would, unless that is only that the port is taken.
+  /// Throws if the constructor would fail for any reason other than the port being in use.
   static void check(const link::HostAndPort& address);
-  /// With the port that was given for port 0.
+  /// The listening address. If port 0 was requested, it has the port that the kernel chose.
   const link::HostAndPort& address() const;
 
  private:

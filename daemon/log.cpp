@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t max_queued_lines = 256;
 constexpr std::size_t max_recent_warnings = 5;
 
-/// The variable is inherited by programs whose output goes elsewhere, so it must match: see systemd.exec(5).
+/// Whether standard error is the journal. Programs with redirected output also inherit JOURNAL_STREAM, so its
+/// device and inode must match: see systemd.exec(5).
 bool logs_to_journal() {
   const char* stream = std::getenv("JOURNAL_STREAM");
   struct stat status{};
@@ -49,7 +50,7 @@ struct Log {
   BackgroundThread writer{"mdctrigd-log", Priority::normal, max_queued_lines};
 };
 
-/// Never destroyed, since that would wait for the reader.
+/// The log is never destroyed, since its destructor would wait for a stalled reader.
 Log& the_log() {
   static Log& log = *new Log;
   return log;

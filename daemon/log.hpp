@@ -1,4 +1,4 @@
-// The daemon's log. A thread of its own writes it, so a reader that stops holds nothing else up.
+// The daemon's log. It is written by a thread of its own, so a stalled reader blocks nothing else.
 #pragma once
 
 #include <string>
@@ -19,9 +19,9 @@ struct LogLine {
 /// Queues a line for standard error, or drops it if the queue is full. It never waits.
 /// The first call starts the thread, so block signals before it.
 void log(Level level, std::string_view text);
-/// A link's log, with the link's name in front.
+/// A log sink for a link, which prefixes each line with the link's name.
 link::LogSink link_log(std::string_view name);
-/// Waits until the lines so far are written. False if `deadline` came first.
+/// Waits until all lines so far are written. Returns false if `deadline` comes first.
 bool flush_log(link::Time deadline);
 
 std::uint64_t dropped_log_lines();

@@ -1,5 +1,5 @@
-// The daemon's counts. The loop's thread alone writes them, with plain stores, and a scrape only reads them.
-// prometheus-cpp's own histograms take a lock that a scrape holds, so it is used only to format these.
+// The daemon's counters. Only the loop's thread writes them, with plain stores, and a scrape only reads them.
+// We use prometheus-cpp only for formatting, because its own histograms take a lock that a scrape holds.
 #pragma once
 
 #include <algorithm>
@@ -31,11 +31,12 @@ struct Histogram {
   std::atomic<double> sum = 0;
 };
 
-/// Finest around the default batch deadline, which is where latency sits.
+/// In seconds. The buckets are finest around the default batch deadline, where most latencies fall.
 inline constexpr std::array latency_bounds{.00025, .0005,  .001, .0015, .002, .0025, .003,  .00325,
                                            .0035,  .00375, .004, .0045, .005, .006,  .0075, .01,
                                            .015,   .025,   .05,  .1,    .25,  1.,    5.};
-/// An event is late if it takes this much more than the batch deadline. No fixed buckets could tell that.
+/// An event is late if it takes this much longer than the batch deadline. Late events have their own counter,
+/// because the deadline is a setting and the histogram's buckets are fixed.
 inline constexpr link::Duration lateness = std::chrono::milliseconds(5);
 inline constexpr std::array stage_bounds{.00001, .000025, .00005, .0001, .00025, .0005, .001, .002,
                                          .003,   .004,    .006,   .01,   .025,   .1,    1.};
@@ -49,8 +50,8 @@ struct Metrics {
   Counter hits;
   Counter kept_hits;
   Counter segments;
-  Counter unknown_wire;    ///< Unjudged for that reason.
-  Counter missing_column;  ///< Likewise.
+  Counter unknown_wire;    ///< Events left unjudged because the chamber lacks a wire.
+  Counter missing_column;  ///< Events left unjudged because they lack a column.
   Counter untimed;
   Counter range_checked;
   Counter out_of_range;

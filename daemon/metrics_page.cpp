@@ -15,7 +15,7 @@ namespace {
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 using prometheus::MetricType;
 
-/// One scrape's answer: a family, then its samples, and so on.
+/// Builds the answer to one scrape. Start a metric family, then `add` its samples.
 class Page {
  public:
   Page& counter(const char* name, const char* help) { return family(name, help, MetricType::Counter); }

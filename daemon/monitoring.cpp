@@ -14,7 +14,8 @@ namespace {
 
 using nlohmann::json;
 
-/// By name without its prefix, and then /VALUE for each label. A histogram is a list of [bound, count].
+/// The metrics as JSON. A key is the metric's name without "mdctrig_", followed by /VALUE for each label. A
+/// histogram is a list of [bound, count].
 json samples(const std::vector<prometheus::MetricFamily>& families) {
   json all;
   for (const prometheus::MetricFamily& family : families) {

@@ -8,21 +8,21 @@
 
 namespace mdctrig::daemon {
 
-/// What any thread may read of a running daemon. All of it outlives the monitoring.
+/// The parts of a running daemon that any thread may read. They all outlive the Monitoring.
 struct Monitored {
   const Settings& settings;
   const Chamber& chamber;
   const Metrics& metrics;
   const link::Statistics& input;
   const link::Statistics& output;
-  const link::Statistics* tap;  ///< None if it is off.
+  const link::Statistics* tap;  ///< Null if the tap is off.
   std::string backend;
   std::string hardware;
   link::Time started = link::Clock::now();
   std::chrono::system_clock::time_point start_date = std::chrono::system_clock::now();
 };
 
-/// What only a reload or a stop changes. Every text is valid UTF-8.
+/// The state that only a reload or a stop changes. Every string is valid UTF-8.
 struct DaemonState {
   void apply(const LoadResult& result);
 

@@ -10,7 +10,8 @@ namespace {
 
 using link::Sockets;
 
-/// For each thread: a batch arriving, one waiting, one being matched and one on its way to a consumer.
+/// Enough events for four batches a thread: one arriving, one waiting, one being matched and one on its way
+/// to a consumer.
 link::Load credit_budget(unsigned threads) {
   return {std::max(4 * threads, 6U) * batch_events, std::max(threads + 2, 4U) * batch_bytes};
 }
@@ -57,7 +58,7 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
   link::Settling settling{.settled = settled,
                           .delivered = [this](Duration time) { metrics_.stages[deliver].observe(time); },
                           .tries_others = true};
-  // A plain link's producer has let go of its frame, and hears of no rejection.
+  // A plain link's producer keeps no copy and cannot be told of a rejection, so we save rejected results.
   if (input.kind == link::Kind::plain) settling.unwanted = std::bind_front(&UnwantedResults::add, &unwanted_);
   outbox_ = link::make_outbox(output, std::move(settling), *output_);
   if (!settings.tap.endpoints.empty())
@@ -65,7 +66,8 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
   metrics_.budget_events.set(budget_.events);
 }
 
-// Downstream first: what leaves frees credit, which the same step then grants.
+// The stages run from the output back to the input, so credit that a delivery frees is granted in the same
+// step.
 Time Pipeline::step() {
   FrameBatches batches;
   workers_.collect(batches);

@@ -16,29 +16,30 @@ namespace mdctrig::daemon {
 /// The event path: input link, batches, workers, output link. It lives on the loop's thread and never waits.
 ///
 /// An input frame is acknowledged only once a consumer has acknowledged its result. Until then it counts
-/// against the producers' credit, which is how every kind of overload slows them.
+/// against the producers' credit, so any kind of overload slows the producers down.
 class Pipeline {
  public:
   /// Pins the batch memory, then binds the links.
   Pipeline(const Settings& settings, const Backend& backend, const std::shared_ptr<const Rule>& rule,
            Metrics& metrics, RejectFolder& rejects);
 
-  /// When one of these is readable, or at the time that the last `step` returned, `step` is due.
+  /// Call `step` when one of these descriptors is readable, or at the time that the last `step` returned.
   std::array<int, 3> descriptors() const {
     return {input_->descriptor(), output_->descriptor(), workers_.descriptor()};
   }
-  /// Throws if the device has failed, with nothing of that batch or of later ones sent or acknowledged.
+  /// Does all pending work, and returns when to call again. If matching has failed, it throws before anything
+  /// of that batch or a later one is sent or acknowledged.
   Time step();
 
   void use(std::shared_ptr<const Rule> rule) { batcher_.use(std::move(rule), Clock::now()); }
-  /// Asks producers for nothing more, and stops waiting for batches to fill.
+  /// Withdraws the producers' credit, and stops waiting for batches to fill.
   void start_draining();
-  /// Sends last acknowledgements and goodbyes. False if output that was sent had not left by `deadline`.
+  /// Sends the last acknowledgements and goodbyes. Returns false if output was still queued at `deadline`.
   bool close(Time deadline);
 
   link::Sockets& input() { return *input_; }
   link::Sockets& output() { return *output_; }
-  /// None unless the settings ask for one.
+  /// Null unless the settings ask for a tap.
   Tap* tap() { return tap_.get(); }
   const Workers& workers() const { return workers_; }
   /// The frames that were taken in and are not yet delivered.

@@ -59,7 +59,8 @@ void restrict_to_cpus(std::span<const int> cpus) {
   cpu_set_t set;
   CPU_ZERO(&set);
   for (const int cpu : cpus) CPU_SET(cpu, &set);
-  // The kernel leaves out the CPUs that it cannot give, and complains only if none is left.
+  // The kernel silently drops CPUs that we may not use, unless none is left. So read the set back and check
+  // it.
   if (sched_setaffinity(0, sizeof set, &set) != 0 || sched_getaffinity(0, sizeof set, &set) != 0)
     CPU_ZERO(&set);
   for (const int cpu : cpus) {

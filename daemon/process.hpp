@@ -9,26 +9,26 @@
 
 namespace mdctrig::daemon {
 
-/// sd_notify, which waits while systemd is too busy to read. Does nothing unless systemd has asked for it.
+/// Calls sd_notify, which blocks while systemd is too busy to read. Does nothing outside a systemd service.
 void notify(const std::string& state);
 /// The notification that shows `error` in `systemctl status`.
 std::string failure_status(const std::exception& error);
-/// How often systemd wants a sign of life, if it does.
+/// The period of systemd's watchdog, if it is enabled.
 std::optional<link::Duration> watchdog_period();
 
-/// In this thread and all that it starts. A blocked signal waits for the loop to read it, so it can neither
-/// kill a start-up nor interrupt a call.
+/// Blocks signals in this thread and in the threads that it starts. A blocked signal waits for the loop to
+/// read it, so it can neither kill a start-up nor interrupt a call.
 void block_signals(std::initializer_list<int> signals);
 /// A descriptor from which to read blocked signals.
 int signal_descriptor(std::initializer_list<int> signals);
 /// The next signal that has come, or 0.
 int read_signal(int descriptor);
 
-/// For this thread and all that it starts.
+/// Sets the CPU affinity of this thread and the threads that it starts. An empty list changes nothing.
 void restrict_to_cpus(std::span<const int> cpus);
-/// Lets the event path go first, for this thread and all that it starts.
+/// Lowers the priority of this thread and the threads that it starts, so that the event path runs first.
 void lower_thread_priority();
-/// As `top -H` shows it. At most 15 characters.
+/// Sets the name that `top -H` shows for this thread, of at most 15 characters.
 void name_thread(const char* name);
 link::Duration thread_cpu_time();
 

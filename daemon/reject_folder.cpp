@@ -49,7 +49,8 @@ std::string RejectFolder::write(ByteView bytes, std::string_view prefix, std::st
   return file.path();
 }
 
-/// Goes by what is on the disk, so that the bound holds across restarts.
+/// Removes the oldest rejected frames. It counts what is on the disk, so that the bounds hold across
+/// restarts.
 void RejectFolder::trim() {
   std::map<fs::path, std::uintmax_t, std::greater<>> newest_first;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {

@@ -9,18 +9,18 @@
 
 namespace mdctrig::daemon {
 
-/// Keeps the latest rejected frames for someone to look at, as rejected-TIME-REASON.frame.
-/// It is made on first use, and no other file in it is touched.
+/// Keeps the latest rejected frames for inspection, as rejected-TIME-REASON.frame. The folder is created on
+/// first use, and no other file in it is touched.
 class RejectFolder {
  public:
   static constexpr std::size_t max_files = 100;
   static constexpr std::size_t max_bytes = 64 << 20;
 
   explicit RejectFolder(std::filesystem::path path);
-  /// Never waits for the disk: a frame is left out if the disk is far behind.
+  /// Queues a rejected frame for writing. Never waits: if the disk is far behind, the frame is skipped.
   void set_aside(ByteView frame, std::string_view reason);
-  /// Writes frames that would else be lost to undelivered-TIME.hits, which is never removed. The future gives
-  /// the file's path once it is on the disk.
+  /// Writes frames that would otherwise be lost to undelivered-TIME.hits, which is never removed. The future
+  /// returns the file's path once the file is on the disk.
   std::future<std::string> save(Bytes frames);
   /// Waits until the frames so far are written, or until `deadline`.
   void flush(link::Time deadline) { writer_.flush(deadline); }

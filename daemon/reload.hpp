@@ -8,12 +8,12 @@
 
 namespace mdctrig::daemon {
 
-/// Runs one attempt at a time. An attempt under way may have read the files before they changed, so any
-/// number of requests during it lead to exactly one more.
+/// Runs one reload attempt at a time. A running attempt may have read the files before they changed, so any
+/// number of requests during an attempt lead to exactly one more attempt.
 class Reloader {
  public:
   struct Actions {
-    std::function<void()> start_attempt;  ///< Whose end is reported to `finished`.
+    std::function<void()> start_attempt;  ///< The attempt must end by calling `finished`.
     std::function<void(const LoadResult&)> apply;
     std::function<void()> all_done;
   };
@@ -28,11 +28,12 @@ class Reloader {
   bool again_ = false;
 };
 
-/// Leaves an attempt's verdict in `directory`, for `reload_and_wait`.
+/// Writes the outcome of an attempt to a file in `directory`, for `reload_and_wait` to read.
 void publish_verdict(const std::string& directory, const LoadResult& result);
 
-/// Sends SIGHUP to a daemon and waits for the verdict of an attempt that started after that. The monotonic
-/// clock is the same in both processes, so no earlier verdict can be mistaken for it. Throws if it is bad.
+/// Sends SIGHUP to a daemon, and returns the outcome of the first attempt that started after the signal. Both
+/// processes share the monotonic clock, so an earlier attempt cannot be mistaken for it. Throws if the reload
+/// failed.
 std::string reload_and_wait(int pid, const std::string& directory);
 
 }  // namespace mdctrig::daemon

@@ -15,7 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// On a thread of its own, which is left behind if a file system hangs, so that the next reload can work.
+/// Reads the files on a detached thread, which we abandon if the file system hangs, so that a later reload
+/// can still work.
 RuleFiles read_in_time(const Settings& settings) {
   constexpr auto patience = 10s;
   std::packaged_task<RuleFiles()> read([settings] { return RuleFiles(settings); });

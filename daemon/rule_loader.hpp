@@ -10,11 +10,12 @@
 
 namespace mdctrig::daemon {
 
-/// The library and conditions that the settings name, read once, so that what is stored is what decides.
+/// The library and conditions that the settings name. They are read once, so that the stored copies are
+/// exactly the ones in use.
 struct RuleFiles {
   explicit RuleFiles(const Settings& settings);
 
-  link::Time started = link::Clock::now();  ///< Before any file was opened.
+  link::Time started = link::Clock::now();  ///< Taken before any file is opened.
   Library library;
   Bytes conditions_text;
   Conditions conditions;
@@ -22,26 +23,26 @@ struct RuleFiles {
 
 struct LoadResult {
   link::Time started;
-  std::shared_ptr<const Rule> rule;  ///< None if it failed.
+  std::shared_ptr<const Rule> rule;  ///< Null if loading failed.
   std::string verdict;               ///< The rule's description, or what was wrong.
-  std::string store_failure;         ///< Why the rule's files could not be kept. It is used all the same.
+  std::string store_failure;         ///< Why the rule's files could not be stored. The rule is still used.
 };
 
-/// Makes rules and keeps their files. It also destroys them, on its own thread, so that the event loop
-/// spends no time on that. So it must outlive them.
+/// Makes rules and stores their files. It also destroys old rules, on its own thread, to spare the event loop
+/// that work. So the loader must outlive its rules.
 class RuleLoader {
  public:
   RuleLoader(const Settings& settings, const Backend& backend);
-  /// Lets the last rule be destroyed first.
+  /// Waits for the loader's thread to destroy the last rule.
   ~RuleLoader() { thread_.flush(link::Clock::now() + std::chrono::seconds(5)); }
 
   /// Takes the library and conditions out of `files`. Throws if the backend cannot use them.
   LoadResult prepare(RuleFiles& files);
-  /// Keeps the files that `result` was prepared from, or notes in it why that failed. It gives up
-  /// waiting for a file system that hangs.
+  /// Stores the files that `result` was prepared from, or records in `result` why that failed. Gives up after
+  /// five seconds if the file system hangs.
   void store(const RuleFiles& files, LoadResult& result);
   /// On the loader's thread: reads, prepares and stores the files, then calls `done`.
-  /// A library that is not for `chamber` fails.
+  /// The reload fails if the library is not for `chamber`.
   void reload(const Chamber& chamber, std::function<void(LoadResult)> done);
   /// Tells `mdctrigd --reload` of a result, from the loader's thread.
   void publish(LoadResult result);

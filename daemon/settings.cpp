@@ -18,7 +18,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Flags that become settings only once all are known.
+/// Flags that can be turned into settings only after all flags have been read.
 struct DeferredFlags {
   std::string config;
   link::Options both_links;
@@ -105,7 +105,7 @@ void add_service_flags(CLI::App& app, Settings& settings) {
                 "Where the daemon leaves the verdict that --reload reads (default: $RUNTIME_DIRECTORY)");
 }
 
-/// Gives each flag that is not on the command line its values from the file.
+/// Applies the settings file. A flag that is given on the command line overrides the file.
 void apply_file(CLI::App& app, const std::string& path) {
   const Bytes text = read_file(path, 1 << 20);
   std::map<const CLI::Option*, int> set_on_line;
@@ -118,7 +118,7 @@ void apply_file(CLI::App& app, const std::string& path) {
       throw refusal(fmt::format("there is no setting '{}'; see mdctrigd --help", line.name));
     }
     if (line.value.empty()) throw refusal(fmt::format("{} has no value", line.name));
-    // The unit gives --tap on the command line, which must not hide a tap in the file.
+    // The exception is --tap: the unit passes one on the command line, and the file may add more.
     if (option->count() != 0 && !set_on_line.contains(option) && line.name != "tap") continue;
     const auto [first, is_new] = set_on_line.emplace(option, line.number);
     if (!is_new && option->get_type_name() != "ENDPOINT") {
@@ -134,7 +134,7 @@ void apply_file(CLI::App& app, const std::string& path) {
   }
 }
 
-/// systemd names the directories that it made for a service, with colons between.
+/// The first of the directories that systemd made for the service, from a colon-separated variable.
 std::string service_directory(const char* variable) {
   const char* value = std::getenv(variable);
   const std::string list = value == nullptr ? "" : value;

@@ -12,7 +12,8 @@ namespace mdctrig::daemon {
 /// A folder that the daemon writes to.
 struct Folder {
   std::string path;
-  bool chosen = false;  ///< By a setting or by systemd. The daemon starts without a folder that nobody chose.
+  /// Whether a setting or systemd named the folder. Only then must it be writable for the daemon to start.
+  bool chosen = false;
 };
 
 struct Settings {
@@ -36,7 +37,7 @@ struct Settings {
   Folder decision_directory;
   std::string runtime_directory;
 
-  // Instead of running.
+  // These two select another action instead of serving.
   bool check = false;
   int reload_pid = 0;
 };

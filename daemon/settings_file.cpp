@@ -24,7 +24,7 @@ std::string flag_name(std::string_view name) {
   return flag;
 }
 
-/// Without its quotes, or without a comment that follows it. Nothing if the quotes are unbalanced.
+/// A value without its quotes and any trailing comment. Returns nothing if the quotes are unbalanced.
 std::optional<std::string_view> bare_value(std::string_view text) {
   if (is_blank(text)) return "";
   if (text.front() != '"' && text.front() != '\'') {

@@ -8,17 +8,17 @@
 
 namespace mdctrig::daemon {
 
-/// Serves copies of input frames. Copying and sending are done on threads of low priority, with which the
-/// loop shares only a queue without a lock.
+/// Serves copies of input frames. Low-priority threads do the copying and sending, and share only a lock-free
+/// queue with the event loop.
 class Tap {
  public:
   /// Binds at once.
   explicit Tap(const link::Options& options);
 
-  /// For the loop's thread. The frame is left out unless a reader wants it and the tap is keeping up.
+  /// Called on the loop's thread. The frame is skipped unless a reader has credit and the tap is keeping up.
   void offer(const link::SharedBytes& frame, std::uint32_t events);
 
-  /// As bound, with any port that was left open.
+  /// The endpoints as bound, with the real port in place of any wildcard.
   const std::vector<link::Endpoint>& endpoints() const { return endpoints_; }
   const link::Statistics& statistics() const { return sockets_->statistics(); }
 

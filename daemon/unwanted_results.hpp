@@ -8,16 +8,18 @@
 
 namespace mdctrig::daemon {
 
-/// Results that every consumer has rejected, of frames that no producer holds. Their frames count against the
-/// input's budget until the results are on the disk, so a full disk stalls the stream and loses nothing.
+/// Saves results that every consumer has rejected, when the input link is plain and so no producer has a
+/// copy. Their frames count against the input's budget until the results are on the disk, so a full disk
+/// stalls the stream and loses nothing.
 class UnwantedResults {
  public:
   explicit UnwantedResults(RejectFolder& folder);
 
   void add(const link::Ticket& origin, ByteView result);
-  /// Starts to save what has gathered, and tells `inbox` of what has been saved. Returns when to call again.
+  /// Starts saving the results collected so far, and acknowledges saved ones to `inbox`. Returns when to call
+  /// again.
   link::Time act(link::Inbox& inbox, link::Time now);
-  /// From now on, results are saved at once, and not gathered into a file a second.
+  /// From now on, saves results at once, instead of collecting them into one file a second.
   void hurry() { hurried_ = true; }
   /// The results that are not known to be on the disk.
   ByteView unsaved() const { return results_; }
@@ -29,7 +31,7 @@ class UnwantedResults {
   link::BoundedLog log_;
   Bytes results_;
   std::vector<link::Ticket> origins_;
-  std::future<std::string> file_;  ///< Valid while one is being written.
+  std::future<std::string> file_;  ///< Valid while a file is being written.
   std::size_t bytes_in_file_ = 0;
   std::size_t frames_in_file_ = 0;
   link::Time next_file_{};

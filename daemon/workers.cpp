@@ -7,7 +7,7 @@
 namespace mdctrig::daemon {
 namespace {
 
-/// Fills `frames` with views of the batch's sound frames, and sets the others aside.
+/// Fills `frames` with views of the batch's valid frames, and lists the others in `batch.unreadable`.
 void check_frames(FrameBatch& batch, std::vector<Frame>& frames) {
   frames.clear();
   batch.tickets.clear();
@@ -21,7 +21,8 @@ void check_frames(FrameBatch& batch, std::vector<Frame>& frames) {
   }
 }
 
-/// Counting every hit would take a third as long as matching it. One event in 64 is thousands a second.
+/// Counts hits by layer in one event of 64, which is still thousands of events a second. Counting every hit
+/// would add a third to the matching time.
 void sample_occupancy(FrameBatch& batch, std::span<const Frame> frames, std::size_t& events_to_skip) {
   batch.sampled_events = 0;
   batch.sampled_hits = {};
@@ -99,7 +100,8 @@ void Workers::work(Filter& filter) {
     try {
       batch.started = Clock::now();
       check_frames(batch, frames);
-      // A plain producer's frames are never acknowledged. Consumers would drop them if it claimed otherwise.
+      // Frames on a plain link are never acknowledged, so clear any `lowest_pending` that the producer set.
+      // It would make consumers drop earlier frames as repeats.
       if (plain_input_) {
         for (Frame& frame : frames) frame.header.lowest_pending = 0;
       }

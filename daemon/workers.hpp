@@ -10,7 +10,7 @@
 
 namespace mdctrig::daemon {
 
-/// The threads that check and filter batches. Each has a filter, and so a pinned batch, of its own.
+/// The threads that check and filter batches. Each thread has its own Filter, and so its own pinned memory.
 /// Only the loop's thread calls these functions.
 class Workers {
  public:
@@ -22,7 +22,8 @@ class Workers {
   bool pinned() const { return pinned_; }
   /// Readable when a batch is done.
   int descriptor() const { return done_signal_.get(); }
-  /// One batch more than there are threads, so that none waits for the loop between two.
+  /// Allows one batch more than there are threads, so that a worker need not wait for the loop between
+  /// batches.
   bool has_room() const { return batches_.size() <= threads_.size(); }
 
   /// Takes over all of `batches`.
@@ -34,7 +35,7 @@ class Workers {
 
  private:
   void work(Filter& filter);
-  /// Waits for a batch that no worker has. None once the workers are to stop.
+  /// Waits for a batch that no worker has taken. Returns null when the workers must stop.
   FrameBatch* next_batch();
 
   bool plain_input_;

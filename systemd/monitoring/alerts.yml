@@ -1,4 +1,5 @@
-# operations.md says what to do about each. "critical" means that events are lost or are not being judged.
+# operations.md says what to do about each alert. "critical" means that events are lost or are not being
+# judged.
 groups:
   - name: mdctrig
     rules:
@@ -17,8 +18,8 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} holds events and has delivered none for a minute"
 
-      # `increase` misses what a daemon counted before its first scrape. The other two clauses see that, for a new
-      # target and for a restarted daemon.
+      # `increase` misses what a daemon counted before its first scrape. The other two clauses catch that, for
+      # a new target and for a restarted daemon.
       - alert: MdctrigFramesMissing
         expr: >
           increase(mdctrig_missing_frames_total[5m]) > 0

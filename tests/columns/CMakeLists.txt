@@ -1,4 +1,5 @@
-# The daemon and the event files, built again with four more lines in the list of hit columns and no other change.
+# Builds the daemon and the event files again, with four more lines in the list of hit columns and no other
+# change.
 set(header ${PROJECT_SOURCE_DIR}/shared/data/event/hit_columns.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
 file(READ ${header} text)
@@ -23,21 +24,22 @@ foreach(part event library chain filter link daemon)
   list(FILTER libraries EXCLUDE REGEX "^(mdctrig|CUDA)::")
   target_link_libraries(mdctrig-more-columns PRIVATE ${libraries})
 endforeach()
-# These know no hit column.
+# These libraries do not depend on the hit columns, so they need no second build.
 target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network mdctrig::table_reading)
 target_sources(mdctrig-more-columns PRIVATE
                $<TARGET_OBJECTS:mdctrig_daemon,SOURCE_FILES:${PROJECT_SOURCE_DIR}/daemon/http_server.cpp>)
 target_include_directories(mdctrig-more-columns BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})
 set_target_properties(mdctrig-more-columns PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin
                                                       EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD_MODE GROUP)
-# It runs for a moment, so compiling it is what takes the time.
+# The program runs only briefly, so optimising it would only lengthen the build.
 target_compile_options(mdctrig-more-columns PRIVATE -O0 -g0)
-# Intrinsics need the optimiser. One vector width does here, since the chain's own suite compacts on them all.
+# Intrinsics need the optimiser. One vector width is enough, since the chain's own suite tests compaction on
+# all.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/shared/trigger/chain/cpu/kernel.cpp PROPERTIES
   COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS "HWY_BROKEN_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
 
-# This only tells editors and linters the flags of main.cpp.
+# This target exists only to give editors and linters the flags for main.cpp.
 add_library(more_columns_main OBJECT EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(more_columns_main PRIVATE mdctrig_daemon)
 target_include_directories(more_columns_main PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,6 +1,6 @@
 mdctrig_test(daemon SOURCES daemon_test.cpp LINK mdctrig_daemon)
 
-# The real daemon on a backend that fails to order, for the tests in tests/system.
+# The real daemon on a backend that fails on demand, for the tests in tests/system.
 add_executable(faulty-mdctrigd faulty_daemon.cpp)
 target_include_directories(faulty-mdctrigd PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(faulty-mdctrigd PRIVATE mdctrig_daemon)

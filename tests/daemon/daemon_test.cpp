@@ -24,7 +24,7 @@ class Batching : public ::testing::Test {
     const Bytes frame = test::make_frame(1, 0, events, hits);
     batcher.add({}, view_frame(frame).header, link::SharedBytes::copy_of(frame), start + at);
   }
-  /// The events of each batch that is ready.
+  /// The number of events in each batch that is ready.
   std::vector<std::size_t> take(Duration at = {}) {
     std::vector<std::size_t> events;
     while (batcher.take(batches, start + at)) events.push_back(batches.back().events);

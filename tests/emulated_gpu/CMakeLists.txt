@@ -26,7 +26,7 @@ function(emulate_kernels target)
   target_link_libraries(${target} PRIVATE emulated_gpu)
 endfunction()
 
-# The backends' common suite, and the proof that the device can fail.
+# The backends' common suite, and tests that the emulated device catches faults.
 mdctrig_test(emulated_gpu LINK chain_suite PREFIX emulated. FILTER "*/gpu:EmulatedGpu.*:EmulatedBackend.*"
              SOURCES backend_test.cpp ENVIRONMENT MDCTRIG_REQUIRE_GPU=1)
 emulate_kernels(emulated_gpu_test ${cuda}/kernels.cu faults_test.cu)

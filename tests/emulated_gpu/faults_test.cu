@@ -1,4 +1,5 @@
-// The emulated device catches the faults that it is there for. Each kernel comes with and without its fault.
+// Tests that the emulated device catches the faults that it is meant to. Each kernel runs with and without
+// its fault.
 #include <gtest/gtest.h>
 
 #include "mdctrig/chain/cuda/runtime.hpp"
@@ -12,7 +13,7 @@ constexpr unsigned threads = 64;
 __global__ void pass_on(unsigned* out, bool with_barrier) {
   __shared__ unsigned values[threads];
   values[threadIdx.x] = threadIdx.x;
-  __ballot_sync(~0U, true);  // The neighbour is in the same warp, so this makes the output right.
+  __ballot_sync(~0U, true);  // This orders the warp, so the output is right even without the barrier.
   if (with_barrier) __syncthreads();
   out[threadIdx.x] = values[threadIdx.x ^ 1];
 }

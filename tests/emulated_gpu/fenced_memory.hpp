@@ -10,8 +10,8 @@
 
 namespace emulated_gpu {
 
-/// Memory that starts as rubbish and ends at a fence, so that an access past its end stops the process. It is
-/// aligned as far as its size is.
+/// Memory that starts as garbage and ends at an inaccessible page, so that an access past its end stops the
+/// process. Its start is only as aligned as its size.
 class FencedMemory {
  public:
   explicit FencedMemory(std::size_t size)

@@ -11,7 +11,7 @@ namespace emulated_gpu {
 /// Ends the process with a message. This is for the faults that a real GPU might let pass.
 [[noreturn]] void fail(const char* fault);
 
-/// Of the CUDA thread that is running.
+/// The indices and dynamic shared memory of the CUDA thread that is running.
 struct Place {
   struct Index {
     unsigned x;

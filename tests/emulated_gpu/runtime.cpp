@@ -24,9 +24,9 @@ struct CUstream_st {
 namespace emulated_gpu {
 namespace {
 
-/// No kernel of the project has more; tests/system/test_builds.py checks that.
+/// The most static shared memory that our kernels use, as tests/system/test_builds.py checks.
 constexpr std::size_t static_shared_bytes = 3072;
-/// What a block may have without asking.
+/// The shared memory that a block may use without opting in to more.
 constexpr std::size_t default_shared_bytes = 48 << 10;
 
 struct Allocation : FencedMemory {
@@ -66,14 +66,14 @@ struct Device {
   Heap memory;
   CUstream_st default_stream;
   std::list<CUstream_st> streams;
-  std::map<const void*, std::size_t> allowed_shared_bytes;  ///< By kernel, where it was raised.
+  std::map<const void*, std::size_t> allowed_shared_bytes;  ///< The limit of each kernel that has raised it.
   cudaError_t sticky_error = cudaSuccess;
 };
 
 struct Host {
   std::mutex mutex;  ///< Held through each call, and so while a kernel runs.
   Heap pinned_memory;
-  /// The first on the bus is the second here, so that a mix-up of the two numberings shows.
+  /// CUDA's order is the reverse of the bus order here, so that a test fails if the code mixes up the two.
   Device devices[2]{{{"emulated T4", 7, 5, 0, 0x81, 0, 64 << 10}},
                     {{"emulated H100", 9, 0, 0, 0x3b, 0, 227 << 10}}};
 };
@@ -89,7 +89,7 @@ thread_local cudaError_t last_error = cudaSuccess;
 
 cudaError_t noted(cudaError_t status) { return status == cudaSuccess ? status : last_error = status; }
 
-/// The frame of every call that needs a device.
+/// The common wrapper of every runtime call that needs a device.
 template <class Call>
 cudaError_t on_device(Call call) {
   if (!current_device) fail("a thread that chose no device would start a context on the first");

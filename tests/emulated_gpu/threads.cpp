@@ -25,7 +25,7 @@
 #pragma weak __tsan_release
 #pragma weak __tsan_switch_to_fiber
 
-// The sanitizer would give the fibers a second to end before the process does.
+// Without this option the sanitizer sleeps for a second at exit, waiting for the fibers.
 extern "C" const char* __tsan_default_options() {
   return "atexit_sleep_ms=0";
 }  // NOLINT(readability-identifier-naming)
@@ -102,13 +102,14 @@ class Scheduler {
       place.block = {block};
       shared.fill_with_rubbish();
       if (run_block(configuration.threads) != Stop::trap) continue;
-      threads_ = new std::deque<Thread>;  // The old ones stay in the middle of the kernel.
+      threads_ = new std::deque<Thread>;  // The old fibers are abandoned in mid-kernel.
       return false;
     }
     return true;
   }
 
-  /// A thread that has left a barrier may reach the next before the others have left the first.
+  /// Two barriers alternate, because a thread may reach the next barrier before the others have left this
+  /// one.
   Order& current_barrier() { return barriers_[barriers_passed_ % 2]; }
 
  private:
@@ -128,7 +129,7 @@ class Scheduler {
     }
   }
 
-  /// Runs the lanes through their ballots, to their next stop of another kind.
+  /// Runs a warp's lanes through any ballots, until they stop for another reason.
   Stop run_warp(std::span<const unsigned> lanes) {
     for (;;) {
       unsigned votes = 0;

@@ -6,6 +6,6 @@ target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O0>)
 mdctrig_test(fuzz SOURCES replay_test.cpp LINK fuzz_targets)
 target_compile_definitions(fuzz_test PRIVATE CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 
-# It links only under the fuzz preset.
+# The fuzzer links only under the fuzz preset.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp)
 target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)

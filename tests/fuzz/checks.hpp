@@ -15,7 +15,7 @@ void require(bool holds, std::string_view promise);
 /// The path of a file in memory that holds `bytes` until the next call.
 std::string as_file(ByteView bytes);
 
-/// The result of `read`, or nothing if that refuses its input as readers must: by an Error of one clean line.
+/// The result of `read`, or nothing if it refuses its input properly, with an Error of one printable line.
 template <class Read>
 auto unless_refused(Read read) -> std::optional<decltype(read())> {
   try {

@@ -1,5 +1,5 @@
-// The readers of frames, blobs and tables. What they accept is also put to use, since a reader that lets
-// something absurd through does its harm only there.
+// Fuzz targets for the readers of frames, blobs and tables. Accepted input is also used, since nonsense that
+// a reader lets through does harm only later.
 #include <algorithm>
 #include <cstring>
 
@@ -15,7 +15,8 @@
 namespace mdctrig::fuzz {
 namespace {
 
-/// Few wires keep a run short. Its superlayers differ in height, and its layers in wires.
+/// A chamber with few wires, to keep runs short. Its superlayers differ in height, and its layers in their
+/// wires.
 const Chamber& small_chamber() {
   static const Chamber chamber = [] {
     std::vector<Layer> layers;
@@ -86,7 +87,8 @@ std::string hit_csv(ByteView frames) {
   return text;
 }
 
-/// No mutation finds a checksum, so this gives `input` the size and checksums that its header calls for.
+/// Gives `input` the size and checksums that its header requires, since random mutation never finds a
+/// checksum.
 Bytes resealed_frame(ByteView input) {
   FrameHeader header;
   std::memcpy(&header, input.data(), sizeof header);

@@ -1,5 +1,5 @@
-// One end of a link among peers that do as the input says. Once they fall silent, the end must be as good as
-// new.
+// Fuzz targets for one end of a link, whose peers act as the input dictates. After they fall silent, the end
+// must have dropped them all, and must hold no credit or frame that it cannot release.
 #include <algorithm>
 #include <cctype>
 #include <set>
@@ -28,13 +28,13 @@ Bytes small_frame(const FrameHeader& header, int events) {
 /// Plays the peers of an end that binds one endpoint and connects another.
 class Peers final : public Transport {
  public:
-  static constexpr int count = 4;  ///< The first is the one that the end connects to.
+  static constexpr int count = 4;  ///< Peer 0 is the one that the end connects to.
 
   explicit Peers(ByteView script) : script_(script) {}
 
   std::uint8_t next() { return take<std::uint8_t>(script_).value_or(0); }
 
-  /// Runs the script. `traffic` does what a working peer or program would, which no mutation would find.
+  /// Runs the script. `traffic` supplies valid messages and calls, which random mutation would never find.
   void play(End& end, Role role, const std::function<void(int peer)>& traffic) {
     for (settle(end); !script_.empty(); settle(end)) {
       const std::uint8_t step = next();
@@ -51,7 +51,7 @@ class Peers final : public Transport {
         default: traffic(peer);
       }
     }
-    // The first look finds a peer quiet, and the second drops it.
+    // The first `act` finds a peer quiet, and the second drops it.
     for (int look = 0; look < 2; ++look, settle(end)) now += 1min;
     require(statistics_.peers.get() == 0, "silent peers are dropped");
   }

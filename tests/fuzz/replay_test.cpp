@@ -13,7 +13,7 @@ namespace {
 
 using Corpus = testing::TestWithParam<Target>;
 
-// A seed that is refused would leave the fuzzer at the reader's first check.
+// Seeds must be accepted, or the fuzzer would never get past the reader's first check.
 TEST_P(Corpus, SeedsAreAcceptedAndFindingsBreakNoPromise) {
   int seeds = 0;
   for (const auto& file :

@@ -1,4 +1,4 @@
-// These refusals reach the user only through the daemon's log, which makes any text one clean line.
+// Errors here need not be printable, because the daemon's log cleans up every line.
 #include "daemon/settings.hpp"
 
 #include "checks.hpp"

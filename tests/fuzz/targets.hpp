@@ -1,5 +1,6 @@
-// Fuzz targets. Each gives its input to a reader, lets a clean refusal pass, and throws std::logic_error if
-// what was accepted breaks a promise. tools/fuzz searches for such input; the ordinary suite replays corpus/.
+// Fuzz targets. Each gives its input to a reader, accepts a proper refusal, and throws std::logic_error if
+// accepted input violates an invariant. tools/fuzz searches for such input; the ordinary suite replays
+// corpus/.
 #pragma once
 
 #include <array>

@@ -59,7 +59,7 @@ def test_columns_are_views_that_keep_their_frame_alive():
     data, tdc = frame.to_bytes(), frame.tdc
     assert pickle.loads(pickle.dumps(frame)).to_bytes() == data
     del frame
-    list(mdctrig.pack_hits(random_hits(3, seed=2)))  # It would take the memory, if that were free.
+    list(mdctrig.pack_hits(random_hits(3, seed=2)))  # This would reuse the memory, had it been freed.
     assert tdc.tolist() == hits["tdc"].tolist()
 
     view = mdctrig.Frame.from_bytes(data).tdc

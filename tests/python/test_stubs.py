@@ -1,4 +1,4 @@
-"""mypy checks the package against its stubs, and this the stubs against the module."""
+"""Checks the type stubs against the compiled module. mypy checks the package against the stubs."""
 
 import ast
 from pathlib import Path

@@ -65,7 +65,7 @@ class FakeTransport : public link::Transport {
     return Transport::send_shared(to, message);
   }
 
-  /// Also what a cut does: what is in flight is lost, and ZeroMQ reconnects under a new routing id.
+  /// Also simulates a cut cable: what is in flight is lost, and ZeroMQ reconnects under a new routing id.
   void reopen(std::size_t endpoint) override {
     Wire& wire = wires_[endpoint];
     wire.binder->routes_.erase(wire.routing_id);

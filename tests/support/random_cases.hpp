@@ -16,7 +16,7 @@ class RandomCases {
 
   int between(int low, int high) { return low + static_cast<int>(engine_() % (high - low + 1)); }
 
-  /// Its layers are aligned, turned against each other, or also of different sizes.
+  /// A random chamber, whose layers are aligned, or rotated against each other, or also of different sizes.
   Chamber chamber() {
     const int style = between(0, 2);
     const int most_rows = between(1, max_rows);
@@ -46,7 +46,7 @@ class RandomCases {
     return {chamber, templates};
   }
 
-  /// In any order, with some wires hit twice.
+  /// A random event, with its hits in any order and some wires hit twice.
   Event event(const Chamber& chamber, int percent_lit) {
     Event wires;
     for (int layer = 0; layer < std::ssize(chamber.layers()); ++layer)
@@ -61,7 +61,7 @@ class RandomCases {
   std::mt19937_64 engine_;
 };
 
-/// It has the most layers, wires and superlayers, and its first superlayer has the most rows.
+/// A chamber at the limits of layers, wires and superlayers, whose first superlayer also has the most rows.
 inline Chamber largest_chamber() {
   std::vector<Layer> layers(max_layers);
   for (int layer = 0; layer < max_layers; ++layer)

@@ -8,8 +8,8 @@
 
 namespace mdctrig::testing {
 
-/// A small `largest` entry leaves most sums within their range, and 128 saturates many. The bins of `tdc` and
-/// `adc` lie between -1000 and 1000.
+/// A random network with table entries up to `largest`. With a small value few sums saturate, and with 128
+/// many do. The bins of `tdc` and `adc` lie between -1000 and 1000.
 inline Network random_network(RandomCases& random, const Chamber& chamber, int largest, bool with_tdc = false,
                               bool with_adc = false) {
   const auto fill = [&](auto& values, int limit) {

@@ -11,7 +11,7 @@
 
 namespace mdctrig::testing {
 
-/// A folder that goes when the test ends.
+/// A temporary folder, which is removed when the test ends.
 class Scratch {
  public:
   Scratch() { std::filesystem::create_directory(folder_); }

@@ -39,5 +39,5 @@ class Header(NamedTuple):
 
 
 def bare_frame_size(events: int, hits: int) -> int:
-    """Of a frame without optional columns."""
+    """The size of a frame without optional columns."""
     return HEADER_BYTES + sum(size + -size % 8 for size in (8 * events, 4 * events, 4 * events + 4, 2 * hits))

@@ -26,8 +26,8 @@ from xxhash import xxh3_64_intdigest
 
 T = TypeVar("T")
 
-PATIENCE = 30  #: Seconds. Nothing that passes waits this long.
-PATIENT = "--link-timeout", 3600  #: So that no pause of the machine loses a peer.
+PATIENCE = 30  #: In seconds. No passing test waits this long.
+PATIENT = "--link-timeout", 3600  #: Keeps a pause of the host from losing a peer.
 ANY_PORT = "tcp://127.0.0.1:*"
 FAULTY_DAEMON = BIN.parent / "tests" / "bin" / "faulty-mdctrigd"
 EMULATED_DAEMON = FAULTY_DAEMON.with_name("emulated-mdctrigd")  #: The same, with an emulated GPU.
@@ -67,7 +67,7 @@ def install(library: str | Path, target: str = "library.tpl") -> None:
 
 
 def headers(path: str | Path) -> Iterator[Header]:
-    """Of the frames in a file, each of which must be whole."""
+    """The headers of a file's frames, each of which must be whole."""
     with open(path, "rb") as file:
         while start := file.read(HEADER_BYTES):
             header = Header.from_bytes(start)
@@ -76,7 +76,7 @@ def headers(path: str | Path) -> Iterator[Header]:
 
 
 class Sample:
-    """Light events in two runs, framed as `send` frames them, and two libraries that disagree on them."""
+    """Small events in two runs, framed as by `send`, and two libraries that decide differently on them."""
 
     FRAMES = 16
     EVENTS = 64 * FRAMES
@@ -125,7 +125,7 @@ class Sample:
         return copies
 
     def assert_delivered(self, *paths: str | Path, repeat: int = 1) -> None:
-        """All of one `send --repeat` is in the files, and no file has a frame twice."""
+        """Asserts that the files hold all frames of one `send --repeat`, and no file has a frame twice."""
         tallies = [self.tally(path) for path in paths]
         assert all(copies == 1 for tally in tallies for copies in tally.values())
         arrived = set().union(*tallies)
@@ -187,7 +187,7 @@ class Daemon(Process):
         )
 
     def address(self) -> str:
-        """Of its metrics, as HOST:PORT."""
+        """The daemon's metrics address, as HOST:PORT."""
         return re.findall(r"http://(.+)/metrics", self.log())[0]
 
     def metrics_address(self) -> tuple[str, int]:
@@ -195,7 +195,7 @@ class Daemon(Process):
         return host.strip("[]"), int(port)
 
     def metrics(self) -> dict[str, float]:
-        """By name and labels as the page has them, less the `mdctrig_`."""
+        """The metrics, keyed by name and labels as on the page, without the prefix `mdctrig_`."""
         http = HTTPConnection(*self.metrics_address(), timeout=PATIENCE)
         http.request("GET", "/metrics")
         lines = http.getresponse().read().decode().splitlines()
@@ -219,7 +219,7 @@ class Daemon(Process):
 
 
 class Rig(ExitStack):
-    """All that one test starts, in its working folder. `prefix` is a command to run a program under."""
+    """Owns everything that one test starts. `prefix` is a command under which to run a program."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -234,7 +234,7 @@ class Rig(ExitStack):
         **options: Any,
     ) -> Any:
         self._started += 1
-        # A test run under systemd must not have its daemons talk to that.
+        # If the tests run under systemd, their daemons must not inherit its notification socket.
         inherited = {
             name: value
             for name, value in os.environ.items()

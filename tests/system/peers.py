@@ -1,4 +1,7 @@
-"""Around the daemon: a cable to cut, a peer written from docs/links.md alone, and systemd's socket."""
+"""Stand-ins for the daemon's surroundings: a cable to cut, a raw link peer and systemd's socket.
+
+The peer is written from docs/links.md alone.
+"""
 
 import signal
 import socket
@@ -109,7 +112,7 @@ class RawPeer(AbstractContextManager["RawPeer"]):
         return found
 
     def answers(self, count: int) -> dict[int, str]:
-        """By id: the reason for a rejection, or "" for an acknowledgement."""
+        """The answers by frame id: the reason for a rejection, or "" for an acknowledgement."""
         answers: dict[int, str] = {}
         while len(answers) < count:
             message = self.socket.recv()
@@ -155,7 +158,7 @@ class Systemd(AbstractContextManager["Systemd"]):
         return self.expect("READY")["STATUS"]
 
     def fill(self) -> None:
-        """Until any sender must wait."""
+        """Fills the socket's queue, so that any sender blocks."""
         with suppress(BlockingIOError):
             while True:
                 with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:

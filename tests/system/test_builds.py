@@ -1,4 +1,4 @@
-"""Builds for GPUs, as far as can be known without one, and toolkits, drivers and libraries unlike ours."""
+"""Checks the CUDA build without a GPU, and builds with toolkits, drivers and libraries unlike ours."""
 
 import json
 import os
@@ -25,7 +25,7 @@ needs_cuda = pytest.mark.skipif(not has_cuda(BIN.parent), reason="built without 
 
 
 def nvidia_program(name):
-    """From the latest CUDA release, which tools/requirements.txt installs."""
+    """The path of a program from the latest CUDA release, which tools/requirements.txt installs."""
     (path,) = (file.locate() for file in files(f"nvidia-cuda-{name}") if file.name == name)
     return path
 

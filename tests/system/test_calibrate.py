@@ -23,7 +23,7 @@ def wires_of(row):
 
 
 def calibrate(*arguments):
-    """What it printed, the noisy wires, the dead wires and the window."""
+    """Runs `calibrate`, and returns its summary, the noisy wires, the dead wires and the time window."""
     Path("conditions.csv").unlink(missing_ok=True)
     summary = run("calibrate", *arguments, "-o", "conditions.csv")
     with open("conditions.csv") as file:
@@ -56,7 +56,7 @@ def test_dead_wires_a_board_and_a_whole_layer_are_found():
 
 
 def edited(keep, more=()):
-    """A table of 1500 events, with the hits on the wires to `keep`, and on `more` in every event."""
+    """A table of 1500 events, with the hits that `keep` selects, plus hits on `more` in every event."""
     with open(simulate("--no-truth", "--no-tdc", "--channel", "mix", events=1500, name="clean.csv")) as file:
         hits = [(int(row["event"]), int(row["layer"]), int(row["wire"])) for row in csv.DictReader(file)]
     hits = [hit for hit in hits if keep(hit[1:])] + [(event, *wire) for event in range(1500) for wire in more]
@@ -106,7 +106,8 @@ def test_the_window_keeps_the_tracks_and_drops_most_background_in_any_unit(unit)
     figures = json.loads(
         run("evaluate", sample, "--library", "all.tpl", "--conditions", "conditions.csv", "--json")
     )
-    assert figures["signal_retention"] > 0.965  # Earlier background masks the time of the rest.
+    # Earlier background hits hide the times of the other signal hits.
+    assert figures["signal_retention"] > 0.965
     assert figures["background_rejection"] > 0.55
 
 

@@ -10,7 +10,7 @@ import pytest
 from conftest import program, refusal, run
 
 STCF = [(layer // 6, 128 + 32 * (layer // 6)) for layer in range(48)]
-#: Each layer's superlayer, wires and turn.
+#: Each layer's superlayer, number of wires and rotation.
 CHAMBERS = {
     "aligned": [(superlayer, wires, 0) for superlayer, wires in STCF],
     "turned": [(layer // 8, 160 + 64 * (layer // 8), layer % 5 * 0.11) for layer in range(32)],

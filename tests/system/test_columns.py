@@ -1,4 +1,4 @@
-"""A hit column of any width, added as one line, goes everywhere: see tests/columns."""
+"""A hit column of any width, added as one line, works everywhere: see tests/columns."""
 
 import struct
 import subprocess

@@ -1,4 +1,4 @@
-"""Nothing outside the daemon can stall its stream, and it destroys nothing of others at its endpoints."""
+"""Nothing outside the daemon can stall its stream, and binding an endpoint destroys no one's files."""
 
 import os
 import re
@@ -113,7 +113,7 @@ def test_idle_and_half_sent_requests_delay_no_scrape(rig):
     clients = [rig.enter_context(socket.create_connection(daemon.metrics_address())) for _ in range(200)]
     clients[-1].sendall(b"GET /metr")
     assert daemon.metrics()["events_total"] == 0
-    assert clients[0].recv(1) == b""  # The oldest made room.
+    assert clients[0].recv(1) == b""  # The oldest client was closed to make room.
     clients[-1].sendall(b"ics HTTP/1.0\r\n\r\n")
     assert clients[-1].recv(12) == b"HTTP/1.0 200"
 
@@ -155,7 +155,7 @@ def test_text_that_is_not_utf8_reaches_systemd_prometheus_and_the_log_as_utf8(ri
     systemd = rig.enter_context(Systemd())
     daemon = rig.daemon("--library", "tiny.tpl", "--conditions", "conditions.csv", env=systemd.env)
     Path("conditions.csv").write_bytes(b"condition\nbruit\xe9\n")
-    # Each of these decodes strictly.
+    # Each of these raises if its text is not valid UTF-8.
     assert re.search("RELOAD FAILED: .*bruit", systemd.reload(daemon))
     assert any(re.search('chamber="d.+tecteur', name) for name in daemon.metrics())
     assert re.search("(?s)tecteur.*bruit", run("status", daemon.address()))

@@ -73,7 +73,7 @@ class Network:
 class Farm:
     """The producer and the consumers listen, so daemons come and go without anyone being told.
 
-    Each fault acts on a host and returns what mends it.
+    Each fault acts on a host, and returns the action that repairs it.
     """
 
     def __init__(self, rig: Rig) -> None:
@@ -88,7 +88,7 @@ class Farm:
             shutil.copy(rig.sample.libraries[0], f"{host}.tpl")
         for habit in "rejects", "ignores":
             rig.useless_consumer(self.outlets[habit], habit, prefix=self.network.on(habit))
-        # As systemd would, the shell starts this one again each time that it gives up.
+        # The shell restarts this consumer whenever it exits, as systemd would.
         os.symlink("/dev/full", "full.hits")
         again = "sh", "-c", f'while ! "$@"; do sleep {TIMEOUT}; done', "sh"
         prefix = (*self.network.on("full"), "unshare", "--pid", "--kill-child", *again)
@@ -115,7 +115,7 @@ class Farm:
         return lambda: self.start(host)
 
     def kill_while_writing(self, host, patience=TIMEOUT / 4):
-        """The CSV's journal ends with a checkpoint, except during a write."""
+        """Kills a consumer during a write, which is when its CSV's journal does not end with a checkpoint."""
         journal = Path(FILES[host] + ".journal")
 
         def is_writing():
@@ -127,7 +127,7 @@ class Farm:
         while time.monotonic() < deadline:
             if is_writing():
                 self.processes[host].signal(signal.SIGSTOP)
-                time.sleep(0.005)  # The write may yet have ended.
+                time.sleep(0.005)  # Check again, in case the write has just ended.
                 if is_writing():
                     break
                 self.processes[host].signal(signal.SIGCONT)

@@ -49,7 +49,7 @@ def test_the_daemons_package_needs_no_libtorch_and_spares_edited_settings(packag
 @pytest.mark.parametrize("package", ["mdctrig", "mdctrig-trainer"])
 def test_a_packages_programs_bring_their_own_cpp_runtime_and_load_no_other(packages, package):
     call("dpkg-deb", "--extract", packages[package], "node")
-    # Whatever runtime a node has, Debian's own included, it cannot be worse than these.
+    # Put unusable runtime libraries on LD_LIBRARY_PATH, to show that the programs load their own.
     Path("old").mkdir()
     for name in RUNTIME:
         Path("old", name).write_text("no library")
@@ -115,7 +115,11 @@ def test_examples_build_against_the_installed_tree_and_run_the_main_job(root, ri
 
 
 def test_the_installed_headers_are_those_that_the_manual_and_the_examples_lead_to(root):
-    pages = [*(ROOT / "docs").glob("*.md"), ROOT / "tools/python/README.md", *(ROOT / "tools/examples").iterdir()]
+    pages = [
+        *(ROOT / "docs").glob("*.md"),
+        ROOT / "tools/python/README.md",
+        *(ROOT / "tools/examples").iterdir(),
+    ]
     named = {name for page in pages for name in re.findall(r"mdctrig/\w+/\w+\.hpp", page.read_text())}
     Path("all.cpp").write_text("".join(f"#include <{name}>\n" for name in named))
     include = root / "usr/include"

@@ -75,7 +75,7 @@ def test_a_plain_consumer_that_is_absent_slows_the_producer_too(rig):
 def test_a_healthy_consumer_takes_over_from_one_that_is_slow(rig):
     daemon = rig.daemon("--link-timeout", 1)
     rig.receive(daemon.output, "kept.hits")
-    with Consumer(daemon.output), Load(daemon.input) as load:  # Its heartbeats go on, but it answers nothing.
+    with Consumer(daemon.output), Load(daemon.input) as load:  # This consumer never answers.
         daemon.await_metric('resent_frames_total{reason="overdue"}', 1)
     rig.sample.assert_delivered("kept.hits", repeat=load.repeats)
 
@@ -114,7 +114,7 @@ def test_consumers_that_share_a_stream_each_learn_the_run_from_the_frame(rig):
 
 @pytest.mark.parametrize("kind", ["acknowledged", "plain"])
 def test_the_whole_of_each_burst_comes_out_before_the_next(rig, kind):
-    # With no heartbeat and no tick for minutes, nothing could make up for a missed edge.
+    # No heartbeat or tick comes for minutes, so a missed wake-up from ZeroMQ would hang the test.
     flags = "--link", kind, *PATIENT
     daemon = rig.daemon(*flags, env=rig.enter_context(Systemd(watchdog_seconds=3600)).env)
     rig.receive(daemon.output, "kept.hits", *flags)
@@ -128,7 +128,7 @@ def test_the_whole_of_each_burst_comes_out_before_the_next(rig, kind):
 
 
 def test_frames_for_a_consumer_that_has_vanished_are_not_dropped(rig):
-    daemon = rig.daemon("--link-timeout", 3600)  # So only the failing send can reveal it.
+    daemon = rig.daemon("--link-timeout", 3600)  # Only a failed send can reveal the lost peer.
     with RawPeer(daemon.output) as ghost:
         ghost.greet(RECEIVER)
         ghost.expect(GREETING)

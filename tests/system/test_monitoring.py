@@ -47,7 +47,7 @@ HEALTHY = {
     'library_info{hash="a"}': "1x80",
     'library_info{hash="b"}': "_x70 1x9",
 }
-# How it differs when one alert, and no other, should fire.
+# For each alert, the changes to HEALTHY that must fire that alert and no other.
 FAULTS = {
     "MdctrigDown": {"up{}": "1x70 0x9"},
     "MdctrigStalled": {'link_events_total{link="output"}': "0+1e6x70 7e7x9"},

@@ -1,4 +1,4 @@
-"""The trigger's output never passes for raw events, and figures show what the chain decided."""
+"""The trigger's output is never mistaken for raw events, and figures show what the chain decided."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""What `receive` acknowledges is on the disk, once, in a file that has its name and can be read."""
+"""Every frame that `receive` acknowledges is on the disk exactly once, in a named and readable file."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def frame_of(number, *flags):
 
 
 def as_csv(*frames):
-    """The rows of hits and of segments."""
+    """The expected CSV text of the frames' hits, and of their segments."""
     Path("expected.hits").write_bytes(b"".join(frames))
     run("convert", "expected.hits", "-o", "expected.csv", "--segments", "expected-segments.csv")
     return Path("expected.csv").read_text(), Path("expected-segments.csv").read_text()
@@ -46,7 +46,7 @@ class Store:
         self.peer.expect(RECEIPT)
 
     def give(self, *frames):
-        """For each frame, the reason for its rejection or ""."""
+        """Sends the frames. Returns the reason for each rejection, and "" for each acknowledgement."""
         self.peer.send_frames(dict(enumerate(frames)))
         return [answer for _, answer in sorted(self.peer.answers(len(frames)).items())]
 
@@ -201,7 +201,7 @@ def test_a_csv_can_be_rotated_under_its_receiver(rig):
         store.receiver.kill()
         again = Store(rig, name)
         assert not any(again.give(*given))
-        assert f"{len(given)} repeated frames" in again.receiver.stop()  # Only its journal can tell.
+        assert f"{len(given)} repeated frames" in again.receiver.stop()  # Known from the journal alone.
         assert Path(name).read_text() == as_csv(*given)[0]
 
 

@@ -20,7 +20,7 @@ def test_a_thousand_reloads_under_load_lose_and_repeat_nothing(rig):
         for index in range(1000):
             install(rig.sample.libraries[index % 2])
             assert f"library {rig.sample.hashes[index % 2]:016x}" in systemd.reload(daemon)
-            if index < 2:  # More than can be on its way under the old library.
+            if index < 2:  # Wait for more events than can be in flight under the old library.
                 daemon.await_more_events(daemon.metrics()["budget_events"] + 1)
     metrics = daemon.metrics()
     assert metrics['reloads_total{result="success"}'] == 1000
@@ -32,7 +32,7 @@ def test_a_thousand_reloads_under_load_lose_and_repeat_nothing(rig):
 
 
 def test_a_hangup_during_start_up_is_a_reload(rig):
-    os.mkfifo("library.tpl")  # Holds the daemon in the midst of reading it.
+    os.mkfifo("library.tpl")  # A pipe blocks the daemon while it reads the library.
     daemon = rig.daemon("--library", "library.tpl", wait=False)
     with open("library.tpl", "wb") as pipe:
         install(rig.sample.libraries[1])

@@ -169,7 +169,8 @@ def test_the_watchdog_is_fed_when_idle_and_starved_by_a_matcher_that_hangs(rig):
 
     daemon.await_metric("pending_events", 2048)
 
-    # Each new consumer changes the status, which goes out with a tick. By the second, the hang is known.
+    # Each new consumer changes the status, which is sent on a tick. By the second tick, the daemon has
+    # noticed the hang.
     for consumers in 1, 2, 3:
         rig.enter_context(RawPeer(daemon.output)).greet(RECEIVER)
         notifications = [systemd.next()]

@@ -1,4 +1,4 @@
-"""`mdctrig status`, and the daemon's store of what it has decided by."""
+"""`mdctrig status`, and the daemon's store of the libraries and conditions that it has used."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from peers import GOODBYE, SENDER, RawPeer, Systemd
 
 
 def status(daemon):
-    """The text under each heading."""
+    """Runs `mdctrig status`, and returns the text under each heading."""
     text = run("status", daemon.address(), "--interval", 0.05)
     return dict(re.findall(r"^  (\w+) +(.*(?:\n {14}.*)*)", text, re.MULTILINE))
 

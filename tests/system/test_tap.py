@@ -70,7 +70,8 @@ def test_an_interrupt_keeps_the_events_so_far(rig):
     rig.receive(daemon.output, "kept.hits")
     reader = rig.tool("tap", "--from", TAP, "--events", 10**9, "-o", "sample.hits")
     with Load(daemon.input):
-        daemon.await_metric("tap_events_total", 16384 + 64)  # Past its credit, so it has taken some.
+        # More than its credit, so the reader has stored some.
+        daemon.await_metric("tap_events_total", 16384 + 64)
     reader.signal(signal.SIGINT)
     said = reader.succeed()
     assert f"copied {len(events(read_frames('sample.hits')))} input events" in said

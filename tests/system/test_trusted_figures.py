@@ -1,4 +1,4 @@
-"""Figures from few or repeated events say how little they know."""
+"""Figures from few or repeated events are reported with honest errors."""
 
 import csv
 import re

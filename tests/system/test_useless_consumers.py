@@ -1,4 +1,4 @@
-"""A consumer that is alive and stores nothing costs no event."""
+"""A consumer that is alive but stores nothing causes no loss of events."""
 
 import signal
 from pathlib import Path

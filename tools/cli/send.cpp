@@ -15,7 +15,7 @@ struct SendOptions {
   link::Duration patience = link::forever;
 };
 
-/// Does all that can fail before a first event goes.
+/// Opens the file. An error here comes before any event is sent, and its message says so.
 Replay open_replay(const ReplayOptions& options) try { return Replay(options); } catch (const Error& error) {
   throw Error("sent no events: {}", error.what());
 }
@@ -27,7 +27,7 @@ void send(SendOptions& options) {
   link::Sender sender(options.link, options.patience);
   const link::Statistics& total = sender.statistics();
   const WaitNotice notice([&]() -> std::string {
-    if (options.patience != link::forever) return {};  // Giving up says why.
+    if (options.patience != link::forever) return {};  // With --give-up, its error gives the reason instead.
     if (total.peers.get() != 0 && total.frames.get() == 0)
       return "connected, and waiting for a first acknowledgement: does a consumer receive from the daemon?";
     return absent_peer(options.link, total);

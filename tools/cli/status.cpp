@@ -25,8 +25,8 @@ void show_once(const link::HostAndPort& address, link::Duration interval) {
   fmt::print("{}", describe_status(address, earlier, fetch_status(address)));
 }
 
-/// In a terminal, this takes the place of the last view, and leaves out the lines that would scroll its top
-/// away.
+/// Prints a view. In a terminal it replaces the previous view, and is cut off at the bottom so that its top
+/// stays visible.
 void show_next(std::string_view view) {
   winsize terminal{};
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) != 0 || terminal.ws_col == 0)
@@ -41,7 +41,7 @@ void show_next(std::string_view view) {
   }
 }
 
-/// Goes on through the daemon's restarts.
+/// Refreshes the view for ever, and keeps trying while the daemon restarts.
 void watch(const link::HostAndPort& address, link::Duration interval) {
   for (std::string earlier;; std::this_thread::sleep_for(interval)) {
     try {

@@ -31,7 +31,7 @@ std::string duration_text(double seconds) {
 /// A daemon's metrics at the end of a stretch of time, and how they changed during it.
 class Interval {
  public:
-  /// From the daemon's start, if `earlier` is null.
+  /// If `earlier` is null, the interval begins at the daemon's start.
   Interval(const json* earlier, const json& later) : earlier_(earlier), later_(later) {}
 
   double seconds() const {
@@ -56,7 +56,7 @@ class Interval {
     return found;
   }
 
-  /// By the bucket of the histogram that holds it.
+  /// A quantile of the latency, given as the bound of the histogram bucket that holds it.
   std::string latency_quantile(double share) const {
     const json& buckets = later_.at("metrics").at("latency_seconds");
     const auto count = [&](std::size_t index) {
@@ -110,7 +110,8 @@ Lines present_trouble(const json& daemon, const Interval& recent) {
   return lines;
 }
 
-/// Faults that are counted: in `now` if the count is rising, else in `earlier` if it ever did.
+/// Describes each fault counter that is not 0: in `now` if it rose during the interval, and otherwise in
+/// `earlier`.
 void add_counted_trouble(const Interval& recent, Lines& now, Lines& earlier) {
   const auto add = [&](const std::string& name, std::string_view noun, std::string_view what) {
     if (recent.value(name) == 0) return;

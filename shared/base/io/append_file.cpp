@@ -71,7 +71,7 @@ ByteView AppendFile::read(std::uint64_t offset, std::size_t length) {
 
 void AppendFile::write(ByteView bytes) {
   while (!bytes.empty()) {
-    // The disk starts on each piece while the next is copied, which shortens the wait in `sync`.
+    // The disk starts writing each piece while the next is copied, which shortens the wait in `sync`.
     constexpr std::size_t piece = 1 << 20;
     if (const ssize_t count = ::write(descriptor_, bytes.data(), std::min(bytes.size(), piece)); count >= 0) {
       if (regular_ && options_.sync && bytes.size() > piece)
@@ -99,7 +99,7 @@ void AppendFile::require_name() const {
   struct stat status{};
   if (!regular_) return;
   if (fstat(descriptor_, &status) != 0) fail("write");
-  // NFS keeps an open file that is removed under such a name, until it is closed.
+  // When an open file is removed, NFS renames it to ".nfs..." until it is closed.
   if (status.st_nlink == 0 || std::filesystem::path(location()).filename().string().starts_with(".nfs"))
     throw Error(
         "{} has been removed or replaced, so nothing more is acknowledged; start again to make it anew",
@@ -116,7 +116,7 @@ void AppendFile::keep() {
 
 void AppendFile::undo() {
   struct stat status{};
-  // After another program has cut the file, this would fill it up with zeros.
+  // If another program has shortened the file, truncating to the kept size would pad it with zeros.
   if (fstat(descriptor_, &status) != 0 || static_cast<std::uint64_t>(status.st_size) != size_) return;
   if (size_ != kept_size_ && ftruncate(descriptor_, static_cast<off_t>(kept_size_)) == 0) size_ = kept_size_;
 }

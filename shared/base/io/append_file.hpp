@@ -12,9 +12,9 @@ namespace mdctrig {
 
 struct AppendOptions {
   bool sync = true;  ///< Whether `sync` waits for the disk.
-  /// Asked now and then while a pipe has no reader or is full. If it says so, the wait ends with Stopped.
+  /// Polled while a pipe has no reader or is full. If it returns true, the wait ends by throwing Stopped.
   std::function<bool()> should_stop = [] { return false; };
-  /// Whether a file that another process holds loses its name to a new file. If not, it is an Error.
+  /// What to do if another process has locked the file: replace it with a new file (true), or throw an Error.
   bool displace = false;
 };
 
@@ -22,35 +22,36 @@ struct Stopped : std::exception {
   const char* what() const noexcept override { return "stopped while waiting for the reader of a pipe"; }
 };
 
-/// A file that only this process appends to, under a lock, or a pipe. What is written can be taken back until
-/// it is kept, so it bypasses stdio, whose buffer would write the rest of a failed append after that.
+/// A locked file that only this process appends to, or a pipe. Writes can be undone until `keep` is called.
+/// The class avoids stdio, whose buffer would write the rest of a failed append after the undo.
 class AppendFile {
  public:
-  /// What the file has already is on the disk when this returns, and so is its name.
+  /// Opens or creates the file. With `options.sync`, its contents and its name are on the disk on return.
   AppendFile(std::string path, AppendOptions options);
   AppendFile(const AppendFile&) = delete;
-  /// Removes a file that it made, unless `keep` was called.
+  /// Removes the file if this object created it, it is empty, and `keep` was never called.
   ~AppendFile();
 
   const std::string& path() const { return path_; }
-  /// Where the file is now, which is not `path` once it has been moved. If it is removed, no file is there.
+  /// The file's current path, which differs from `path` after a move. After a removal it names no file.
   std::string location() const;
   int descriptor() const { return descriptor_; }
   bool is_regular() const { return regular_; }
   std::uint64_t size() const { return size_; }
-  /// Up to `length` bytes, valid until the next call.
+  /// Reads up to `length` bytes. The view is valid until the next call.
   ByteView read(std::uint64_t offset, std::size_t length);
 
   void write(ByteView bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void sync();
-  /// Throws if the file has been removed or replaced, since what it holds would end with this process.
+  /// Throws if the file has been removed or replaced, since its contents would then be lost when this process
+  /// ends. Also throws if another program has changed its size.
   void require_name() const;
 
   void keep();
-  /// Takes back what was written since `keep`. If that fails too, the next start trims it.
+  /// Truncates what was written since the last `keep`. If that fails, the next start trims the file.
   void undo();
-  /// Cuts the file to `size` for good.
+  /// Truncates the file to `size`, which cannot be undone.
   void trim(std::uint64_t size);
 
  private:

@@ -16,7 +16,8 @@
 namespace mdctrig {
 namespace {
 
-/// The paths of unfinished AtomicFiles, where a signal handler can read them. No command has more at once.
+/// The temporary paths of unfinished AtomicFiles, stored where a signal handler can read them. No command
+/// writes more than four at once.
 std::array<std::atomic<const char*>, 4> drafts;
 
 void replace_draft(const char* before, const char* after) {
@@ -33,8 +34,8 @@ void remove_drafts_and_die(int signal) {
   std::raise(signal);
 }
 
-/// Throws if an AppendFile holds the file. It is closed again at once: NFS would move an open file out of the
-/// way before replacing it, and another host would find none for a moment.
+/// Throws if an AppendFile has locked the file. The check closes the file at once, because NFS renames an
+/// open file before replacing it, and other hosts would briefly find nothing at the path.
 void refuse_if_appended_to(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) return;
   const File file(path, "re");
@@ -46,18 +47,18 @@ void refuse_if_appended_to(const std::string& path) {
 
 void remove_drafts_on_interrupt() {
   for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
-    // nohup, and a script's background jobs, ignore some of these.
+    // A signal that is ignored, as under nohup or in a script's background job, stays ignored.
     if (std::signal(signal, remove_drafts_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
 
-/// Where the bytes go until they are whole. Removed unless it was renamed.
+/// The temporary file that takes the bytes until `commit` renames it. It is removed if that never happens.
 struct AtomicFile::Draft {
   explicit Draft(const std::string& path) : target(follow_links(path)) {
-    std::error_code ignored;  // Whatever is wrong with the path, opening it says so.
+    std::error_code ignored;  // Any problem with the path is reported when the file is opened.
     replaces = std::filesystem::exists(target, ignored) || std::filesystem::exists(path, ignored);
-    // Renaming onto a pipe or a device would destroy it, so those are written in place. So is a loop of
-    // links, which then fails.
+    // Renaming onto a pipe or a device would destroy it, so both are written in place. A loop of symbolic
+    // links is opened in place too, so that the open reports it.
     in_place = replaces ? !std::filesystem::is_regular_file(path, ignored)
                         : std::filesystem::is_symlink(target, ignored);
     if (replaces && !in_place) refuse_if_appended_to(path);
@@ -81,7 +82,8 @@ AtomicFile::AtomicFile(const std::string& path, std::shared_ptr<Draft> draft)
     : File(path, draft->location, draft->in_place ? "we" : "wxe"), draft_(std::move(draft)) {
   struct stat old{};
   if (draft_->in_place || stat(path.c_str(), &old) != 0) return;
-  // Only root can give a file away, and only a member can give it to a group. Another group gains no rights.
+  // Copy the old file's owner and group if we may: only root can set the owner, and only a member the group.
+  // If the group cannot be kept, the new group gets the same rights as everyone else.
   constexpr auto same_owner = static_cast<uid_t>(-1);
   const bool keeps_group =
       fchown(descriptor(), old.st_uid, old.st_gid) == 0 || fchown(descriptor(), same_owner, old.st_gid) == 0;
@@ -93,7 +95,7 @@ void AtomicFile::write(ByteView bytes) {
   written_ += bytes.size();
   if (written_ > reserved_) {
     const std::size_t step = bytes.size() + std::min<std::size_t>(written_, 32 << 20);
-    // Only a hint: a failure shows in the write.
+    // Reserving is only an optimisation. If the disk is full, the write reports it.
     fallocate(descriptor(), FALLOC_FL_KEEP_SIZE, reserved_, step);
     reserved_ += step;
   }
@@ -102,9 +104,9 @@ void AtomicFile::write(ByteView bytes) {
 
 void AtomicFile::commit() {
   flush();
-  // Gives back the blocks past the end.
+  // Frees the blocks that were reserved past the end.
   if (!draft_->in_place && ftruncate(descriptor(), lseek(descriptor(), 0, SEEK_END)) != 0) fail("write");
-  // Otherwise a power cut could leave neither the old contents nor the new.
+  // Without a sync before the rename, a power cut could lose both the old contents and the new.
   const bool durable = draft_->replaces || is_synced_;
   if (durable) sync();
   if (std::fclose(stream_.release()) != 0) fail("write");

@@ -20,7 +20,7 @@ std::uint64_t hash(ByteView bytes) {
   const std::uint64_t value = XXH3_64bits(bytes.data(), bytes.size());
 #ifdef MDCTRIG_XXHASH_DISPATCHES
   // The dispatcher leaves the upper halves of the vector registers in use. Until they are cleared, each SSE
-  // instruction waits for its target register, and loops of those take three times as long.
+  // instruction waits for its target register, and SSE loops take three times as long.
   if (__builtin_cpu_supports("avx")) asm volatile("vzeroupper");
 #endif
   return value;

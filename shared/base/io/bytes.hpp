@@ -32,7 +32,7 @@ constexpr std::size_t padded(std::size_t bytes) { return round_up(bytes, 8); }
 
 void append(Bytes& to, ByteView bytes);
 
-/// XXH3, 64 bits, unseeded: every checksum and identity in the project.
+/// Unseeded 64-bit XXH3, the hash behind every checksum and identifier in the project.
 std::uint64_t hash(ByteView bytes);
 
 }  // namespace mdctrig

@@ -57,7 +57,7 @@ void File::seek(std::uint64_t offset) {
 }
 
 std::string follow_links(const std::string& path) {
-  constexpr int max_links = 40;  // As in Linux. Opening what is left of a loop says so.
+  constexpr int max_links = 40;  // Linux's limit. A loop of links is reported when the result is opened.
   std::error_code ignored;
   fs::path target = path;
   for (int links = 0; links < max_links && fs::is_symlink(target, ignored); ++links)
@@ -74,7 +74,7 @@ bool same_file(const std::string& a, const std::string& b) {
 
 void sync_folder_of(const std::string& path) {
   const std::string folder = fs::absolute(follow_links(path)).parent_path();
-  if (access(folder.c_str(), R_OK) != 0) return sync();  // A drop box cannot be opened.
+  if (access(folder.c_str(), R_OK) != 0) return sync();  // An unreadable folder cannot be synced alone.
   const File opened(folder, "re");
   if (fsync(opened.descriptor()) != 0 && errno != EINVAL)
     throw Error("cannot write {}: {}", folder, std::strerror(errno));

@@ -13,14 +13,14 @@ namespace mdctrig {
 /// Whether `path` ends in `extension` (such as ".csv"), in any letter case.
 bool has_extension(std::string_view path, std::string_view extension);
 
-/// Where a path leads, also if nothing is there yet.
+/// Follows symbolic links to the final path, even if no file exists there yet.
 std::string follow_links(const std::string& path);
 /// Whether writing to one path would change a file at the other.
 bool same_file(const std::string& a, const std::string& b);
-/// Waits until the name of a file is on the disk.
+/// Syncs the folder that holds `path`, so that the file's name is on the disk.
 void sync_folder_of(const std::string& path);
 
-/// An open file. Every failure is an Error that names it.
+/// An open file. Every failure throws an Error that names the file.
 class File {
  public:
   /// `mode` is that of `fopen`.
@@ -44,7 +44,7 @@ class File {
 
  private:
   friend class AtomicFile;
-  /// Opens `location`, but speaks of it as `path`.
+  /// Opens `location`, but calls it `path` in error messages.
   File(std::string path, const std::string& location, const char* mode);
   [[noreturn]] void fail(std::string_view action) const;
 
@@ -53,15 +53,15 @@ class File {
   bool is_synced_ = false;
 };
 
-/// A file that takes the place of `path` only on `commit`. Until then, whatever is at `path` stays.
-/// It keeps the owner and mode of a file that it replaces, and refuses one that an AppendFile holds.
+/// A file that replaces `path` only on `commit`. Until then, any file at `path` is untouched. The new file
+/// inherits the old file's owner and mode. A file that an AppendFile has locked is never replaced.
 class AtomicFile : public File {
  public:
   explicit AtomicFile(const std::string& path);
-  /// As File::write. A large new file gets its blocks ahead of time, which saves the kernel work.
+  /// As File::write, but reserves a large file's disk blocks in advance, which saves the kernel work.
   void write(ByteView bytes) override;
   using File::write;
-  /// Waits for the disk if it replaces a file, or if `sync` has been called.
+  /// Moves the file to `path`. Waits for the disk if a file is replaced, or if `sync` has been called.
   void commit();
 
  private:
@@ -72,10 +72,10 @@ class AtomicFile : public File {
   std::size_t reserved_ = 1 << 20;
 };
 
-/// From now on, a signal that ends the program first removes what AtomicFiles have written and not committed.
+/// Makes SIGHUP, SIGINT and SIGTERM remove the temporary files of uncommitted AtomicFiles before the exit.
 void remove_drafts_on_interrupt();
 
-/// The whole of a small file. One larger than `limit` bytes is refused.
+/// Reads a whole file. Throws if it is larger than `limit` bytes.
 Bytes read_file(const std::string& path, std::size_t limit);
 
 }  // namespace mdctrig

@@ -30,14 +30,15 @@ constexpr std::array<Signature, 8> signatures{{
     {"MDCL", FileKind::library, "is a library; `mdctrig library show` describes it"},
 }};
 
-/// systemd takes the noncharacters for invalid UTF-8.
+/// systemd treats Unicode's noncharacters as invalid UTF-8.
 bool is_noncharacter(char32_t c) { return (c >= 0xfdd0 && c <= 0xfdef) || (c & 0xfffe) == 0xfffe; }
 bool is_control(char32_t c) { return c < ' ' || (c >= 0x7f && c < 0xa0); }
 
 }  // namespace
 
 void refuse_other_kind(std::string_view start, std::string_view path, FileKind expected) {
-  // Our own signatures are letters, and so could start a text. A version number follows them.
+  // Our own signatures are letters, which could also start a text file. In our files a version number
+  // follows, so they count only together with a zero byte.
   const bool binary = start.substr(0, 8).contains('\0');
   for (const Signature& known : signatures) {
     if (known.kind != expected && start.starts_with(known.start) && (binary || known.kind == FileKind::other))

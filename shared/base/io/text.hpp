@@ -1,4 +1,4 @@
-// Text that comes from outside: files as editors save them, and what peers say.
+// Helpers for text from outside: files as editors save them, and strings that peers send.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ inline std::string_view as_text(ByteView bytes) {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool ends_line(char c) { return c == '\n' || c == '\r'; }
-/// Without the spaces and tabs at its ends.
+/// Returns `text` without leading and trailing spaces and tabs.
 inline std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
   while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
@@ -22,17 +22,17 @@ inline std::string_view trimmed(std::string_view text) {
 }
 
 enum class FileKind { text, events, library, other };
-/// Throws an Error that says what `path` is instead, if `start` is that of a well-known format other than
-/// `expected`: a compressed file, a ROOT file, a workbook, an event file or a library.
+/// Throws an Error that names the real format of `path`, if its first bytes `start` show a known format other
+/// than `expected`: a compressed file, a ROOT file, a workbook, an event file or a library.
 void refuse_other_kind(std::string_view start, std::string_view path, FileKind expected);
 
-/// The start of a file without its byte order mark. Throws, naming `path`, if it is UTF-16 or no text.
+/// Strips the byte order mark from the start of a file. Throws, naming `path`, if it is UTF-16 or binary.
 std::string_view as_utf8(std::string_view text, std::string_view path);
 
-/// Takes the first line off `text`, whichever way it ends, and returns it without the ending.
+/// Removes the first line from `text`, and returns it without its ending (\n, \r or \r\n).
 std::string_view take_line(std::string_view& text);
 
-/// Made safe for one line of a log, a status or a label: short, valid UTF-8, and without control characters.
+/// Makes `text` safe for a log line, a status or a label: short, valid UTF-8, and without control characters.
 std::string printable(std::string_view text);
 
 }  // namespace mdctrig

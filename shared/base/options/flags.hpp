@@ -1,4 +1,4 @@
-// Kinds of command-line flag that CLI11 lacks. Only for programs that use it.
+// Kinds of command-line flag that CLI11 lacks. Include this only in programs that use CLI11.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@
 
 namespace mdctrig {
 
-/// Unlike CLI::Range, this refuses NaN.
+/// A validator for a range of numbers. Unlike CLI::Range, it refuses NaN.
 inline CLI::Validator number_within(double low, double high) {
   return {[=](const std::string& text) {
             double value = 0;
@@ -39,22 +39,23 @@ inline CLI::Option* add_choice_flag(CLI::App& app, const std::string& name,
   return app.add_option_function<std::string>(name, choose, help)->type_name(CLI::detail::join(names, "|"));
 }
 
-/// Makes a flag take values with commas between them, and be repeated, without swallowing what follows it.
+/// Makes a flag repeatable and lets it take a comma-separated list, without consuming the arguments after it.
 inline CLI::Option* as_list(CLI::Option* option) { return option->delimiter(',')->allow_extra_args(false); }
 
-/// An empty path means "none" or the default further down, but from a script it means an unset variable.
+/// Makes a flag refuse an empty path. The libraries would read it as "none" or "the default", but on a
+/// command line it usually comes from an unset shell variable.
 inline CLI::Option* as_path(CLI::Option* option) {
   return option->type_name("PATH")->check(
       [](const std::string& given) { return given.empty() ? "the path is empty" : ""; });
 }
 
-/// A file to read.
+/// Adds a flag that names a file to read.
 template <class Paths>
 CLI::Option* add_file_flag(CLI::App& app, const std::string& name, Paths& paths, const std::string& help) {
   return as_path(app.add_option(name, paths, help));
 }
 
-/// Whether what is written there would be mixed with what the program prints.
+/// Whether output written to `path` would be mixed with what the program prints.
 inline bool is_standard_output(const std::string& path) {
   struct stat named{};
   struct stat out{};
@@ -62,7 +63,7 @@ inline bool is_standard_output(const std::string& path) {
                          named.st_dev == out.st_dev && named.st_ino == out.st_ino && !S_ISCHR(out.st_mode));
 }
 
-/// A file to write. It must be no file that another flag of the command names.
+/// Adds a flag that names a file to write. No other flag of the command may name the same file.
 template <class Path>
 CLI::Option* add_output_flag(CLI::App& app, const std::string& name, Path& path, const std::string& help) {
   CLI::Option* const output = add_file_flag(app, name, path, help)->type_name("OUT");
@@ -82,7 +83,8 @@ CLI::Option* add_output_flag(CLI::App& app, const std::string& name, Path& path,
   });
 }
 
-/// CLI11 takes 0042 for octal, though run and event numbers are often padded, and does not take 1e6.
+/// Makes every integer flag read 0042 as decimal and accept 1e6. CLI11 alone reads 0042 as octal, although
+/// run and event numbers are often padded with zeros.
 inline void read_integers_as_decimal(CLI::App& app) {
   const auto unpadded = [](std::string text) {
     const std::size_t first = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
@@ -106,7 +108,8 @@ inline void read_integers_as_decimal(CLI::App& app) {
     read_integers_as_decimal(*command);
 }
 
-/// Call this once all flags are added. False if it printed the help or the version, which is all to be done.
+/// Parses the command line, after all flags are added. Returns false if it printed the help or the version,
+/// so that the program should exit.
 inline bool parse_flags(CLI::App& app, int argc, const char* const* argv) {
   read_integers_as_decimal(app);
   try {

@@ -3,5 +3,5 @@ find_file(MDCTRIG_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQ
 
 mdctrig_library(plot SOURCES page.cpp PRIVATE fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(mdctrig_plot PRIVATE MDCTRIG_CHART_JS="${MDCTRIG_CHART_JS}")
-# It runs once, and would take longer to optimise than it will ever take to run.
+# This code runs once per report, so optimising it would cost more build time than it saves.
 target_compile_options(mdctrig_plot PRIVATE $<$<CONFIG:Release>:-Og>)

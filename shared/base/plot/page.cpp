@@ -8,7 +8,7 @@
 namespace mdctrig::plot {
 namespace {
 
-// A page carries its scripts with it, so the programs do too.
+// The scripts are copied into every page, so they are embedded in the program.
 constexpr unsigned char page_html[]{
 #embed "page.html" suffix(, 0)
 };
@@ -47,7 +47,7 @@ std::string to_html(const Page& page) {
   const nlohmann::json json{
       {"title", page.title}, {"text", page.text}, {"table", page.table}, {"plots", page.plots}};
   std::string data = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  boost::replace_all(data, "<", "\\u003c");  // Or a name could end the script element.
+  boost::replace_all(data, "<", "\\u003c");  // Otherwise "</script>" in a name would end the element.
   return fmt::format(
       "{}<script type=\"application/json\" "
       "id=\"data\">{}</script>\n<script>{}</script>\n<script>{}</script>\n"

@@ -1,4 +1,4 @@
-// A page of plots, as one HTML file that needs nothing else. Chart.js draws them.
+// A page of plots, as one self-contained HTML file. Chart.js draws the plots.
 #pragma once
 
 #include <limits>
@@ -8,7 +8,7 @@
 namespace mdctrig::plot {
 
 struct Point {
-  double x;  ///< The index of a category, if the plot has those.
+  double x;  ///< If the plot has categories, the index of a category.
   double y;
   double error = std::numeric_limits<double>::quiet_NaN();
   std::string note;  ///< Shown on hover.
@@ -19,7 +19,7 @@ enum class Style { line, steps, dots, points, ring, bars };
 struct Series {
   std::string name;
   Style style;
-  int colour;  ///< From 0.
+  int colour;  ///< An index into the page's palette.
   std::vector<Point> points;
 };
 
@@ -33,7 +33,7 @@ struct Plot {
   std::vector<Series> series;
 };
 
-/// All text is plain, and may be a user's.
+/// All strings are shown as plain text, so they may safely come from a user.
 struct Page {
   std::string title;
   std::string text;

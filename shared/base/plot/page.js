@@ -2,7 +2,7 @@
 "use strict";
 
 const page = JSON.parse(document.getElementById("data").textContent);
-// Okabe and Ito's, which colour-blind eyes can tell apart.
+// The Okabe-Ito palette, which colour-blind readers can tell apart.
 const colours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 
 function add(parent, tag, text = "") {

@@ -10,16 +10,16 @@
 namespace mdctrig {
 namespace {
 
-/// Enough for the processor to fetch each column ahead, and few enough to stay in its cache.
+/// Large enough for the processor to prefetch each column, and small enough for a block to stay in its cache.
 constexpr std::size_t block_rows = 1 << 16;
 
 /// Goes through one column, entry by entry.
 struct Cursor {
   const ArrayColumn* array;
   std::size_t column;
-  std::size_t first = 0;   ///< Of the entry's values.
-  std::size_t length = 0;  ///< Their number, padding included.
-  std::size_t step = 1;    ///< From one row to the next; 0 where a value serves them all.
+  std::size_t first = 0;   ///< The index of the entry's first value.
+  std::size_t length = 0;  ///< The number of the entry's values, padding included.
+  std::size_t step = 1;    ///< Values per row: 1, or 0 where one value applies to all rows of the entry.
   mutable std::string digits = {};
 
   bool has_lists() const { return array->counts || array->padded_length != 0; }
@@ -29,7 +29,7 @@ struct Cursor {
   std::size_t entries() const {
     return array->counts ? array->counts->size() : size() / std::max<std::size_t>(array->padded_length, 1);
   }
-  /// Whether the entries take up the values exactly.
+  /// Whether the lengths of the entries add up to exactly the number of values.
   bool is_whole() const {
     if (!array->missing.empty() && array->missing.size() != size()) return false;
     if (!array->counts) return array->padded_length == 0 || size() % array->padded_length == 0;
@@ -40,14 +40,14 @@ struct Cursor {
     }
     return left == 0;
   }
-  /// Goes on to a list, or to `flat_entries` single values.
+  /// Advances to the list of `entry` or, in a column without lists, to the next `flat_entries` values.
   void enter(std::size_t entry, std::size_t flat_entries) {
     first += length;
     length = array->counts ? (*array->counts)[entry] : has_lists() ? array->padded_length : flat_entries;
   }
 };
 
-/// How many of the values are equal to the first, before one is not.
+/// The length of the run of equal values at the start of `values`.
 template <class T>
 std::size_t count_same(std::span<const T> values) {
   std::size_t count = 1;
@@ -57,7 +57,7 @@ std::size_t count_same(std::span<const T> values) {
       T differing = 0;
 #pragma GCC unroll 4
       for (std::size_t first = count; first < count + step; first += line) {
-        // Columns take turns, and the processor would start to fetch ahead anew at each.
+        // The reader alternates between columns, which restarts the hardware prefetcher each time.
         __builtin_prefetch(&values[first] + 64 * line);
 #pragma GCC unroll 64
         for (std::size_t i = 0; i < line; ++i) differing |= values[first + i] ^ values[0];
@@ -71,7 +71,7 @@ std::size_t count_same(std::span<const T> values) {
 
 class ArrayReader final : TableBlock {
  public:
-  /// The last of `columns` is the count.
+  /// The last of `columns` is the one that ArrayTable::count names.
   ArrayReader(const ArrayTable& table, std::span<const TableColumn> columns)
       : TableBlock(table.name, "entry", columns), count_(columns.size() - 1) {
     std::vector<std::string> names(table.columns.size());
@@ -117,7 +117,7 @@ class ArrayReader final : TableBlock {
           table_, name, cursor.array->padded_length);
   }
 
-  /// Of one row if there is none.
+  /// Starts a block of `rows` rows. An empty list still gets one row, for the entry's own values.
   void start_block(std::size_t rows) {
     empty_list_ = rows == 0;
     size_ = std::max<std::size_t>(rows, 1);
@@ -181,7 +181,7 @@ class ArrayReader final : TableBlock {
 
   std::size_t count_;
   std::vector<Cursor> cursors_;
-  const Cursor* leader_ = nullptr;  ///< The first with a list of rows.
+  const Cursor* leader_ = nullptr;  ///< The first column whose lists give the rows.
 };
 
 }  // namespace

@@ -18,10 +18,10 @@ using SpanOfAny = std::variant<std::span<const T>...>;
 using ArrayValues = SpanOfAny<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
                               std::uint16_t, std::uint32_t, std::uint64_t, float, double, std::string>;
 
-/// Among integers, stands for a cell that needs a closer look.
+/// A sentinel among integers: the cell is not a plain integer, and must be parsed the slow way.
 inline constexpr std::int64_t unusual_cell = INT64_MIN;
 
-/// A value as an integer, if it is one for certain.
+/// Returns `value` as an integer if it is exactly one, and otherwise `unusual_cell`.
 template <class T>
 std::int64_t as_integer(const T& value) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -35,7 +35,7 @@ std::int64_t as_integer(const T& value) {
   }
 }
 
-/// Whether all are finite as a T.
+/// Whether every value is finite when converted to T.
 template <std::floating_point T, class From>
 bool all_finite(std::span<const From> values) {
   int finite = 1;
@@ -44,8 +44,9 @@ bool all_finite(std::span<const From> values) {
   return finite != 0;
 }
 
-/// Converts values that are all integers from `low`, which is at most 1, to `high`; or, for a real T, all
-/// finite reals. False for any others, and `out` then holds rubbish.
+/// The fast conversion of a whole column. It succeeds if all values are integers from `low` (which is at most
+/// 1) to `high` or, when both types are floating-point, if all are finite. Otherwise it returns false, and
+/// the contents of `out` are unspecified.
 template <class From, class T>
 bool convert_usual(std::span<const From> values, std::int64_t low, std::int64_t high, T* out) {
   if constexpr (std::is_floating_point_v<From> && std::is_floating_point_v<T>) {

@@ -37,7 +37,8 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
     line_ending_bytes += std::popcount(endings & in_text);
     std::uint64_t ends = (separators | endings) & in_text;
     const int count = std::popcount(ends);
-    // Eight at a time, and past the last: a loop of the exact length would end in a mispredicted branch.
+    // Eight at a time, even past the last cell: a loop of the exact length would end in a mispredicted
+    // branch.
     for (int done = 0; done < count; done += 8) {
 #pragma GCC unroll 8
       for (int cell = done; cell < done + 8; ++cell, ends &= ends - 1)
@@ -49,7 +50,7 @@ void find_cells(std::string_view text, char separator, CellIndex& index) {
   index.line_ending_bytes = line_ending_bytes;
 }
 
-/// Turns the first eight bytes of each cell into a number, a cell a lane.
+/// Parses the first eight bytes of each cell as an integer, with one cell in each 64-bit lane.
 void read_integers(std::string_view text, CellIndex& index) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   const hn::ScalableTag<std::uint64_t> d;

@@ -22,7 +22,7 @@ bool is_spreadsheet_error(std::string_view cell) {
          cell == "#NV";
 }
 
-/// Up to the last line ending. A \r at the very end does not count, since it may be half of one.
+/// The text up to its last line ending. A \r at the very end does not count, since it may be half of a \r\n.
 std::string_view whole_lines(std::string_view text) {
   if (text.ends_with('\r')) text.remove_suffix(1);
   return text.substr(0, text.find_last_of("\r\n") + 1);
@@ -34,7 +34,7 @@ bool is_comment(std::string_view line) {
 
 class CsvReader final : TableBlock {
  public:
-  /// `source` reads as File::read does.
+  /// `source` supplies the bytes, and behaves like File::read.
   CsvReader(const std::string& name, std::span<const TableColumn> columns,
             std::function<std::size_t(std::span<std::byte>)> source)
       : TableBlock(name, "line", columns), source_(std::move(source)) {}
@@ -54,7 +54,7 @@ class CsvReader final : TableBlock {
   }
 
  private:
-  /// Reads on, keeping what is left of `lines_`. False if there is nothing more.
+  /// Reads more input behind what is left of `lines_`. Returns false if there are no more lines.
   bool refill() {
     if (ended_) return false;
     const std::size_t left = buffer_.data() + filled_ - lines_.data();
@@ -83,8 +83,8 @@ class CsvReader final : TableBlock {
     return row;
   }
 
-  /// The fast way, for lines that all have the header's width and the same ending, and no quotation mark or
-  /// comment. False, with nothing taken, for any others.
+  /// The fast path, for a block whose lines all have the header's width and the same ending, and no quotation
+  /// mark or comment. For any other block it consumes nothing and returns false.
   bool take_regular_rows(std::string_view block, const BlockVisitor& visit) {
     if (block.empty() || block.contains('"') || block.contains('#')) return false;
     index_.scan(block, separator_);
@@ -110,9 +110,9 @@ class CsvReader final : TableBlock {
     return true;
   }
 
-  /// Splits the row that `text` starts with into `cells_`, and returns where its line ending is. Null if a
-  /// quotation mark is out of place. A doubled one stays doubled. `text` must have a line ending, or be
-  /// followed by one.
+  /// Splits the first row of `text` into `cells_`, and returns the position of its line ending, or null if a
+  /// quotation mark is out of place. Doubled quotation marks are not unescaped. `text` must contain a line
+  /// ending, or be followed by one.
   const char* split(std::string_view text) {
     const auto is_blank = [&](char c) { return (c == ' ' || c == '\t') && c != separator_; };
     const auto ends_cell = [&](char c) { return c == separator_ || ends_line(c); };
@@ -133,7 +133,7 @@ class CsvReader final : TableBlock {
     }
   }
 
-  /// Up to the last that is not empty.
+  /// The number of cells, not counting empty cells at the end of the row.
   std::size_t filled_cells() const {
     std::size_t count = cells_.size();
     while (count > 0 && cells_[count - 1].empty()) --count;
@@ -141,7 +141,7 @@ class CsvReader final : TableBlock {
   }
   bool has_header_width() const { return cells_.size() >= least_width_ && filled_cells() <= width_; }
 
-  /// Whether a line that might be skipped would pass for a row.
+  /// Whether a line that we might skip, as a title or a comment, could also be a data row.
   bool holds_data(std::string_view line) {
     if (split(line) == nullptr || !has_header_width()) return false;
     bool has_number = false;
@@ -153,7 +153,7 @@ class CsvReader final : TableBlock {
     return has_number;
   }
 
-  /// Of the cells that were split last, if there are several.
+  /// Whether the row that was split last has two or more filled cells, and all of them look like numbers.
   bool is_all_numbers() const {
     return std::ranges::count(cells_, "") + 1 < std::ssize(cells_) &&
            std::ranges::all_of(cells_, [](std::string_view cell) {
@@ -163,14 +163,14 @@ class CsvReader final : TableBlock {
            });
   }
 
-  /// The header is the first line that, split one way or another, names every required column.
+  /// Finds the header: the first line that, with one of the known separators, names every required column.
   void take_header() {
     const std::string_view start = lines_;
     std::string fewest_missing = missing_columns({}, columns_);
     for (line_ = 1; !lines_.empty() && line_ <= max_header_line; ++line_) {
       std::string_view line = take_line(lines_);
       const std::string_view above = start.substr(0, line.data() - start.data());
-      if (line.starts_with("# ")) line.remove_prefix(2);  // As NumPy writes it.
+      if (line.starts_with("# ")) line.remove_prefix(2);  // NumPy writes its header as a comment.
       for (const char separator : {',', ';', '\t', '|', ' '}) {
         separator_ = separator;
         if (split(line) == nullptr) continue;
@@ -217,15 +217,16 @@ class CsvReader final : TableBlock {
     line_ += lines;
   }
 
-  /// A comment ends with its line, whatever quotation marks it has. False if the line is a row after all.
+  /// Skips a comment, which ends with its line whatever quotation marks it has. Returns false if the line is
+  /// really a data row that starts with a spreadsheet error such as #N/A.
   bool take_comment() {
     std::string_view rest = lines_;
     const std::string_view line = take_line(rest);
     if (split(line) != nullptr && filled_cells() > 1 && is_spreadsheet_error(cells_[0])) return false;
-    // No value that we read starts with #, but one in a column of notes may.
+    // No value that we read starts with #, but a value in a first column that we ignore might.
     if (!std::ranges::contains(places_, std::optional<std::size_t>(0)) && holds_data(line))
       fail("this could be a comment or a row; delete the line, or the # that it starts with");
-    // NumPy writes its header as a comment, and so files that were joined have it in their middle.
+    // NumPy writes its header as a comment, so concatenated NumPy files have headers in the middle.
     if (split(line.substr(line.starts_with("# ") ? 2 : 0)) != nullptr &&
         filled_cells() >= std::min<std::size_t>(width_, 3)) {
       const std::vector<std::string> names(cells_.begin(), cells_.end());
@@ -237,7 +238,7 @@ class CsvReader final : TableBlock {
     return true;
   }
 
-  /// Two stray quotation marks would make one cell of all the rows between them.
+  /// Whether a quoted cell seems to contain data rows, as happens between two stray quotation marks.
   bool holds_rows(std::string_view cell) const {
     return std::ranges::any_of(cell, ends_line) && std::ranges::any_of(cell, is_digit) &&
            std::cmp_greater_equal(std::ranges::count(cell, separator_) + 1, width_);
@@ -252,8 +253,8 @@ class CsvReader final : TableBlock {
   char separator_ = ',';
   std::size_t width_ = 0;
   std::size_t least_width_ = 0;
-  std::vector<std::string_view> cells_;  ///< Of the row that was split last.
-  CellIndex index_;                      ///< Holds the block while `integers_` points into it.
+  std::vector<std::string_view> cells_;  ///< The cells of the row that was split last.
+  CellIndex index_;                      ///< Describes the current block, while `integers_` points into it.
 };
 
 BlockVisitor by_row(const RowVisitor& visit) {

@@ -18,17 +18,18 @@ namespace mdctrig {
 
 /// A column that a reader asks for.
 struct TableColumn {
-  std::string_view name;  ///< If empty, no table has it.
+  std::string_view name;  ///< An empty name matches no column.
   bool required = true;
-  /// A CSV row may stop short of it, if it is the last. Only for a table whose rows cannot then be misread.
+  /// If this is the last column of a CSV, rows may omit it. Set this only if a short row cannot be misread.
   bool may_be_left_off = false;
-  /// Where entries hold lists, one value may serve all the rows of an entry.
+  /// In a table whose entries hold lists, this column may have one value for all the rows of an entry.
   bool per_entry = false;
-  /// An earlier column whose collection this optional one belongs to: beside `mdc.wire`, `tdc` is `mdc.tdc`.
+  /// For an optional column, the index of an earlier column in whose collection to look first. For example,
+  /// beside `mdc.wire` the name `tdc` finds `mdc.tdc`.
   std::optional<std::size_t> beside = std::nullopt;
-  /// An optional column that a table is refused for lacking, if it has one of nearly this name.
+  /// For an optional column: refuse a table that lacks it but has a similar name, which is probably a slip.
   bool refuses_near_name = false;
-  std::string_view if_fractional = {};  ///< Ends the message for a value that should be whole.
+  std::string_view if_fractional = {};  ///< Advice to add to the error for a value that is not whole.
 };
 
 /// A table lacks a required column.
@@ -39,24 +40,24 @@ class MissingColumn : public Error {
 
 /// A column's name in the form in which names are compared: "Radius mm" is "radius_mm".
 std::string normal_name(std::string_view name);
-/// The required columns that no name fits, with commas between them.
+/// A comma-separated list of the required columns that are not among `names`.
 std::string missing_columns(std::span<const std::string> names, std::span<const TableColumn> columns);
-/// Where each column is among `names`. Throws, naming `table`, if a name could mean two.
+/// The index of each column among `names`. Throws, naming `table`, if a column matches two names.
 std::vector<std::optional<std::size_t>> find_columns(std::span<const std::string> names,
                                                      std::span<const TableColumn> columns,
                                                      std::string_view table);
 
-/// One data row. Columns are numbered as they were asked for, wherever the table has them. A value that is
-/// not what was asked for is an Error that names the table, row and column.
+/// One data row. Columns are numbered in the order of the request, not of the table. Reading a value of the
+/// wrong kind throws an Error that names the table, row and column.
 class TableRow {
  public:
   /// Whether the table has this column.
   bool has(std::size_t column) const { return places_[column].has_value(); }
-  /// Whether the value is missing, or the whole column.
+  /// Whether the value is missing, or the table lacks the column.
   bool is_empty(std::size_t column) const {
     return plain(column) == unusual_cell && cell(column).is_missing();
   }
-  /// Of a cell that came as text.
+  /// The cell's text. It is empty for a floating-point value from an array.
   std::string_view text(std::size_t column) const { return cell(column).text; }
 
   std::int64_t integer(std::size_t column, std::int64_t low, std::int64_t high) const {
@@ -68,7 +69,7 @@ class TableRow {
     const std::int64_t value = plain(column);
     return value >= 0 ? value : whole_number<std::uint64_t>(column);
   }
-  /// Finite.
+  /// The cell as a finite number.
   double real(std::size_t column, bool empty_is_0 = false) const {
     const std::int64_t value = plain(column);
     return value != unusual_cell ? static_cast<double>(value) : unusual_real(column, empty_is_0);
@@ -88,9 +89,10 @@ class TableRow {
  protected:
   struct Cell {
     std::string_view text = {};
-    std::optional<double> real = {};  ///< If it is whole, it is past what its type holds exactly.
+    /// A floating-point value from an array. If it is whole, it is too large for its type to hold exactly.
+    std::optional<double> real = {};
 
-    /// As pandas, NumPy and R write that.
+    /// Whether the cell is empty, or holds what pandas, NumPy or R write for a missing value.
     bool is_missing() const {
       return !real && (text.empty() || text == "nan" || text == "NaN" || text == "NA");
     }
@@ -99,20 +101,21 @@ class TableRow {
   TableRow(std::string table, std::string_view row_noun, std::span<const TableColumn> columns)
       : table_(std::move(table)), row_noun_(row_noun), columns_(columns) {}
   ~TableRow() = default;
-  /// The closer look, in row `row_`.
+  /// The slow path: the cell at `place` in row `row_`, when its value is not a plain integer.
   virtual Cell cell_at(std::size_t place) const = 0;
-  /// For a source without `integers_`: what those would have in row `row_`.
+  /// The fast path of a source that does not set `integers_`: the integer at `place` in row `row_`, or
+  /// `unusual_cell`.
   virtual std::int64_t integer_at(std::size_t /*place*/) const { return unusual_cell; }
 
   std::string table_;
   std::string_view row_noun_;
   std::span<const TableColumn> columns_;
-  std::vector<std::optional<std::size_t>> places_;  ///< By column: where in a row its cell is.
-  /// What the source could read on its own of a block of rows: by place, and a row every `stride_`.
+  std::vector<std::optional<std::size_t>> places_;  ///< For each column, its position in a row.
+  /// The block's cells, already parsed as integers by the source, and indexed by `row * stride_ + place`.
   const std::int64_t* integers_ = nullptr;
   std::size_t stride_ = 0;
-  std::size_t row_ = 0;   ///< In the block.
-  std::size_t line_ = 0;  ///< Of the block's first row.
+  std::size_t row_ = 0;   ///< The current row's index in the block.
+  std::size_t line_ = 0;  ///< The line or entry of the block's first row.
   char usual_decimal_mark_ = '.';
   bool in_list_ = false;
 
@@ -127,15 +130,14 @@ class TableRow {
   template <class T>
   T whole_number(std::size_t column) const;
 
-  mutable char decimal_mark_ = 0;  ///< The one that the table has been seen to use.
+  mutable char decimal_mark_ = 0;  ///< The decimal mark that the table has used so far, or 0.
 };
 
-/// Some rows that follow each other. A large table is read much faster by the columns of these than row by
-/// row.
+/// A block of consecutive rows. Reading a block column by column is much faster than reading row by row.
 class TableBlock : protected TableRow {
  public:
   std::size_t size() const { return size_; }
-  /// Valid until the next call.
+  /// Returns a row, which is valid until the next call.
   const TableRow& operator[](std::size_t row) {
     row_ = row;
     return *this;
@@ -143,18 +145,21 @@ class TableBlock : protected TableRow {
   using TableRow::has;
   /// Whether the rows are the items of one entry's lists.
   bool is_list() const { return in_list_; }
-  /// Whether those lists are empty. The one row then has values in `per_entry` columns only.
+  /// Whether the entry's lists are empty. The block then has one row, with values in `per_entry` columns
+  /// only.
   bool is_empty_list() const { return empty_list_; }
 
-  /// A column that the table has, if it is an array with a value for each row.
+  /// The block's values of a column as one array, if the source holds them so. The table must have the
+  /// column.
   virtual std::optional<ArrayValues> array(std::size_t /*column*/) const { return std::nullopt; }
 
-  /// A row after `begin`, and at most `end`, before which a column that the table has is sure to stay as it
-  /// is at `begin`.
+  /// Returns a row `r` in (`begin`, `end`] such that `column` is constant from `begin` up to `r`. The run of
+  /// equal values may go on past `r`. The table must have the column.
   virtual std::size_t end_of_same(std::size_t column, std::size_t begin, std::size_t end) const = 0;
 
-  /// Fills `out` from a column that the table has: with each plain integer from `low` to `high`, and
-  /// otherwise with what `read` gives for the row. For a T that is real, that must be the cell's value.
+  /// Fills `out` from a column that the table has. Plain integers from `low` to `high` are copied directly,
+  /// and every other cell is passed to `read(row)`. If T is floating-point, `read` must return the cell's
+  /// value unchanged, because finite reals may be copied directly too.
   template <class T, class Read>
   void read_column(std::size_t column, std::int64_t low, std::int64_t high, T* out, Read read) {
     low = std::max(low, unusual_cell + 1);
@@ -165,7 +170,7 @@ class TableBlock : protected TableRow {
       return;
     }
     const std::int64_t* value = integers_ + *places_[column];
-    // Without a branch, since a column of reals has plain zeros and others in no order.
+    // This loop has no branch, since a column of reals mixes plain zeros and other values unpredictably.
     other_rows_.resize(size_);
     std::size_t* other = other_rows_.data();
     for (std::size_t row = 0, rows = size_, stride = stride_; row < rows; ++row, value += stride) {

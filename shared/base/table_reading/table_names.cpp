@@ -1,4 +1,4 @@
-// Which of a table's columns a name means.
+// Matches the requested columns to a table's column names.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace mdctrig {
 namespace {
 
-/// "mdc." of "mdc.wire": the collection that a ROOT branch or a nested column is part of.
+/// The collection that a ROOT branch or a nested column belongs to: "mdc." for "mdc.wire".
 std::string_view collection_of(std::string_view name) { return name.substr(0, name.find_last_of("./") + 1); }
 
 std::vector<std::size_t> named(std::span<const std::string> names, std::string_view wanted,
@@ -25,8 +25,7 @@ std::vector<std::size_t> named(std::span<const std::string> names, std::string_v
   return found;
 }
 
-/// What is left of a name without its underscores, its unit and its plural: "z_min_mm" and "Zmin" give the
-/// same.
+/// A name without its underscores, unit and plural ending, so that "z_min_mm" and "Zmin" compare equal.
 std::string stem_of(std::string_view name) {
   std::string stem = normal_name(name);
   std::erase(stem, '_');

@@ -1,4 +1,4 @@
-// Which number a cell holds.
+// Parses a table's cells as numbers.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -16,8 +16,8 @@ bool parse(std::string_view text, T& value, Base... base) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
-/// As `parse`, in half the time, for the likes of "-12.5". Up to 15 digits and their power of ten are both
-/// exact, so the quotient is correctly rounded.
+/// Parses a short decimal such as "-12.5" in half the time of `parse`. Up to 15 digits and their power of ten
+/// are both exact as doubles, so the quotient is correctly rounded.
 bool parse_short_decimal(std::string_view text, double& value) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
@@ -37,7 +37,7 @@ bool has_hexadecimal_prefix(std::string_view text) {
   return text.starts_with("0x") || text.starts_with("0X");
 }
 
-/// "1.000" and "12,345": a decimal fraction in one country, and thousands in the next.
+/// Whether the point or comma at `mark` could be a thousands separator, as in "1.000" or "12,345".
 bool may_be_thousands(std::string_view text, std::size_t mark) {
   if (text.starts_with('-')) return may_be_thousands(text.substr(1), mark - 1);
   return mark >= 1 && mark <= 3 && text[0] != '0' && text.size() == mark + 4 &&
@@ -70,7 +70,8 @@ double TableRow::unusual_real(std::size_t column, bool empty_is_0) const {
   if (number.starts_with('+')) number.remove_prefix(1);
   std::string with_point;
   if (const std::size_t at = std::min(number.find('.'), number.find(',')); at != std::string_view::npos) {
-    // The unusual mark is taken once the table has used it where it cannot group thousands.
+    // The less usual decimal mark is accepted only after a number in which it cannot be a thousands
+    // separator.
     const char mark = number[at];
     if (decimal_mark_ != 0 && decimal_mark_ != mark)
       fail(column, "mixes decimal points and commas with earlier numbers; write no thousands separators");

@@ -60,8 +60,8 @@ Chamber::Chamber(std::string_view name, std::vector<Layer> layers)
     const Layer& layer = layers_[index];
     const Superlayer& superlayer = superlayers_[layer.superlayer];
     const int columns = superlayer.columns;
-    // The rule is floor(offset + columns × number / wires). Rounding the offset once, to a multiple of
-    // 1 / wires, gives the same in whole numbers, where no two wires can be rounded into one cell.
+    // A wire's column is floor(offset + columns × number / wires). Rounding the offset once, to a multiple of
+    // 1 / wires, lets us compute that in integers, where rounding cannot put two wires into one cell.
     const double offset =
         columns * (layer.phi0_rad - layers_[superlayer.first_layer].phi0_rad) / turn + 0.3001;
     const int start = static_cast<int>(std::floor(offset * layer.wires)) + 5 * columns * layer.wires;

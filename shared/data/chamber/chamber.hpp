@@ -21,7 +21,7 @@ struct Layer {
   double z_max_mm;
 };
 
-/// A grid whose rows are layers, innermost first.
+/// A group of adjacent layers, laid out in rows and columns. Its rows are its layers, innermost first.
 struct Superlayer {
   int first_layer;
   int rows;
@@ -29,7 +29,7 @@ struct Superlayer {
   bool operator==(const Superlayer&) const = default;
 };
 
-/// A wire's place in the grid of its superlayer. No two wires share one.
+/// A wire's row and column in its superlayer. No two wires share a cell.
 struct Cell {
   int superlayer;
   int row;
@@ -47,9 +47,9 @@ class Chamber {
   int wire_count() const;
   int window_count() const;
 
-  /// The hash of the wires a layer, by which frames name their chamber.
+  /// A hash of the number of wires in each layer. Frames identify their chamber by it.
   std::uint64_t id() const { return id_; }
-  /// The hash of all that the matching rule sees of the chamber: which wire is in which cell.
+  /// A hash of which wire is in which cell, which is all that template matching needs to know of the chamber.
   std::uint64_t grid_hash() const { return grid_hash_; }
   /// For summaries: "STCF (48 layers, 11520 wires)".
   std::string describe() const;
@@ -62,7 +62,7 @@ class Chamber {
     const int superlayer = layers_[layer_of(wire)].superlayer;
     return {superlayer, layer_of(wire) - superlayers_[superlayer].first_layer, columns_[wire]};
   }
-  /// The wire in a cell, whose column may be past either end. Layers with fewer wires leave cells empty.
+  /// The wire in a cell, whose column wraps around. A layer with fewer wires than columns has empty cells.
   std::optional<Wire> wire_at(Cell cell) const;
   /// The azimuth of a wire's midpoint.
   double azimuth(Wire wire) const;
@@ -71,8 +71,8 @@ class Chamber {
   std::string name_;
   std::vector<Layer> layers_;
   std::vector<Superlayer> superlayers_;
-  std::vector<std::uint16_t> columns_;  ///< By wire.
-  std::vector<std::int16_t> numbers_;   ///< By 1024 × layer + column; -1 in an empty cell.
+  std::vector<std::uint16_t> columns_;  ///< Each wire's column, indexed by Wire.
+  std::vector<std::int16_t> numbers_;   ///< Wire numbers by 1024 × layer + column; -1 in an empty cell.
   std::uint64_t id_;
   std::uint64_t grid_hash_;
 };
@@ -82,7 +82,7 @@ const Chamber& stcf_chamber();
 
 /// Reads a geometry table whose layers count from `first_layer`. An empty path, or "stcf", means STCF.
 Chamber load_chamber(const std::string& path, int first_layer = 0);
-/// The table that gives this chamber again, exactly.
+/// The geometry table that `load_chamber` reads back as exactly this chamber.
 std::string geometry_csv(const Chamber& chamber);
 
 }  // namespace mdctrig

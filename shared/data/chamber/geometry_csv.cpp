@@ -55,7 +55,7 @@ Chamber load_chamber(const std::string& path, int first_layer) {
                   index == 1 && first_layer == 0 ? ", unless --geometry-from-1 is given" : "");
     layers.push_back(layer);
   }
-  // The first layer is in the first superlayer, whichever way those are counted.
+  // Superlayers may count from 0 or from 1. The first layer shows which, since it is in the first superlayer.
   if (first_layer == 1 && !layers.empty() && layers.front().superlayer == 1)
     for (Layer& layer : layers) --layer.superlayer;
   // Tables tend to be called geometry.csv, so the folder is part of the name.

@@ -25,7 +25,7 @@ constexpr int column_of(Window window) { return number_of(window); }
 /// The cells of a window, one bit each.
 using Mask = std::uint64_t;
 constexpr Mask cell_bit(int row, int column) { return Mask{1} << (window_columns * row + column); }
-/// Every cell of the first `rows` rows, of which there is at least one.
+/// The mask of every cell in the first `rows` rows. `rows` must be at least 1.
 constexpr Mask rows_mask(int rows) { return ~Mask{0} >> (window_columns * (max_rows - rows)); }
 
 }  // namespace mdctrig

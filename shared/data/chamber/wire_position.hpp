@@ -8,14 +8,14 @@
 
 namespace mdctrig {
 
-/// A place in the plane across the beam.
+/// A point in the plane transverse to the beam.
 struct Position {
   double x_mm;
   double y_mm;
 };
 
-/// Where a wire that the chamber has crosses the plane at `z_mm`, by default at its midpoint. A wire is
-/// straight, and with a positive stereo angle its azimuth grows with z.
+/// Where `wire` crosses the plane at `z_mm`, by default at its midpoint. The chamber must have the wire. A
+/// wire is straight, and with a positive stereo angle its azimuth grows with z.
 inline Position wire_position(const Chamber& chamber, Wire wire, std::optional<double> z_mm = std::nullopt) {
   assert(chamber.has(wire));
   const Layer& layer = chamber.layers()[layer_of(wire)];

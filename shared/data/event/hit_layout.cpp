@@ -58,7 +58,7 @@ HitLayout::HitLayout(const TableOptions& options, const Chamber& chamber)
     const auto theirs = options.columns.find(std::string(name));
     const auto scale = options.scales.find(std::string(name));
     column.name = theirs == options.columns.end() ? name : std::string_view(theirs->second);
-    // A column that an option speaks of is expected.
+    // An optional column becomes required if an option mentions it.
     column.required |=
         !column.name.empty() && (theirs != options.columns.end() || scale != options.scales.end());
     columns_.push_back(column);
@@ -101,7 +101,8 @@ void HitLayout::take_bit_field(std::string_view description) {
   if (equals == 0 || equals == std::string_view::npos) throw malformed();
   columns_[wire].name = description.substr(0, equals);
 
-  // A field is name:width or name:shift:width. A negative width marks a signed one, which no wire needs.
+  // A field is name:width or name:shift:width. A negative width means signed, which we ignore: no part of a
+  // wire's address is negative.
   std::map<std::string, Field> fields;
   for (int shift = 0; const std::string& text : split(description.substr(equals + 1), ',')) {
     const std::vector<std::string> parts = split(text, ':');
@@ -170,7 +171,8 @@ unsigned HitLayout::countings_that_fit(int layer, int named_superlayer) const {
          (named_superlayer == own + 1 ? through_with_superlayers_from_1 : 0U);
 }
 
-/// DD4hep counts layers within their superlayer, and most other programs through the whole chamber.
+/// Converts layers that count within their superlayer, as DD4hep's do, to layers that count through the whole
+/// chamber, as ours and most other programs' do.
 void HitLayout::count_layers_through_chamber(TableBlock& rows, Wire* wires) {
   const auto is_within = [&] {
     return (countings_ & (through_chamber | within_superlayer)) == within_superlayer;

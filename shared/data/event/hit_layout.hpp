@@ -1,4 +1,4 @@
-// How a table holds hits, where that differs from the columns that docs/formats.md lists.
+// Describes a hit table whose columns differ from the standard ones in docs/formats.md.
 #pragma once
 
 #include <map>
@@ -15,14 +15,14 @@
 namespace mdctrig {
 
 struct TableOptions {
-  /// By our name, the table's: {"wire", "cell"}. An empty one leaves an optional column out. Naming "channel"
-  /// takes wires that are numbered through all layers, in place of "layer" and "wire".
+  /// Maps our column names to the table's, as in {"wire", "cell"}. An empty name ignores an optional column.
+  /// The key "channel" replaces "layer" and "wire" with one number that counts through all layers.
   std::map<std::string, std::string> columns;
   /// A column that packs layer and wire, with its fields as DD4hep gives them:
   /// "cellID=system:5,layer:11,cell:16". `columns` then names fields for "layer" and "wire", or "channel".
   std::string bit_field;
-  std::set<std::string> count_from_1;  ///< Of "superlayer", "layer", "wire" and "channel".
-  /// By hit column, a factor. An integer column is then rounded to the nearest.
+  std::set<std::string> count_from_1;  ///< Any of "superlayer", "layer", "wire" and "channel".
+  /// A factor for each named hit column. Scaled values of an integer column are rounded to the nearest.
   std::map<std::string, double> scales;
 
   bool operator==(const TableOptions&) const = default;
@@ -31,17 +31,17 @@ struct TableOptions {
 /// The columns to ask a table for, and how its rows give hits.
 class HitLayout {
  public:
-  /// The first of `columns()`. The optional hit columns follow from `first_hit_column`, in their order.
+  /// Indices into `columns()`. The optional hit columns follow from `first_hit_column`, in their usual order.
   enum : std::size_t { event, run, flags, decision, wire, layer, superlayer, first_hit_column };
 
-  /// Throws an Error that names an option that makes no sense. Both arguments must outlive it.
+  /// Throws an Error that names any invalid option. Both arguments must outlive the layout.
   HitLayout(const TableOptions& options, const Chamber& chamber);
   HitLayout(const HitLayout&) = delete;
 
   const std::vector<TableColumn>& columns() const { return columns_; }
   std::optional<double> scale(std::size_t column) const { return scales_[column]; }
 
-  /// Gives each row its wire, which may be one that the chamber lacks.
+  /// Writes each row's wire to `out`. The wires are not checked against the chamber.
   void read_wires(TableBlock& rows, Wire* out);
 
  private:
@@ -52,14 +52,14 @@ class HitLayout {
       return static_cast<std::int64_t>(bits << (64 - shift - width) >> (64 - width));
     }
   };
-  /// The superlayer, the layer, or the wire or channel.
+  /// One part of a wire's address: the superlayer, the layer, or the wire or channel.
   struct Part {
     std::string name;
     int origin = 0;
     Field field{};
   };
 
-  /// The ways in which a table's layers and superlayers may be counted, as bits, the likeliest lowest.
+  /// The ways in which a table may number its layers and superlayers. Each is a bit, the likeliest first.
   enum Counting : unsigned {
     through_chamber = 1,
     within_superlayer = 2,
@@ -84,8 +84,8 @@ class HitLayout {
   bool packed_;
   Buffer<std::uint16_t> layers_;
   Buffer<std::uint16_t> superlayers_;
-  unsigned countings_ = ~0U;  ///< Those that fit all rows so far.
-  /// Whether layers were taken to count within their superlayer, once a row has come for which that matters.
+  unsigned countings_ = ~0U;  ///< The Counting bits that fit all rows so far.
+  /// Whether layers count within their superlayer. Unset until a row past the first superlayer decides it.
   std::optional<bool> counted_within_;
   std::vector<Wire> wires_by_channel_;
   std::optional<Field> system_;  ///< The field that tells DD4hep's detectors apart.

@@ -38,7 +38,7 @@ void append_column(TableBlock& rows, std::size_t column, Buffer<T>& values, std:
                    bool empty_is_0) {
   values.resize(values.size() + rows.size());
   T* const out = &values[values.size() - rows.size()];
-  // The integers that a T holds as they are.
+  // The range of integers that T holds exactly.
   constexpr std::int64_t high = INT64_MAX >> std::max(63 - std::numeric_limits<T>::digits, 0);
   constexpr std::int64_t low = std::is_signed_v<T> ? -high : 0;
   const auto read = [&](const TableRow& row) { return value_of<T>(row, column, scale, empty_is_0); };
@@ -46,7 +46,8 @@ void append_column(TableBlock& rows, std::size_t column, Buffer<T>& values, std:
   for (std::size_t row = 0; row < rows.size(); ++row) out[row] = read(rows[row]);
 }
 
-/// Extends `lent` by a column of a block, if that follows it in memory and needs no conversion.
+/// Extends the view `lent` over a column of this block, if the values follow it in memory and need no
+/// conversion. Returns whether it did.
 template <class T>
 bool borrow_column(const TableBlock& rows, std::size_t column, std::span<const T>& lent) {
   const std::optional<ArrayValues> array = rows.array(column);
@@ -65,14 +66,14 @@ T key_of(const TableRow& row, std::size_t column) {
   return row.has(column) ? value_of<T>(row, column, std::nullopt, false) : 0;
 }
 
-/// A row's decision. A program that has rounded the hash has still left the row marked.
+/// A row's decision hash. If another program has rounded the hash, the row still counts as filtered.
 std::uint64_t decision_of(const TableRow& row) try {
   return row.is_empty(HitLayout::decision) ? 0 : row.bits(HitLayout::decision);
 } catch (const Error&) {
   return unknown_decision;
 }
 
-/// Adds to a refusal how the table could be read after all.
+/// Calls `read`, and adds advice on the relevant options to any error about a missing column.
 template <class Read>
 auto with_advice(Read read) {
   try {
@@ -84,7 +85,8 @@ auto with_advice(Read read) {
   }
 }
 
-/// At most this many rows, if the file is no pipe. Memory that stays untouched costs nothing.
+/// A generous estimate of the file's rows, or 0 for a pipe. Reserved memory costs nothing until it is
+/// touched.
 std::size_t most_rows_of(const std::string& csv_path) {
   constexpr std::size_t usual_shortest_row = 10;
   std::error_code error;
@@ -99,7 +101,7 @@ std::size_t most_rows_of(const ArrayTable& table) {
   return most;
 }
 
-/// Asks for huge pages, since the faults of small ones cost as much as reading a large table does.
+/// Reserves room in huge pages, since faulting in small pages takes as long as reading a large table.
 template <class T>
 void reserve_rows(Buffer<T>& values, std::size_t rows) {
   values.reserve(rows);
@@ -159,7 +161,8 @@ void HitTable::start(const TableBlock& rows, std::size_t most_rows) {
 
 void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
   if (rows.is_empty_list()) {
-    if (!rows[0].is_empty(HitLayout::event)) take_event(rows, 0, 1);  // Or else it has no number either.
+    // An entry without hits is an event only if it has an event number.
+    if (!rows[0].is_empty(HitLayout::event)) take_event(rows, 0, 1);
     return;
   }
 
@@ -177,7 +180,7 @@ void HitTable::add(TableBlock& rows, HitLayout& layout, WireCensus& census) {
         values.append_range(lent);
         lent = {};
         if (bit == content::track && !layout.scale(column)) return add_tracks(rows, column);
-        // Background has no momentum, angle or type, and pandas writes that as nothing.
+        // Background hits have no momentum, angle or type, so pandas leaves those cells empty.
         const bool empty_is_0 = (bit & content::truth & ~content::track) != 0;
         append_column(rows, column, values, layout.scale(column), empty_is_0);
       },
@@ -216,7 +219,7 @@ void HitTable::add_tracks(TableBlock& rows, std::size_t column) {
   rows_.track.resize(first + rows.size());
   bool any_wide = false;
   rows.read_column(column, INT32_MIN, INT32_MAX, &rows_.track[first], [&](const TableRow&) {
-    any_wide = true;  // Or written in an unusual way.
+    any_wide = true;  // The number is too wide, or just not written as a plain integer.
     return 0;
   });
   for (std::size_t row = 0; any_wide && row < rows.size(); ++row) {
@@ -232,8 +235,8 @@ void HitTable::add_tracks(TableBlock& rows, std::size_t column) {
   }
 }
 
-/// Gives each wide track the number nearest to 0, of its own sign, that is not `reserved` or taken in its
-/// event.
+/// Renumbers each track that does not fit 32 bits. It gets the number of the same sign that is nearest to 0,
+/// and is neither `reserved` nor used in its event.
 void HitTable::renumber_wide_tracks(std::span<const std::int32_t> reserved) {
   if (wide_tracks_.empty()) return;
   for (const Event& event : events_) {
@@ -284,7 +287,8 @@ HitTable::Event& HitTable::find_event(Name name, std::size_t entry) {
   return events_.emplace_back(Event{.name = name, .entry = entry});
 }
 
-/// A table does not name its chamber. A stray wire is the trigger's to flag; strays all over are a mistake.
+/// Throws if most events have wires that the chamber lacks. A table does not name its chamber, so this
+/// suggests the wrong geometry. A few such events are left for the trigger to flag.
 void HitTable::refuse_foreign_wires(const Chamber& chamber) const {
   const auto foreign = std::ranges::count_if(events_, &Event::has_foreign_wire);
   if (2 * foreign > std::ssize(events_))

@@ -13,17 +13,20 @@
 
 namespace mdctrig {
 
-/// A table's hits by event, wherever its rows have them. Events keep the order of their first rows, and hits
-/// their own. Use it through EventReader, which adds the rules on what events mean.
+/// A table's hits, grouped by event even if an event's rows are scattered. Events keep the order of their
+/// first rows, and hits the order of the table. Use it through EventReader, which also checks track labels
+/// and whether events are already filtered.
 class HitTable {
  public:
-  /// `chamber_is_named` if the user chose `chamber`, which then need not be filled.
+  /// `chamber_is_named` means that the user chose `chamber`. Otherwise a table whose hits suggest a smaller
+  /// chamber is refused.
   HitTable(const std::string& csv_path, const Chamber& chamber, const ReadOptions& options,
            bool chamber_is_named);
   HitTable(const ArrayTable& table, const Chamber& chamber, const ReadOptions& options,
            bool chamber_is_named);
 
-  /// Appends the next frame. Events without a decision of their own get this one. False at the end.
+  /// Appends the next frame to `out`, or returns false at the end. Events for which the table gives no
+  /// decision get `decision`.
   bool read(Bytes& out, std::uint64_t decision);
 
  private:
@@ -43,9 +46,9 @@ class HitTable {
            const Chamber& chamber, const ReadOptions& options, bool chamber_is_named);
   void start(const TableBlock& rows, std::size_t most_rows);
   void add(TableBlock& rows, HitLayout& layout, WireCensus& census);
-  /// The event that these rows are all of, with their flags added.
+  /// Returns the event that the rows from `begin` up to `end` all belong to, after adding their flags to it.
   Event& take_event(TableBlock& rows, std::size_t begin, std::size_t end);
-  /// Adds it if it is new.
+  /// Returns the event with this name, and adds it first if it is new.
   Event& find_event(Name name, std::size_t entry);
   void add_tracks(TableBlock& rows, std::size_t column);
   void renumber_wide_tracks(std::span<const std::int32_t> reserved);
@@ -54,9 +57,10 @@ class HitTable {
   FrameHeader header_;
   std::size_t max_event_hits_ = 0;
   bool may_borrow_;
-  /// Its wires, and the hit columns that it did not borrow, in the table's order.
+  /// The wires, and the hit columns that had to be copied rather than borrowed, in the table's row order.
   FrameColumns<Buffer> rows_;
-  FrameColumns<ReadColumn> views_;  ///< Of the borrowed columns and, once the table is read, of all.
+  /// Views of the borrowed columns and, once the table is read, of all columns.
+  FrameColumns<ReadColumn> views_;
   std::vector<Event> events_;
   /// A track number that 32 bits cannot hold, such as a barcode.
   struct WideTrack {
@@ -71,7 +75,8 @@ class HitTable {
   std::size_t next_event_ = 0;
 };
 
-/// Those of a table's column `names` that these options make it read, so that no other has to be loaded.
+/// The subset of a table's column `names` that is read with these options, so that the caller loads no
+/// others.
 std::vector<std::string> hit_table_columns(std::span<const std::string> names, const TableOptions& options,
                                            const std::string& table);
 

@@ -6,15 +6,15 @@
 
 namespace mdctrig {
 
-/// Numbers that count up within a series, such as the events of a run or the frames of a source. It takes
-/// about two bits for each, if they are close together.
+/// A set of numbers for each of several series, such as the events of a run or the frames of a source. It
+/// takes about two bits a number, if the numbers are close together.
 class NumberSet {
  public:
   bool contains(std::uint64_t series, std::uint64_t number) const {
     const auto found = blocks_.find({series, number / block});
     return found != blocks_.end() && found->second[number % block];
   }
-  /// False if it was there already.
+  /// Returns false if the number was already in the set.
   bool insert(std::uint64_t series, std::uint64_t number) {
     auto bit = blocks_[{series, number / block}][number % block];
     const bool is_new = !bit;

@@ -9,11 +9,11 @@
 
 namespace mdctrig {
 
-/// A hash of an event's hits with all their columns, in whatever order they come. Where the hits were left
-/// out, it covers the segments.
+/// A hash of an event's hits with all their columns, which does not depend on the order of the hits. If the
+/// frame has segments in place of hits, the hash covers the segments.
 std::uint64_t fingerprint(const Frame& frame, std::size_t event);
 
-/// It takes about 50 bytes an event.
+/// The events seen so far. Each takes about 50 bytes.
 class SeenEvents {
  public:
   /// False if an event of this run and number, with the same flags and fingerprint, has been added before.
@@ -22,14 +22,14 @@ class SeenEvents {
         .emplace(frame.header.run, frame.numbers[event], fingerprint(frame, event) + frame.flags[event])
         .second;
   }
-  /// As `add`, but an event that is too large to recur by chance is also a repeat under another run and
-  /// number.
+  /// As `add`, but an event with at least `distinctive_hits` hits is recognised by its fingerprint alone,
+  /// even under another run and number.
   bool add_under_any_name(const Frame& frame, std::size_t event) {
     if (frame.wires_of(event).size() < distinctive_hits) return add(frame, event);
     return events_.emplace(0, 0, fingerprint(frame, event)).second;
   }
 
-  /// An event with fewer hits can recur by chance.
+  /// Two different events with fewer hits than this can be identical by chance.
   static constexpr std::size_t distinctive_hits = 16;
 
  private:

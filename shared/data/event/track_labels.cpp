@@ -72,7 +72,7 @@ void refuse_negative_tracks(const Frame& frame, const std::string& source) {
 }
 
 void refuse_track_0_that_is_a_track(const Frame& frame, const Chamber& chamber, const std::string& source) {
-  int events = 0;  // Of those with a hit of track 0.
+  int events = 0;  // Counts only events with a hit of track 0.
   int tracks = 0;
   std::vector<Wire> wires;
   for (std::size_t event = 0; event < frame.header.events && frame.has(content::track); ++event) {

@@ -1,4 +1,4 @@
-// Which hits a file's `track` column calls background. Every program takes that to be track 0.
+// The programs take track 0 for background. This file converts and checks labels that use other conventions.
 #pragma once
 
 #include <span>
@@ -12,10 +12,11 @@ namespace mdctrig {
 
 /// The values of `track` that mean background in a file.
 struct BackgroundTracks {
-  /// Takes what --background-track is given: numbers, "negative" or "none".
+  /// Parses the values of --background-track: numbers, "negative" or "none".
   static BackgroundTracks parse(std::span<const std::string> words);
 
-  /// Makes those values 0 in a sealed frame. A track 0 that is not among them becomes `renumbered_track_0`.
+  /// Rewrites the background labels of a sealed frame to 0, and seals it again. If track 0 is not background,
+  /// it becomes `renumbered_track_0`.
   void apply(std::span<std::byte> frame) const;
 
   std::vector<std::int32_t> values;
@@ -23,8 +24,7 @@ struct BackgroundTracks {
 };
 inline constexpr std::int32_t renumbered_track_0 = INT32_MAX;
 
-// Each of these throws an Error that names `source`, if the frame's labels do not seem to have 0 for
-// background.
+// Both checks throw an Error that names `source`, if the frame does not seem to label background as track 0.
 
 void refuse_negative_tracks(const Frame& frame, const std::string& source);
 void refuse_track_0_that_is_a_track(const Frame& frame, const Chamber& chamber, const std::string& source);

@@ -13,7 +13,7 @@ WireCensus::WireCensus(const Chamber& chamber) : chamber_(chamber), states_(max_
 }
 
 std::optional<std::size_t> WireCensus::add(std::span<const Wire> wires) {
-  // A large table soon has no wire that is new, and looking costs half of what marking does.
+  // Check before writing: a large table soon brings no new wires, and reading costs half as much as writing.
   std::uint8_t* const states = states_.data();
   std::uint8_t shared = exists | is_hit;
 #pragma GCC unroll 8
@@ -53,7 +53,8 @@ void WireCensus::refuse_counting_from_1(std::string_view table) const {
 }
 
 void WireCensus::refuse_smaller_chamber(std::string_view table) const {
-  // Over the layers with hits: all their wires, those up to the highest with a hit, and those with one.
+  // Three counts over the layers with hits: all wires, the wires up to the highest one hit, and the wires
+  // hit.
   int wires = 0;
   int reached = 0;
   int hit = 0;
@@ -66,8 +67,9 @@ void WireCensus::refuse_smaller_chamber(std::string_view table) const {
     reached += end;
     hit += in_layer;
   }
-  // Events favour no azimuth, so each track or stray hit lies below the highest with a chance of `filled`.
-  // Taking all hits for tracks understates their number, and so the evidence.
+  // Events favour no azimuth, so in the right chamber a track or stray hit would fall in the reached part
+  // with probability `filled`. Counting all hits as parts of tracks gives too few independent trials, so the
+  // test errs towards accepting the table.
   constexpr double wires_of_a_track = 60;
   constexpr double least_chance = 1e-4;
   const double filled = wires == 0 ? 1 : static_cast<double>(reached) / wires;

@@ -9,8 +9,8 @@ namespace {
 
 /// Grants credit, drops repeats and sends answers.
 ///
-/// A repeat of a frame that is still in progress cannot be acknowledged, since a crash would then lose the
-/// frame, nor dropped, since its id awaits an answer. It waits until the first copy is finished.
+/// A repeat of a frame that is still in progress waits until the first copy is finished. Acknowledging it
+/// earlier would lose the frame in a crash, and it cannot be ignored because its sender expects an answer.
 class AcknowledgedInbox final : public Inbox, Connections::Listener {
  public:
   AcknowledgedInbox(const Options& options, InboxOptions inbox_options, Transport& transport)
@@ -42,7 +42,7 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
  private:
   struct Peer {
     Load held;
-    std::optional<Load> credit;  ///< As last stated.
+    std::optional<Load> credit;  ///< The credit last sent to the peer.
     Load most_credit;
     std::vector<std::uint64_t> acknowledged;
     std::vector<std::pair<std::uint64_t, std::string>> rejected;
@@ -60,7 +60,8 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
   std::string_view received(PeerId id, MessageKind kind, const SharedBytes& body, Time now) override {
     if (kind != MessageKind::frames) return "it sent a kind of message that senders do not";
     const std::string_view breach = read_frames(id, body.bytes, now);
-    // Any frame that is not copied keeps its whole message in memory, and credit counts only the frames.
+    // A frame that is not copied keeps its whole message in memory, but credit counts only the frame. So copy
+    // the new frames if they are less than half of the message.
     std::size_t fresh_bytes = 0;
     for (const Arrival& arrival : fresh_) fresh_bytes += arrival.ticket.bytes;
     const bool share = 2 * fresh_bytes >= body.bytes.size();
@@ -71,7 +72,8 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     return breach;
   }
 
-  /// Adds a message's new frames to `fresh_`, and deals with the others. Returns as `received` does.
+  /// Adds a message's new frames to `fresh_`, and handles repeats and bad frames. Returns how the message
+  /// breaks the protocol, or nothing.
   std::string_view read_frames(PeerId id, ByteView body, Time now) {
     Peer& peer = peers_.at(id);
     while (!body.empty()) {
@@ -104,7 +106,8 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     answer(ticket, std::nullopt);
   }
 
-  /// A repeat is dropped if its first copy was acknowledged, and takes its place if that was rejected.
+  /// Drops each waiting repeat whose first copy was acknowledged, and delivers it if the first copy was
+  /// rejected.
   void review_waiting_repeats(Time now) {
     for (Arrival& repeat : std::exchange(waiting_repeats_, {})) {
       switch (sequences_.admit(repeat.header, now)) {
@@ -134,8 +137,9 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
     peers_.at(ticket.peer).rejected.emplace_back(ticket.id, why);
   }
 
-  /// What a peer holds, and an equal share of what is free. So the credits add up to the budget, a lone busy
-  /// sender can work its way up to nearly all of it, and busy senders drift towards equal shares.
+  /// A peer's credit is the load that we hold for it, plus an equal share of the free budget. So the credits
+  /// add up to the budget, a lone busy sender gradually gets nearly all of it, and several busy senders drift
+  /// towards equal shares.
   Load credit_for(const Peer& peer) const {
     if (withdrawn_) return {};
     const auto share = [&](std::uint64_t budget, std::uint64_t used) {
@@ -180,7 +184,7 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
 
   Connections connections_;
   std::map<PeerId, Peer> peers_;
-  std::vector<Arrival> fresh_;  ///< Of the message being read, which owns their bytes.
+  std::vector<Arrival> fresh_;  ///< The new frames of the message being read, which owns their bytes.
   std::vector<Arrival> waiting_repeats_;
   bool finished_any_ = false;
   bool withdrawn_ = false;

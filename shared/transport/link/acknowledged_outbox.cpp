@@ -16,11 +16,11 @@ auto find_likely_first(Map& map, std::uint64_t key) {
   return !map.empty() && map.begin()->first == key ? map.begin() : map.find(key);
 }
 
-/// Spreads frames over the peers that have credit, and sends again what they lose or sit on.
+/// Spreads frames over the peers that have credit, and resends a frame whose peer is lost or too slow.
 ///
-/// An overdue frame goes only to a peer that is not overdue itself. Otherwise, when all receivers are slow,
-/// each would be given the others' work as well. A rejected frame goes to a peer that has not rejected it,
-/// unless the first rejection is final.
+/// An overdue frame goes only to a peer that has no overdue frames itself. Otherwise, when all receivers are
+/// slow, each would be given the others' work as well. With `Settling::tries_others`, a rejected frame goes
+/// to a peer that has not rejected it.
 class AcknowledgedOutbox final : public Outbox, Connections::Listener {
  public:
   AcknowledgedOutbox(const Options& options, Settling settling, Transport& transport)
@@ -57,7 +57,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
   struct Peer {
     PeerId id;
     std::uint64_t max_frame_bytes;
-    std::pmr::map<std::uint64_t, InFlight> in_flight;  ///< Unanswered, also if another peer has answered.
+    /// The frames that this peer has not answered, even if another peer has.
+    std::pmr::map<std::uint64_t, InFlight> in_flight;
     Load credit;
     Load unanswered;
     std::size_t overdue = 0;
@@ -73,7 +74,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
   struct Bundle {
     Peer* peer;
     std::span<std::byte> body;
-    /// Set if the room for a header before the body is unused, so that the message needs no copy.
+    /// Set if there is unused room for a header before the body, so that the message can be sent without a
+    /// copy.
     std::shared_ptr<const void> owner;
   };
 
@@ -128,7 +130,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     rejected_.insert(frame->first);
   }
 
-  /// A frame that has been rejected never joins `queue`, where it could hold up the frames behind it.
+  /// Queues a frame for resending. A frame that was ever rejected goes to `rejected_` instead of `queue`,
+  /// where it could hold up the frames behind it.
   void send_again(std::uint64_t id, std::pmr::set<std::uint64_t>& queue) {
     if (frames_.contains(id)) (rejections_.contains(id) ? rejected_ : queue).insert(id);
   }
@@ -138,7 +141,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     return found != rejections_.end() && std::ranges::contains(found->second.peers, peer);
   }
 
-  /// False if the frame must wait.
+  /// Offers a rejected frame to another peer, or settles it as rejected if no peer is left to try. Returns
+  /// false if the frame must wait.
   bool offer_or_give_up(Frames::iterator frame, Time now) {
     if (add_to_bundle(frame, Reason::rejected, now)) {
       transport_.statistics().resent_rejected.add();
@@ -197,7 +201,8 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
     return before - ids.size();
   }
 
-  /// False if the frame must wait.
+  /// Assigns a frame to a peer, and adds it to the message for that peer. Returns false if the frame must
+  /// wait.
   bool add_to_bundle(Frames::iterator frame, Reason reason, Time now) {
     const auto& [id, held] = *frame;
     const std::span entry_and_frame(held.bytes.data() - sizeof(Entry), sizeof(Entry) + held.bytes.size());
@@ -230,7 +235,7 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
            credit_allows(peer.credit, peer.unanswered, frame.second.load());
   }
 
-  /// The least busy, and among equals the one that has waited longest.
+  /// The least busy peer that can take the frame, or null. Ties go to the peer that has waited longest.
   Peer* choose_peer(const Frames::value_type& frame, Reason reason) {
     const auto rank = [](const Peer& peer) { return std::pair(peer.unanswered.events, peer.last_turn); };
     Peer* best = nullptr;
@@ -270,15 +275,16 @@ class AcknowledgedOutbox final : public Outbox, Connections::Listener {
   Duration overdue_after_ = timeout_ / 2;
   std::map<PeerId, Peer> peers_;
   std::uint64_t turn_ = 0;
-  std::pmr::set<std::uint64_t> lost_{&pool_};      ///< Held, and with no peer.
-  std::pmr::set<std::uint64_t> overdue_{&pool_};   ///< Held, and with a peer that is slow.
-  std::pmr::set<std::uint64_t> rejected_{&pool_};  ///< Held, and waiting for a peer that has not rejected it.
-  std::map<std::uint64_t, Rejections> rejections_;  ///< Of held frames.
-  /// One for each endpoint, or the most that have been connected at once.
+  std::pmr::set<std::uint64_t> lost_{&pool_};     ///< Frames whose only peer was lost.
+  std::pmr::set<std::uint64_t> overdue_{&pool_};  ///< Frames that a slow peer has not answered.
+  /// Frames that wait for a peer that has not rejected them.
+  std::pmr::set<std::uint64_t> rejected_{&pool_};
+  std::map<std::uint64_t, Rejections> rejections_;  ///< For each held frame that has been rejected.
+  /// The number of endpoints or, if larger, the most peers that have been connected at once.
   std::size_t expected_peers_ = transport_.endpoints().size();
   Time next_review_{};
 
-  std::optional<Bundle> bundle_;  ///< Only within `dispatch`.
+  std::optional<Bundle> bundle_;  ///< Set only during `dispatch`.
 };
 
 }  // namespace

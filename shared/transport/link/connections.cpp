@@ -180,7 +180,8 @@ void Connections::close(Iterator connection, Severity severity, std::string_view
 }
 
 void Connections::disconnected(std::size_t endpoint, Time now) {
-  // The greeting may have gone to a binder that was leaving. Its successor need not wait a whole timeout.
+  // Our greeting may have gone to a peer that was exiting. Retry soon, so that its successor need not wait a
+  // whole timeout.
   if (ConnectAttempt& attempt = attempts_[endpoint]; attempt.id != 0)
     attempt.retry_at = std::min(attempt.retry_at, now + milliseconds(100));
   for (auto& [peer, connection] : connections_)

@@ -9,17 +9,18 @@
 
 namespace mdctrig::link {
 
-/// Numbers this end's connections. Never used twice, so a late answer cannot reach a peer's successor.
+/// Identifies a connection of this end. Ids are never reused, so a late answer cannot reach a later
+/// connection.
 using PeerId = std::uint64_t;
 
-/// Who is connected to one end of an acknowledged link: greetings, heartbeats, silence and goodbyes.
+/// Tracks the peers of one end of an acknowledged link, through greetings, heartbeats, timeouts and goodbyes.
 ///
-/// ZeroMQ hides a broken connection by making a new one, and loses what was in flight. The binder sees a
-/// new routing id that never greeted it and answers "reset", so both ends start afresh and nothing is
-/// assumed to have arrived.
+/// When a connection breaks, ZeroMQ silently makes a new one and loses what was in flight. The binding end
+/// then sees a routing id that never greeted it, and answers "reset". So both ends start afresh, and neither
+/// assumes that anything arrived.
 class Connections {
  public:
-  /// Is called only from `take_message` and `act`, never from `send`.
+  /// The listener is called only from `take_message` and `act`, never from `send`.
   class Listener {
    public:
     virtual ~Listener() = default;
@@ -37,12 +38,13 @@ class Connections {
   Time act(Time now);
   void leave();
 
-  /// If this fails, the connection is closed by a coming `act`.
+  /// Sends a message. If that fails, a later `act` closes the connection.
   void send(PeerId peer, MessageKind kind, std::span<const ByteView> body, Time now);
-  /// The same without a copy. `message` starts with room for its MessageHeader, and can be sent only once.
+  /// As `send`, without a copy. `message` must start with room for its MessageHeader, and can be sent only
+  /// once.
   void send_in_place(PeerId peer, MessageKind kind, std::span<std::byte> message,
                      std::shared_ptr<const void> owner, Time now);
-  /// For logs.
+  /// The peer's name in log lines.
   std::string_view name(PeerId peer) const;
 
  private:
@@ -55,11 +57,11 @@ class Connections {
     Time last_sent;
     /// A send failed. The peer's last answers may still be unread, so it is dropped only once it is quiet.
     bool unreachable = false;
-    bool quiet = false;  ///< Nothing has come since an `act` found it unreachable.
+    bool quiet = false;  ///< No message has arrived since an `act` found the peer unreachable.
   };
   /// The state of a connecting endpoint.
   struct ConnectAttempt {
-    std::uint64_t id = 0;  ///< Of the greeting that awaits its answer.
+    std::uint64_t id = 0;  ///< The connection id of the greeting that awaits an answer.
     Time retry_at{};       ///< `never` while connected.
   };
   using Iterator = std::map<PeerId, Connection>::iterator;

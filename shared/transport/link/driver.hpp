@@ -10,17 +10,18 @@
 namespace mdctrig::link {
 
 /// Runs an End for a program that has no event loop. The program's own thread does the work while it is
-/// inside a call. Between calls, another thread sees to heartbeats and reconnection.
+/// inside a call. Between calls, a background thread sends heartbeats and reconnects.
 class Driver {
  public:
-  /// Both outlive the driver, and are used only under `lock`.
+  /// `sockets` and `end` must outlive the driver, and may be used only while holding `lock()`.
   Driver(Sockets& sockets, End& end, Duration timeout);
   ~Driver();
 
   [[nodiscard]] std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
-  /// With the lock held: pumps once, then until `done`. False if `patience` ran out first.
+  /// Pumps the sockets at least once, and until `done`. Returns false if `patience` runs out first. The
+  /// caller must hold the lock.
   bool run_until(const std::function<bool()>& done, Duration patience);
-  /// Without the lock: says goodbye and closes the sockets, as Sockets::close does.
+  /// Says goodbye and closes the sockets, as Sockets::close does. The caller must not hold the lock.
   bool close(Duration patience);
 
  private:
@@ -29,7 +30,7 @@ class Driver {
   Sockets& sockets_;
   End& end_;
   std::mutex mutex_;
-  std::exception_ptr failure_;  ///< The heartbeat thread's, for the next call to throw.
+  std::exception_ptr failure_;  ///< An exception from the heartbeat thread, which the next call throws.
   bool closed_ = false;
   std::jthread heartbeat_thread_;
 };

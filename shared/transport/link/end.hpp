@@ -1,5 +1,5 @@
-// The seam between a link's decisions and its sockets. An End takes messages and time as arguments and
-// acts through a Transport, so tests drive it with neither sockets nor sleeps.
+// The interface between a link's logic and its sockets. An End takes messages and time as arguments and acts
+// through a Transport, so tests drive it with neither sockets nor sleeps.
 #pragma once
 
 #include <memory>
@@ -38,15 +38,16 @@ class Transport {
   virtual Statistics& statistics() = 0;
   /// Sends `pieces` as one message, without waiting. False if the peer is full or gone.
   virtual bool send(const Address& to, std::span<const ByteView> pieces) = 0;
-  /// The same, but free to hold on to `message` and not copy it. Its bytes must never change again.
+  /// As `send`, but may keep a reference to `message` instead of copying it. Its bytes must never change
+  /// again.
   virtual bool send_shared(const Address& to, const SharedBytes& message) {
     return send(to, {&message.bytes, 1});
   }
   /// Gives a connecting endpoint a new socket, with nothing queued.
   virtual void reopen(std::size_t endpoint) = 0;
-  /// Frees what is queued for a peer that has been given up.
+  /// Disconnects a peer that we have given up on, which frees the messages queued for it.
   virtual void hang_up(const Address& /*peer*/) {}
-  /// For logs: where the message now being taken came from.
+  /// Describes, for log lines, the sender of the message that is being handled.
   virtual std::string origin(const Address& from) const = 0;
   /// Reports that the two ends at an endpoint cannot work together.
   virtual void mismatch(std::size_t endpoint, const std::string& why, Time now) = 0;
@@ -58,9 +59,10 @@ class End {
   virtual ~End() = default;
 
   virtual bool wants_messages() const { return true; }
-  /// `message` is aligned to 8.
+  /// Handles one message, whose bytes are aligned to 8.
   virtual void take_message(const Address& from, const SharedBytes& message, Time now) = 0;
-  /// What was sent on a connecting endpoint will not arrive. Silence would tell the same, but later.
+  /// Reports that a connecting endpoint lost its connection, and so the messages in flight. The timeout would
+  /// detect this too, but later.
   virtual void disconnected(std::size_t /*endpoint*/, Time /*now*/) {}
   /// Sends all that is due. Returns when to call again, if nothing else happens before.
   virtual Time act(Time now) = 0;
@@ -78,7 +80,7 @@ struct Ticket {
   std::uint32_t bytes = 0;
 };
 
-/// Not 0, and another in each process.
+/// A random identifier that is never 0.
 std::uint64_t random_id();
 
 }  // namespace mdctrig::link

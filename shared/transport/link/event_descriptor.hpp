@@ -7,7 +7,7 @@
 
 namespace mdctrig::link {
 
-/// An eventfd, by which any thread wakes one that waits in `poll`.
+/// An eventfd, with which any thread can wake a thread that waits in `poll`.
 class EventDescriptor {
  public:
   EventDescriptor() : descriptor_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
@@ -19,7 +19,7 @@ class EventDescriptor {
   /// Readable from `signal` until `clear`.
   int get() const { return descriptor_; }
   void signal() const { eventfd_write(descriptor_, 1); }
-  /// Whether it had been signalled.
+  /// Resets the event, and returns whether it had been signalled.
   bool clear() const {
     eventfd_t count = 0;
     return eventfd_read(descriptor_, &count) == 0;

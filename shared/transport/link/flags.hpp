@@ -31,7 +31,7 @@ inline CLI::Option* add_endpoint_flag(CLI::App& app, const std::string& name, Op
       ->allow_extra_args(false);
 }
 
-/// The timeout and the keys.
+/// Adds the flags for the timeout and the keys.
 inline void add_connection_flags(CLI::App& app, Options& options) {
   add_duration_flag(app, "--link-timeout", options.timeout, std::chrono::seconds(1), 0.05, 3600,
                     "Seconds of silence after which a peer is lost");
@@ -42,7 +42,7 @@ inline void add_connection_flags(CLI::App& app, Options& options) {
                 "The public key of the peers that this program connects to");
 }
 
-/// All but the endpoints.
+/// Adds all of a link's flags except its endpoints.
 inline void add_link_flags(CLI::App& app, Options& options) {
   add_kind_flag(
       app, "--link", [&options](Kind kind) { options.kind = kind; },

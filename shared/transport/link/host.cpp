@@ -22,12 +22,13 @@ fs::path existing_file(const Endpoint& endpoint) {
   if (endpoint.side != Side::bind || !endpoint.address.starts_with("ipc://")) return {};
   // An abstract name, which starts with @, is no exception: libzmq 4.3 unlinks that too.
   const fs::path path = endpoint.address.substr(std::strlen("ipc://"));
-  std::error_code unreachable;  // Then ZeroMQ cannot delete it either, and binding says what is wrong.
+  // If we cannot reach the path, ZeroMQ cannot delete it, and binding will report the error.
+  std::error_code unreachable;
   return path != "*" && fs::exists(fs::symlink_status(path, unreachable)) ? path : fs::path();
 }
 
-/// The errno of connecting to `path` with a datagram socket. A stream listener gives EPROTOTYPE without
-/// noticing anything, and a socket file that nobody holds gives ECONNREFUSED.
+/// Connects to `path` with a datagram socket, and returns the errno. A listening stream socket gives
+/// EPROTOTYPE, without its program noticing. An abandoned socket file gives ECONNREFUSED.
 int probe(const fs::path& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   if (path.native().size() >= sizeof address.sun_path) return ENAMETOOLONG;
@@ -81,7 +82,7 @@ void refuse_to_replace_listener(const Endpoint& endpoint) {
 
 void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 48 << 20);  // Above the credit of a receiver, which can all come free at once.
+  mallopt(M_TRIM_THRESHOLD, 48 << 20);  // More than a receiver's credit, which can all be freed at once.
 }
 
 }  // namespace mdctrig::link

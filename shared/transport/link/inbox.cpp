@@ -75,7 +75,8 @@ void Inbox::record_rejection(const Ticket& ticket, ByteView frame, std::string_v
 
 namespace {
 
-/// Nothing is answered or sent again, so there are no repeats to drop, but there can be gaps.
+/// The inbox of a plain link. Frames are never answered or resent, so there are no repeats, but there can be
+/// gaps.
 class PlainInbox final : public Inbox {
  public:
   PlainInbox(const Options& options, InboxOptions inbox_options, Transport& transport)
@@ -86,7 +87,8 @@ class PlainInbox final : public Inbox {
            held().bytes < inbox_options_.budget.bytes;
   }
 
-  /// A plain sender cannot be told to stop, so this takes what ZeroMQ may have queued, and no more.
+  /// A plain sender cannot be told to stop, so we accept only as many more messages as ZeroMQ may have
+  /// queued.
   void withdraw_credit() override { allowance_ = std::min<std::uint64_t>(allowance_, 256); }
 
   void take_message(const Address& from, const SharedBytes& message, Time now) override {
@@ -121,7 +123,7 @@ class PlainInbox final : public Inbox {
   }
 
   BoundedLog gap_log_;
-  std::uint64_t allowance_ = UINT64_MAX;  ///< Of messages.
+  std::uint64_t allowance_ = UINT64_MAX;  ///< How many more messages to accept.
 };
 
 }  // namespace

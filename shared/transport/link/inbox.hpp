@@ -12,12 +12,12 @@
 namespace mdctrig::link {
 
 struct InboxOptions {
-  Load budget;  ///< For all peers together: the most that may await an answer.
+  Load budget;  ///< The most that may await an answer, over all peers.
   std::size_t max_frame_bytes;
-  /// Gets each new frame whose header is sound and of the link's chamber. It is aligned to 8, and its body is
-  /// not yet checked. Every ticket must be answered, once.
+  /// Called for each new frame whose header is valid and names the link's chamber. The frame is aligned to 8,
+  /// and its body is not yet checked. Every ticket must be answered exactly once.
   std::function<void(const Ticket&, const FrameHeader&, const SharedBytes&, Time)> accept;
-  /// Optional. Gets each frame that is rejected here, with one word for the reason.
+  /// Optional. Called for each frame that the inbox rejects, with a one-word reason.
   std::function<void(ByteView, std::string_view reason)> set_aside;
 };
 
@@ -27,12 +27,12 @@ class Inbox : public End {
   void acknowledge(const Ticket& ticket) { finish(ticket, std::nullopt); }
   /// Rejects a frame whose body is unreadable.
   void reject(const Ticket& ticket, FrameFault fault, ByteView frame, Time now);
-  /// Rejects a sound frame that the program, or one further on, cannot use.
+  /// Rejects a well-formed frame that this program, or one downstream, cannot use.
   void reject(const Ticket& ticket, std::string_view why, Time now);
 
-  /// Takes a frame as acknowledged before, as when it is found in the file being appended to.
+  /// Records a frame as already acknowledged, for example because it is in the file that we append to.
   void remember(const FrameHeader& header, Time now);
-  /// Asks senders for nothing more. What is on its way still comes.
+  /// Tells senders to stop sending. Frames that are already on their way still arrive.
   virtual void withdraw_credit() = 0;
 
   /// The frames that await an answer.
@@ -45,7 +45,8 @@ class Inbox : public End {
  protected:
   Inbox(const Options& options, InboxOptions inbox_options, Transport& transport);
 
-  /// Reads the header of `frame` into `header` and `ticket`, and holds the frame. Rejects it if it is unfit.
+  /// Checks the frame's header, fills `header` and `ticket`, and counts the frame as held. If the header is
+  /// bad or names another chamber, rejects the frame and returns false.
   bool hold(Ticket& ticket, FrameHeader& header, ByteView frame, Time now);
   void deliver(const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame, Time now);
   void release(const Ticket& ticket) { held_ -= {ticket.events, ticket.bytes}; }
@@ -74,7 +75,7 @@ class Inbox : public End {
 std::unique_ptr<Inbox> acknowledged_inbox(const Options& options, InboxOptions inbox_options,
                                           Transport& transport);
 std::unique_ptr<Inbox> plain_inbox(const Options& options, InboxOptions inbox_options, Transport& transport);
-/// Of the kind that `options` name.
+/// Makes an inbox for the kind of link that `options` name.
 std::unique_ptr<Inbox> make_inbox(const Options& options, InboxOptions inbox_options, Transport& transport);
 
 }  // namespace mdctrig::link

@@ -84,7 +84,7 @@ void generate_key_files(const std::string& stem) {
     public_file.sync();
     public_file.commit();
   } catch (...) {
-    unlink(secret_path.c_str());  // Half a pair would stand in the way of the next try.
+    unlink(secret_path.c_str());  // A secret key left behind would make the next attempt fail.
     throw;
   }
 }

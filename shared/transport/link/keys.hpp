@@ -1,4 +1,5 @@
-// CURVE key files: a key a line, as docs/links.md gives them. Keys are held as their 40 characters of Z85.
+// CURVE key files, which hold one key a line (see docs/links.md). In memory a key is its 40 characters of
+// Z85.
 #pragma once
 
 #include <string>
@@ -11,7 +12,7 @@ struct KeyPair {
   std::string public_key;
 };
 
-/// Each throws an Error that names the file and line, and never shows a secret.
+/// On a bad file, these functions throw an Error that names the file and line, and never shows a secret key.
 KeyPair read_secret_key(const std::string& path);
 std::string read_public_key(const std::string& path);
 std::vector<std::string> read_public_keys(const std::string& path);

@@ -6,8 +6,9 @@
 
 namespace mdctrig::link {
 
-/// Lines on one subject, at a rate that no peer can raise: a burst, then one every few seconds.
-/// The same line is not written twice in a row within a minute, since retries tend to fail alike.
+/// A rate-limited log for one subject, so that no peer can flood it: a burst of lines, then one every few
+/// seconds. A line that repeats the previous one within a minute is dropped, since retries tend to fail
+/// alike.
 class BoundedLog {
  public:
   static constexpr int burst = 20;
@@ -18,7 +19,7 @@ class BoundedLog {
 
  private:
   LogSink sink_;
-  Time paid_until_{};  ///< A leaky bucket: each line moves this on by one interval.
+  Time paid_until_{};  ///< A leaky bucket: each line advances this time by one interval.
   std::uint64_t left_out_ = 0;
   std::string last_line_;
   Time last_time_{};

@@ -75,7 +75,7 @@ MonitorEvent MonitoredSocket::next_event() {
         connections_.push_back(descriptor);
         in_handshake_.push_back(descriptor);
         break;
-      case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:  // It names no descriptor, and the oldest is the likeliest.
+      case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:  // The event names no descriptor, so assume the oldest.
         if (!in_handshake_.empty()) in_handshake_.erase(in_handshake_.begin());
         return MonitorEvent::connected;
       case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:

@@ -12,8 +12,8 @@ namespace mdctrig::link {
 
 enum class MonitorEvent { none, connected, disconnected, failed_handshake };
 
-/// One endpoint's ZeroMQ socket, and what its socket monitor has reported. It cannot move, because the epoll
-/// points at its flags.
+/// One endpoint's ZeroMQ socket, and what its socket monitor has reported. The object cannot move, because
+/// the Epoll holds pointers to its flags.
 class MonitoredSocket {
  public:
   /// Takes over a socket that is not yet bound or connected.
@@ -23,35 +23,39 @@ class MonitoredSocket {
 
   zmq::socket_t& socket() { return socket_; }
   std::size_t connections() const { return connections_.size(); }
-  /// If not, it is as good as new.
+  /// Whether anything was ever sent. If not, the socket has nothing queued, and need not be reopened.
   bool has_sent() const { return has_sent_; }
 
-  /// Gives what is queued this long to leave once the socket is closed, if there is anyone to take it.
+  /// Sets how long queued messages may take to leave after the socket is closed. Without a peer they get no
+  /// time.
   void linger(Duration patience);
   /// False if the peer is full or gone. `routing_id` is empty except at a ROUTER.
   bool send(std::string_view routing_id, zmq::message_t message);
   bool receive(zmq::message_t& part);
-  /// Whether a message waits, or a full socket has room again. Asking takes in ZeroMQ's pending signals.
+  /// Whether a message is waiting, or a full socket has room again. The call consumes ZeroMQ's pending
+  /// signals.
   bool has_work();
 
   bool may_have_events() const { return monitor_readable_; }
   MonitorEvent next_event();
-  /// Why the last handshake failed, if ZeroMQ said.
+  /// Why the last handshake failed, if ZeroMQ reported a reason.
   std::string_view take_handshake_fault() { return std::exchange(handshake_fault_, {}); }
-  /// ZeroMQ accepts without limit and cannot hang up, so this shuts the connection's descriptor down for it.
-  /// Call it right after `next_event` has returned none, before the descriptor can be used again.
+  /// Closes the newest connection by shutting down its descriptor, since ZeroMQ accepts without limit and has
+  /// no call to hang up. Call it right after `next_event` has returned none, before the descriptor can be
+  /// reused.
   void hang_up_newest();
-  /// Remembers which connection a message at a ROUTER came by, for `hang_up`.
+  /// Records the connection on which a ROUTER received `message`, so that `hang_up` can find it.
   void note_sender(const std::string& routing_id, const zmq::message_t& message);
-  /// As `hang_up_newest`. It does nothing unless that sender is noted, and still connected.
+  /// Closes a sender's connection as `hang_up_newest` does, if `note_sender` has recorded it and it is still
+  /// open.
   void hang_up(const std::string& routing_id);
 
  private:
   zmq::socket_t socket_;
   zmq::socket_t monitor_;
   const Epoll& epoll_;
-  /// ZMQ_FD signals only changes, and any use of the socket swallows the signal. So this stays up from any
-  /// signal or send until the socket is seen to have nothing.
+  /// ZMQ_FD is edge-triggered, and any use of the socket consumes its signal. So this flag is set by every
+  /// signal and every send, and cleared only when the socket is found empty.
   bool may_have_messages_ = false;
   bool monitor_readable_ = false;
   bool full_ = false;

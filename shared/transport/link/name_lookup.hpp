@@ -10,17 +10,16 @@
 
 namespace mdctrig::link {
 
-/// Turns a connecting endpoint's host name into an address, on a thread that nobody ever waits for.
-/// Given a name, ZeroMQ would look it up on its network thread, and every peer would wait for the name
-/// server.
+/// Resolves a connecting endpoint's host name on a detached thread. If ZeroMQ were given the name, it would
+/// resolve it on its network thread, and every peer would wait for the name server.
 class NameLookup {
  public:
   struct Result {
-    std::string address;  ///< The endpoint with a number for its host. Empty on failure.
+    std::string address;  ///< The endpoint with a numeric address as its host. Empty on failure.
     std::string failure;
   };
 
-  /// Whether ZeroMQ would have to look anything up.
+  /// Whether the endpoint connects to a host name rather than a numeric address.
   static bool is_needed(const Endpoint& endpoint);
 
   NameLookup(std::string address, std::shared_ptr<const EventDescriptor> finished)

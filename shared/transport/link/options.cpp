@@ -20,7 +20,7 @@ std::optional<std::uint16_t> parse_port(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-/// ZeroMQ would take port 70000 as 4464, and cannot bind to the name localhost.
+/// Checks and normalises a TCP address. ZeroMQ would read port 70000 as 4464, and cannot bind to "localhost".
 std::string tcp_address(std::string_view host_and_port, Side side) {
   const std::size_t colon = host_and_port.rfind(':');
   const std::string_view host = host_and_port.substr(0, colon);

@@ -1,4 +1,4 @@
-// What a program says about a link. docs/links.md gives the protocol.
+// The settings of a link. docs/links.md gives the protocol.
 #pragma once
 
 #include <chrono>
@@ -16,7 +16,8 @@ using Duration = Clock::duration;
 inline constexpr Time never = Time::max();
 inline constexpr Duration forever = Duration::max();
 
-/// A Receiver of kind `tap` reads a daemon's tap: copies of its input, which take nothing from the stream.
+/// The kind of link. A Receiver of kind `tap` gets copies of a daemon's input, and takes no frames away from
+/// it.
 enum class Kind { acknowledged, plain, tap };
 enum class Side { bind, connect };
 
@@ -27,7 +28,7 @@ void print_warnings(Severity severity, std::string_view line);
 struct Options {
   /// Each is `[bind:|connect:]ADDRESS[?server-key=FILE]`.
   std::vector<std::string> endpoints;
-  Side side = Side::connect;  ///< Of endpoints that name none.
+  Side side = Side::connect;  ///< For endpoints without `bind:` or `connect:`.
   Kind kind = Kind::acknowledged;
   Duration timeout = std::chrono::seconds(2);  ///< A peer that is silent for this long is lost.
   std::uint64_t chamber = 0;                   ///< The Chamber::id of all frames, or 0 for any.

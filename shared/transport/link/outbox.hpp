@@ -13,24 +13,26 @@
 
 namespace mdctrig::link {
 
-/// How an Outbox settles frames. Each function is optional.
+/// What an Outbox does when a frame is *settled*: acknowledged, finally rejected or, on a plain link, sent.
+/// Each callback is optional.
 struct Settling {
-  /// Gets each frame's origin once: when the frame is acknowledged or rejected, or on a plain link sent.
+  /// Called once for each frame when it is settled, with the ticket that `add` was given for it.
   std::function<void(const Ticket& origin, std::optional<std::string_view> rejection)> settled;
-  /// Gets, for each `add`, how long it took until all its frames were settled.
+  /// Called once for each `add`, with the time that it took to settle all its frames.
   std::function<void(Duration)> delivered;
   /// Whether a rejected frame is offered to the other receivers, and settled only once all have rejected it.
-  /// One that is away has five timeouts to come back.
+  /// A disconnected receiver is awaited for five timeouts.
   bool tries_others = false;
-  /// If given, it gets a frame that is settled as rejected, in place of `settled`.
+  /// If set, called instead of `settled` for a frame that is finally rejected.
   std::function<void(const Ticket& origin, ByteView frame)> unwanted;
 };
 
 /// The sending end of a link: holds frames until they are settled. They go out at the next `act`.
 class Outbox : public End {
  public:
-  /// Takes over trusted frames. They get the ids from `next_id` on, and each the origin at its index, if any
-  /// are given. The buffer is freed once all are settled and ZeroMQ has finished with it.
+  /// Takes ownership of frames, which it does not check. They get ids from `next_id` on. `origins` is empty,
+  /// or has a ticket for each frame. The buffer is freed once all its frames are settled and ZeroMQ has
+  /// finished with it.
   void add(SendBuffer frames, std::span<const Ticket> origins, Time now);
 
   std::uint64_t next_id() const { return next_id_; }
@@ -49,7 +51,7 @@ class Outbox : public End {
     Time added;
   };
   struct HeldFrame {
-    std::span<std::byte> bytes;  ///< Its Entry lies just before these.
+    std::span<std::byte> bytes;  ///< The frame. Its Entry lies just before it.
     std::uint32_t events;
     bool starts_message;  ///< Whether there is room for a MessageHeader before the Entry.
     Ticket origin;
@@ -64,7 +66,7 @@ class Outbox : public End {
 
   Transport& transport_;
   Settling settling_;
-  /// Nodes come back to this pool, so a frame costs no allocation.
+  /// The containers reuse their nodes through this pool, so a frame costs no allocation.
   std::pmr::unsynchronized_pool_resource pool_;
   Frames frames_{&pool_};  ///< By id.
   std::uint64_t next_unsent_ = 0;
@@ -77,7 +79,7 @@ class Outbox : public End {
 
 std::unique_ptr<Outbox> acknowledged_outbox(const Options& options, Settling settling, Transport& transport);
 std::unique_ptr<Outbox> plain_outbox(const Options& options, Settling settling, Transport& transport);
-/// Of the kind that `options` name.
+/// Makes an outbox for the kind of link that `options` name.
 std::unique_ptr<Outbox> make_outbox(const Options& options, Settling settling, Transport& transport);
 
 }  // namespace mdctrig::link

@@ -14,7 +14,7 @@ namespace mdctrig::link {
 
 inline constexpr std::uint16_t link_version = 1;
 inline constexpr std::size_t max_receipt_ids = 8192;
-inline constexpr std::size_t max_bundle_bytes = 1 << 20;  ///< Of a message with more than one frame.
+inline constexpr std::size_t max_bundle_bytes = 1 << 20;  ///< The limit for a message with several frames.
 
 enum class MessageKind : std::uint16_t { greeting = 1, frames, receipt, rejection, heartbeat, goodbye };
 /// A tap's ends have roles of their own, so that its reader can never take a consumer's place by mistake.
@@ -42,7 +42,7 @@ struct Entry {
   std::uint64_t size;
 };
 
-/// An amount of frames: a credit, a budget, or what is held against one.
+/// An amount of frames, in events and bytes: a credit, a budget, or the part of either that is in use.
 struct Load {
   std::uint64_t events = 0;
   std::uint64_t bytes = 0;
@@ -57,7 +57,8 @@ struct Load {
   bool within(Load limit) const { return events <= limit.events && bytes <= limit.bytes; }
 };
 
-/// Whether a sender may send `frame`. With nothing unanswered any credit will do, so the largest frame fits.
+/// Whether a sender may send `frame`. A sender with no unanswered frames may send one of any size on any
+/// credit above zero, so that a large frame is never stuck.
 inline bool credit_allows(Load credit, Load unanswered, Load frame) {
   return unanswered == Load{} ? credit.events != 0 && credit.bytes != 0 : (unanswered + frame).within(credit);
 }
@@ -65,7 +66,7 @@ inline bool credit_allows(Load credit, Load unanswered, Load frame) {
 static_assert(sizeof(MessageHeader) == 16 && sizeof(Greeting) == 24 && sizeof(Entry) == 16 &&
               sizeof(Load) == 16);
 
-/// Takes a T off the front of `bytes`, if they are long enough. They need not be aligned.
+/// Removes a T from the front of `bytes`, which need not be aligned. Returns nothing if they are too short.
 template <class T>
 std::optional<T> take(ByteView& bytes) {
   if (bytes.size() < sizeof(T)) return std::nullopt;

@@ -21,7 +21,7 @@ class Receiver::State {
                           *sockets)) {}
 
   std::span<const Frame> receive(Duration patience) {
-    // The link starts only now, so that no repeat can arrive before `remember` has been told of its original.
+    // The link starts at the first `receive`, so that all calls of `remember` come before any repeat arrives.
     if (!driver_) driver_.emplace(*sockets, *inbox_, timeout_);
     const auto lock = driver_->lock();
     driver_->run_until([&] { return !arrived_.empty(); }, patience);
@@ -73,7 +73,7 @@ class Receiver::State {
   Bytes arrived_;
   Bytes returned_;
   std::vector<Frame> frames_;  ///< Views of `returned_`.
-  /// Of all frames that `acknowledge` has not reached, oldest first. A rejected frame leaves a gap.
+  /// A ticket for each frame that `acknowledge` has not reached, oldest first. A rejected frame's is empty.
   std::vector<std::optional<Ticket>> tickets_;
   std::size_t returned_tickets_ = 0;
   std::unique_ptr<Inbox> inbox_;

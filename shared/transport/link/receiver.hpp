@@ -21,20 +21,21 @@ class Receiver {
  public:
   explicit Receiver(const Options& options);
   Receiver(Receiver&&) noexcept;
-  /// Says goodbye. What was not acknowledged goes to another receiver, or to the next.
+  /// Says goodbye. Unacknowledged frames are resent to another receiver, or to the next one that connects.
   ~Receiver();
 
-  /// Waits for frames, and returns all that have come: checked, without repeats, back to back in memory, and
-  /// valid until the next call. Empty if `patience` ran out. Throws an Error if no endpoint has ever worked
-  /// and each refuses the link.
+  /// Waits for frames, and returns all that have arrived. They are checked, free of repeats, contiguous in
+  /// memory, and valid until the next call. Returns none if `patience` runs out. Throws an Error if no
+  /// endpoint has ever worked and every peer refuses the link.
   std::span<const Frame> receive(Duration patience = forever);
-  /// Tells the senders that the oldest frames not yet acknowledged are safe, by default all that `receive`
-  /// has returned. Senders stop while 16384 events or 32 MiB await this, on either kind of link.
+  /// Tells the senders that the oldest `frames` unacknowledged frames are safe; by default, all that
+  /// `receive` has returned. On either kind of link, senders stop while 16384 events or 32 MiB are
+  /// unacknowledged.
   void acknowledge(std::size_t frames = std::numeric_limits<std::size_t>::max());
-  /// Rejects one of the frames that the last `receive` returned, for good, and logs it. `why` reaches the
-  /// producer with the next `acknowledge`, which counts the frame but does not acknowledge it.
+  /// Rejects frame `index` of the last `receive`, and logs it. The rejection and `why` are sent with the next
+  /// `acknowledge`, whose count of frames includes the rejected one.
   void reject(std::size_t index, std::string_view why);
-  /// Takes a frame that an earlier receiver stored as acknowledged, so that it is not returned again.
+  /// Records that an earlier receiver has stored this frame, so that `receive` does not return it again.
   void remember(const FrameHeader& header);
 
   /// Any thread may read these.

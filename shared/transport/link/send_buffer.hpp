@@ -6,16 +6,16 @@
 
 namespace mdctrig::link {
 
-/// Frames with room for the link's headers between them, so that they can be sent from where they lie:
+/// Frames with room for the link's headers between them, so that they can be sent without a copy:
 ///
 ///     MessageHeader  Entry frame  Entry frame ...  MessageHeader  Entry frame ...
 struct SendBuffer {
-  /// A message ends with the frame that takes it to this size. Larger ones would leave the core's cache, and
-  /// smaller ones pay more for system calls.
+  /// A message ends with the frame that takes it to this size. Larger messages would not fit the core's
+  /// cache, and smaller ones would need more system calls.
   static constexpr std::size_t message_bytes = 256 << 10;
 
   struct Slot {
-    std::size_t offset;  ///< Of the frame in `bytes`.
+    std::size_t offset;  ///< The frame's offset in `bytes`.
     bool starts_message;
   };
 
@@ -27,7 +27,7 @@ struct SendBuffer {
     slots.push_back({bytes.size(), starts_message});
   }
 
-  /// Returns the copy.
+  /// Appends a copy of `frame`, and returns the copy.
   std::span<std::byte> copy_frame(ByteView frame) {
     start_frame();
     append(bytes, frame);
@@ -36,7 +36,7 @@ struct SendBuffer {
 
   Bytes bytes;
   std::vector<Slot> slots;
-  std::size_t message_offset = 0;  ///< Of the last message.
+  std::size_t message_offset = 0;  ///< Where the last message starts in `bytes`.
 };
 
 }  // namespace mdctrig::link

@@ -101,7 +101,7 @@ class Sender::State {
 
   bool plain_;
   Duration patience_;
-  std::string rejection_;  ///< The first that the caller has not been told of.
+  std::string rejection_;  ///< The first rejection that has not been reported to the caller.
   std::unique_ptr<Outbox> outbox_;
   Driver driver_;
 };

@@ -14,35 +14,37 @@ namespace mdctrig::link {
 ///     sender.send(frames);
 ///     sender.finish();
 ///
-/// Its calls throw an Error if a frame has been rejected since the last call, after which the sender can go
-/// on; if no endpoint has ever worked and each refuses the link; or if nothing moves for `patience`.
+/// Its calls throw an Error in three cases: a frame has been rejected since the last call (the sender can
+/// still be used); no endpoint has ever worked and every peer refuses the link; or there is no progress for
+/// `patience`.
 class Sender {
  public:
   explicit Sender(const Options& options, Duration patience = forever);
   Sender(Sender&&) noexcept;
-  /// Gives up what is not yet acknowledged: call `finish` first.
+  /// Discards frames that are not yet acknowledged, so call `finish` first.
   ~Sender();
 
   /// Copies the frames that lie back to back in `frames`, stamps them with this producer's identity and the
-  /// time, and waits until a receiver has credit for them. Small frames go far faster many to a call.
+  /// time, and waits until a receiver has credit for them. Small frames are far faster if a call passes many.
   void send(ByteView frames);
   /// Waits until every frame so far is acknowledged or, on a plain link, queued in ZeroMQ.
   void flush();
-  /// Flushes, waits until all has left this process, and says goodbye.
+  /// Flushes, waits until all frames have left this process, and says goodbye.
   void finish();
 
-  // The same in steps, for a program that has to look up now and then. Only `flush` and `finish` report
-  // rejections. A wait returns false if its `patience` ran out, and can be repeated.
+  // The calls below split sending into steps, for a program that must not block for long, for example to
+  // check for signals. They leave rejections for `flush` and `finish` to report. A wait returns false if its
+  // `patience` runs out, and can be repeated.
 
-  /// As `send`, but keeps what no receiver has credit for, and returns at once.
+  /// As `send`, but returns at once. Frames that no receiver has credit for are queued.
   void post(ByteView frames);
   /// Waits until no more than `most_unsent` frames have yet to be sent for the first time.
   bool await_sent(std::size_t most_unsent, Duration patience);
-  /// Waits until `flush` would not.
+  /// Waits until every frame is settled, so that `flush` would return at once.
   bool await_answers(Duration patience);
-  /// Gives the last frames of a plain link this long to leave.
+  /// As `finish`, but gives the last frames of a plain link only this long to leave.
   void finish(Duration patience);
-  /// The events of the frames that `flush` would wait for.
+  /// The number of events in frames that are not yet settled.
   std::uint64_t pending_events() const;
 
   std::uint64_t source() const;

@@ -56,7 +56,7 @@ void SequenceSet::forget_below(std::uint64_t number) {
 SequenceTracker::Source& SequenceTracker::hear(std::uint64_t source, Time now) {
   auto entry = sources_.find(source);
   if (entry == sources_.end()) {
-    // The table grows only here, so only here need it shrink.
+    // The table grows only here, so this is the only place that must expire entries.
     std::erase_if(sources_, [&](const auto& old) { return now >= old.second.heard + expiry; });
     if (sources_.size() == max_sources) {
       sources_.erase(
@@ -71,7 +71,8 @@ SequenceTracker::Source& SequenceTracker::hear(std::uint64_t source, Time now) {
 SequenceTracker::Verdict SequenceTracker::admit(const FrameHeader& header, Time now) {
   if (header.source == 0) return Verdict::fresh;
   Source& source = hear(header.source, now);
-  // A frame cannot have been answered before it was sent, whatever it claims.
+  // A frame cannot be answered before it is sent, so `lowest_pending` counts only up to the frame's own
+  // number.
   if (const std::uint64_t lowest = std::min(header.lowest_pending, header.sequence);
       lowest > source.lowest_pending) {
     source.lowest_pending = lowest;

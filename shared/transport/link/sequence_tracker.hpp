@@ -8,10 +8,11 @@
 
 namespace mdctrig::link {
 
-/// Sequence numbers, kept as runs: a stream that arrives in order takes one.
+/// A set of sequence numbers, stored as runs of consecutive numbers. A stream that arrives in order is one
+/// run.
 class SequenceSet {
  public:
-  /// Past this, the lowest run is forgotten.
+  /// With more runs than this, the lowest is forgotten.
   static constexpr std::size_t max_runs = 4096;
 
   bool contains(std::uint64_t number) const;
@@ -33,19 +34,22 @@ class SequenceSet {
   std::vector<Run> runs_;
 };
 
-/// What a receiver remembers of each producer, in bounded memory. Forgetting can only let a repeat through.
+/// Remembers which frames a receiver has seen from each producer, in bounded memory. Forgetting may let a
+/// repeat through, but never loses a frame.
 class SequenceTracker {
  public:
   static constexpr std::size_t max_sources = 1024;
   static constexpr Duration expiry = std::chrono::minutes(10);
 
   enum class Verdict { fresh, in_progress, done };
-  /// A fresh frame is in progress from now on.
+  /// Says whether a frame is new (fresh), in progress or done. A fresh frame counts as in progress from now
+  /// on.
   Verdict admit(const FrameHeader& header, Time now);
-  /// Ends the work on a frame. One that was not `done` will be fresh again.
+  /// Ends the work on a frame. Unless `done` is true, the frame's next copy counts as fresh.
   void finish(std::uint64_t source, std::uint64_t sequence, bool done);
 
-  /// For links without repeats: the sequence number that would have followed the highest so far.
+  /// For plain links: records the frame, and returns the sequence number that was expected next from its
+  /// source.
   std::uint64_t expected(const FrameHeader& header, Time now);
   std::size_t size() const { return sources_.size(); }
 

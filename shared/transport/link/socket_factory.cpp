@@ -7,8 +7,8 @@ namespace {
 
 namespace option = zmq::sockopt;
 
-/// In messages. On a plain link these queues are all that bounds memory. On an acknowledged link credit does,
-/// and a peer that lets this much queue up for it is not reading.
+/// The lengths of ZeroMQ's queues, in messages. On a plain link only these bound memory. On an acknowledged
+/// link credit bounds it, and a queue fills only if the peer has stopped reading.
 constexpr int plain_queue = 32;
 constexpr int acknowledged_receive_queue = 256;
 constexpr int acknowledged_send_queue = 1 << 16;
@@ -18,7 +18,8 @@ constexpr int acknowledged_send_queue = 1 << 16;
 SocketFactory::SocketFactory(const Options& options, Role role, std::size_t max_frame_bytes)
     : plain_(options.kind == Kind::plain),
       role_(role),
-      // A frame somewhat past the limit deserves a rejection that says so, not just a dropped connection.
+      // Admit messages above the frame limit, so that a slightly oversized frame gets a rejection that says
+      // why. ZeroMQ would just drop the connection.
       max_message_bytes_(role == Role::receiver ? 2 * std::max(max_frame_bytes, max_bundle_bytes)
                                                 : max_bundle_bytes) {
   if (!options.key.empty()) keys_ = read_secret_key(options.key);

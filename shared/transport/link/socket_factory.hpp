@@ -16,7 +16,7 @@ class SocketFactory {
   SocketFactory(const Options& options, Role role, std::size_t max_frame_bytes);
 
   const std::optional<KeyPair>& keys() const { return keys_; }
-  /// Not yet bound or connected. `server_key` is for a socket that connects with CURVE.
+  /// Makes a socket that is not yet bound or connected. `server_key` is needed if it connects with CURVE.
   zmq::socket_t make(zmq::context_t& context, const Endpoint& endpoint, const std::string& server_key) const;
 
  private:

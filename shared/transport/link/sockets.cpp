@@ -17,15 +17,15 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// What one socket may take of a `pump`, so that a flood cannot hold up the loop.
+/// The most that one `pump` reads from one socket, so that a flood cannot hold up the loop.
 constexpr std::size_t messages_a_turn = 512;
 constexpr std::size_t bytes_a_turn = 1 << 20;
 
-/// An endpoint's socket, and what must outlast it when it is replaced.
+/// An endpoint's socket, and the state that survives when the socket is replaced.
 struct EndpointState {
   std::optional<MonitoredSocket> socket;
-  std::optional<NameLookup> lookup;  ///< If it connects to a host name.
-  std::string numeric_address;       ///< To connect to. Empty until the name is first found.
+  std::optional<NameLookup> lookup;  ///< Only for an endpoint that connects to a host name.
+  std::string numeric_address;       ///< The address to use. Empty until a host name is resolved.
   std::string server_key;
   Time failing_since = never;
   Time reopen_at = never;
@@ -127,7 +127,7 @@ class ZmqSockets final : public Sockets {
     states_.clear();
     zap_handler_.reset();
     context_.close();
-    // ZeroMQ does not say whether it gave up, but it returns early unless it did.
+    // ZeroMQ does not report whether all messages left, but closing takes the full time only if some did not.
     return Clock::now() - start < patience - milliseconds(2);
   }
 
@@ -189,7 +189,8 @@ class ZmqSockets final : public Sockets {
         // Only a tap hangs up, since its readers share a limit on what is queued for them.
         if (role_ == Role::tap) socket.note_sender(from.routing_id, message_);
       }
-      // A message should have one part. If it has more, each is judged on its own, so none goes unnoticed.
+      // A message should have one part. Further parts are handled as messages too, so that none is silently
+      // lost.
       do {
         bytes += message_.size();
         end.take_message(from, from_message(message_), now);
@@ -234,15 +235,17 @@ class ZmqSockets final : public Sockets {
       why = fmt::format("the peer may use the other link kind (this end's is {}){}, or other keys",
                         plain_ ? "plain" : "acknowledged", plain_ ? ", go the same way" : "");
     }
-    // A binder that is exiting also fails a handshake, so a connector complains only if the failures go on.
+    // A listener that is exiting also fails a handshake, so a connecting end reports only failures that
+    // persist.
     state.failing_since = std::min(state.failing_since, now);
     if (binds(index) || now - state.failing_since >= timeout_ / 2) {
       mismatch(index, fmt::format("the handshake at {} failed: {}", endpoints_[index].address, why), now);
     }
   }
 
-  /// After an oversized message or a failed handshake ZeroMQ never reconnects. On an acknowledged link,
-  /// silence brings a new socket; on a plain one, this does.
+  /// Reopens a plain link's socket while it has no connection. ZeroMQ never reconnects after an oversized
+  /// message or a failed handshake. An acknowledged link needs no such help, since its timeout reopens the
+  /// socket.
   Time keep_connecting(std::size_t index, Time now) {
     EndpointState& state = states_[index];
     if (binds(index) || state.socket->connections() != 0) return never;
@@ -272,7 +275,7 @@ class ZmqSockets final : public Sockets {
   std::shared_ptr<const EventDescriptor> lookup_finished_ = std::make_shared<EventDescriptor>();
   bool may_have_lookups_ = false;
   zmq::context_t context_;
-  /// Without it ZeroMQ would admit any key, so it outlives the sockets.
+  /// ZeroMQ admits any key if there is no handler, so the handler is declared first and outlives the sockets.
   std::optional<ZapHandler> zap_handler_;
   std::vector<EndpointState> states_;
   zmq::message_t message_;

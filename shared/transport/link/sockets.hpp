@@ -21,16 +21,18 @@ class Sockets : public Transport {
 
   /// Readable whenever there is something for `pump` to do.
   virtual int descriptor() const = 0;
-  /// For a thread without an event loop: sleeps until there is, or until `deadline`.
+  /// For a thread without an event loop: sleeps until `pump` has work, or until `deadline`.
   void wait(Time deadline) const;
-  /// Gives `end` a bounded share of the messages that have come, and lets it act.
-  /// Returns when to call again at the latest, which is `now` if work is left.
+  /// Passes a limited number of waiting messages to `end`, and calls its `act`. Returns the latest time for
+  /// the next call, which is `now` if work is left.
   virtual Time pump(End& end, Time now) = 0;
-  /// Waits up to `patience` for what was sent to leave this process. False if some of it did not.
+  /// Closes the sockets, and waits up to `patience` for queued messages to leave. Returns false if some did
+  /// not.
   virtual bool close(Duration patience) = 0;
 };
 
-/// Throws if an endpoint or a key file is bad. It takes no address, since a running program may hold that.
+/// Throws if an endpoint or a key file is bad. It binds nothing, since a running program may hold the
+/// address.
 void check_options(const Options& options);
 
 }  // namespace mdctrig::link

@@ -27,26 +27,26 @@ struct Statistics {
     bytes.add(frame_bytes);
   }
 
-  Counter peers;  ///< Connected now.
+  Counter peers;  ///< The peers that are connected now.
   Counter connections;
-  Counter lost_peers;     ///< Gone without a goodbye.
-  Counter refused_peers;  ///< At the handshake or the greeting, by either end.
-  Counter frames;         ///< Taken in without repeats, or delivered.
+  Counter lost_peers;     ///< Peers that went without a goodbye.
+  Counter refused_peers;  ///< Handshakes and greetings that either end refused.
+  Counter frames;         ///< Frames received, without repeats, or frames delivered.
   Counter events;
   Counter bytes;
 
-  // Of a receiver.
+  // Only a receiver counts these.
   Counter repeated_frames;
   Counter skipped_frames;  ///< Sequence numbers that a plain link jumped over.
-  Counter late_frames;     ///< Those that came after all.
+  Counter late_frames;     ///< Skipped frames that arrived later.
   std::array<Counter, std::to_underlying(FrameFault::not_raw) + 1> unreadable_frames;  ///< By fault.
-  Counter foreign_frames;  ///< Of another chamber.
+  Counter foreign_frames;  ///< Frames of another chamber.
 
-  // Of a sender.
+  // Only a sender counts these.
   Counter resent_lost;
   Counter resent_overdue;
   Counter resent_rejected;
-  Counter rejected_frames;  ///< Once for each rejection.
+  Counter rejected_frames;  ///< A frame counts again each time it is rejected.
 };
 
 }  // namespace mdctrig::link

@@ -7,8 +7,8 @@
 
 namespace mdctrig::link {
 
-/// The sending end of a tap. It speaks the acknowledged link's protocol, but gives each reader that has
-/// credit a copy of its own, and holds nothing: a frame that a reader has no room for is left out.
+/// The sending end of a tap. It speaks the acknowledged link's protocol, but sends every reader its own copy
+/// of each frame, and never resends. A reader without enough credit misses the frame.
 class TapSender final : public End, Connections::Listener {
  public:
   /// Limits on the copies that ZeroMQ may hold. A reader that hangs keeps its share until its socket closes.
@@ -46,7 +46,7 @@ class TapSender final : public End, Connections::Listener {
   Connections connections_;
   std::map<PeerId, Reader> readers_;
   std::uint64_t next_id_ = 0;
-  /// ZeroMQ's thread lowers it, perhaps after this object has gone.
+  /// Shared with ZeroMQ's thread, which may decrement it after this object is destroyed.
   std::shared_ptr<std::atomic<std::size_t>> queued_bytes_ = std::make_shared<std::atomic<std::size_t>>();
 };
 

@@ -1,4 +1,4 @@
-// Private to sockets.cpp: cppzmq without waiting, and without surprises from signals.
+// Private to sockets.cpp: wrappers for cppzmq that never block, and that retry calls interrupted by a signal.
 #pragma once
 
 #include <sys/epoll.h>
@@ -21,7 +21,7 @@ class Epoll {
   ~Epoll() { ::close(descriptor_); }
 
   int descriptor() const { return descriptor_; }
-  /// `check` will raise `flag` when the descriptor is readable. It starts raised.
+  /// Makes `check` set `flag` whenever the descriptor is readable. Also sets `flag` now.
   void watch(int descriptor, bool& flag) const {
     epoll_event event{.events = EPOLLIN, .data = {.ptr = &flag}};
     if (epoll_ctl(descriptor_, EPOLL_CTL_ADD, descriptor, &event) != 0) throw zmq::error_t();
@@ -38,7 +38,7 @@ class Epoll {
   }
 
  private:
-  /// Without cppzmq, which may throw, since destructors need it.
+  /// Uses the C interface, because destructors call this and cppzmq may throw.
   static int descriptor_of(const zmq::socket_t& socket) {
     int descriptor = -1;
     std::size_t size = sizeof descriptor;
@@ -49,7 +49,7 @@ class Epoll {
   int descriptor_;
 };
 
-/// A signal handler in the host program can interrupt even a call that does not wait.
+/// Repeats `call` after EINTR. The host program's signal handlers can interrupt even a non-blocking call.
 template <class Call>
 auto uninterrupted(Call call) {
   for (;;) {
@@ -77,7 +77,8 @@ inline zmq::message_t joined_message(std::span<const ByteView> pieces) {
   return message;
 }
 
-/// A message that holds the owner of its bytes. A small one is copied, and keeps no large buffer alive.
+/// Makes a message that shares ownership of the bytes. A small message is copied instead, so that it does not
+/// keep a large buffer alive.
 inline zmq::message_t to_message(const SharedBytes& shared) {
   if (shared.bytes.size() <= zmq_buffer_bytes) return joined_message({&shared.bytes, 1});
   using Owner = std::shared_ptr<const void>;
@@ -85,13 +86,14 @@ inline zmq::message_t to_message(const SharedBytes& shared) {
   return {const_cast<std::byte*>(shared.bytes.data()), shared.bytes.size(), release, new Owner(shared.owner)};
 }
 
-/// Takes a message's bytes, aligned to 8. Only a large message has memory of its own that can be kept.
+/// Returns a message's bytes, aligned to 8. A small message is copied, since it lies in a buffer shared with
+/// others.
 inline SharedBytes from_message(zmq::message_t& message) {
   const ByteView bytes{message.data<std::byte>(), message.size()};
   const bool aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % 8 == 0;
   if (bytes.size() <= zmq_buffer_bytes || !aligned) return SharedBytes::copy_of(bytes);
   const auto owner = std::make_shared<zmq::message_t>();
-  owner->copy(message);  // This shares the bytes, and leaves `message` its peer's address.
+  owner->copy(message);  // Shares the bytes. Unlike a move, it leaves `message` its peer's address.
   return {bytes, owner};
 }
 

@@ -6,8 +6,9 @@
 
 namespace mdctrig {
 
-/// All superlayers' columns in one line. Each superlayer is followed by a copy of its first eight columns, so
-/// that every window is eight consecutive positions and wrap-around needs no arithmetic.
+/// Lays out all superlayers' columns in one line, whose indices are called *positions*. Each superlayer is
+/// followed by a copy of its first eight columns, so that every window is eight consecutive positions and
+/// wrap-around needs no arithmetic.
 struct GridLayout {
   struct Ring {
     int start;
@@ -18,15 +19,15 @@ struct GridLayout {
   GridLayout(const Chamber& chamber, int granule);
 
   int position(Cell cell) const { return rings[cell.superlayer].start + cell.column; }
-  /// How much further on a cell's column is repeated, or 0 if it is not.
+  /// The distance from a cell's position to the copy of its column, or 0 if the column has no copy.
   int to_copy(Cell cell) const { return cell.column < window_columns ? rings[cell.superlayer].columns : 0; }
   int size() const { return static_cast<int>(windows.size()); }
 
   std::vector<Ring> rings;
-  std::vector<Window> windows;  ///< By position: the window that starts at its column.
-  /// A bit a position: whether it is a column, and not a copy or padding.
+  std::vector<Window> windows;  ///< For each position, the window that starts at its column.
+  /// A bit for each position, set if it is a real column and not a copy or padding.
   std::vector<std::uint64_t> starts;
-  int rows = 0;  ///< Of the tallest superlayer.
+  int rows = 0;  ///< The number of rows in the tallest superlayer.
 };
 
 }  // namespace mdctrig

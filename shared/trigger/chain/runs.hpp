@@ -1,7 +1,7 @@
-// Cuts a ring's runs of columns with kept hits into merged segments. A run ends at two empty columns.
+// Cuts a superlayer's runs of columns with kept hits into merged segments. A run ends at two empty columns.
 //
-// `eight_from(column)` gives a bit for that column and each of the next seven, around the ring: whether it
-// has a kept hit.
+// The callback `eight_from(column)` returns a bit for that column and each of the next seven, wrapping around
+// the superlayer. A bit is set if its column has a kept hit.
 #pragma once
 
 #include "mdctrig/chain/host_device.hpp"
@@ -30,10 +30,11 @@ MDCTRIG_HOST_DEVICE void cut_run(int column, int columns, EightFrom eight_from, 
   }
 }
 
-/// A run that closes on itself has no start. If the ring has one, cuts it from its lowest column on.
+/// Handles a run that goes all around the superlayer, and so has no start. If there is such a run, cuts it
+/// from its lowest column on.
 template <class EightFrom, class Emit>
 MDCTRIG_HOST_DEVICE void cut_closed_run(int columns, EightFrom eight_from, Emit emit) {
-  constexpr int pairs = window_columns - 1;  // Of neighbours, among eight columns.
+  constexpr int pairs = window_columns - 1;  // Eight columns hold seven pairs of neighbours.
   for (int column = 0; column < columns; column += pairs)
     if ((run_ends(eight_from(column)) & ((1 << pairs) - 1)) != 0) [[likely]]
       return;

@@ -20,10 +20,11 @@ Mask commonest_cell(std::span<const Template> templates) {
   return Mask{1} << (std::ranges::max_element(counts) - counts.begin());
 }
 
-/// The two cells that the most triggers contain; or a trigger of fewer, as nothing else can stand for it.
+/// The pair of cells that the most triggers contain. A trigger with fewer than two cells is returned first,
+/// as it is, since no pair can cover it.
 Mask commonest_pair(std::span<const Template> templates) {
   std::array<std::uint16_t, 64 * 64> counts{};
-  // Of pairs that are as common, the one farthest apart is least often hit by chance.
+  // Among equally common pairs, prefer the one farthest apart, which is least often hit by chance.
   std::tuple<int, int, Mask> best;
   for (const Template& one : templates) {
     const Mask mask = one.trigger;
@@ -39,7 +40,8 @@ Mask commonest_pair(std::span<const Template> templates) {
   return std::get<Mask>(best);
 }
 
-/// Greedily finds parts such that each trigger contains one. Calls `visit(part, those templates without it)`.
+/// A greedy set cover: picks groups of cells (parts) until every trigger contains one. For each, calls
+/// `visit(part, the templates that it covers, with the part removed from their triggers)`.
 template <class Visit>
 void cover(std::vector<Template> templates, Mask (*commonest)(std::span<const Template>), Visit visit) {
   while (!templates.empty()) {

@@ -8,14 +8,15 @@
 
 namespace mdctrig {
 
-/// A cheap test that rules out nearly all windows, and none in which a template fires. A window passes if it
-/// has the anchor of some branch and one of that branch's pairs, and every trigger contains three such cells.
-/// A fourth cell, or a deeper tree, would cost more to test than the few windows that it stops.
+/// A cheap test that rules out nearly all windows, but never one in which a template fires. A window passes
+/// if, for some branch, the anchor cell and both cells of one of its pairs are hit. Every trigger contains
+/// three such cells. Testing a fourth cell, or a deeper tree, would cost more than resolving the few windows
+/// that it would stop.
 struct Screen {
-  /// Cells go by their bits in a Mask. The cells of a trigger of under three are repeated.
+  /// Cells are given by their bit numbers in a Mask. A trigger with fewer than three cells repeats one.
   struct Pair {
     std::array<std::uint8_t, 2> cells;
-    std::uint64_t superlayers;  ///< Where the templates that it stands for apply.
+    std::uint64_t superlayers;  ///< The superlayers in which any template that this pair covers applies.
   };
   struct Branch {
     std::uint8_t anchor;

@@ -30,13 +30,13 @@ struct Template {
 /// How a library was made: method, seed, settings and the like, by name.
 using Provenance = std::map<std::string, std::string>;
 
-/// What a segment is.
+/// How kept hits are grouped into segments.
 enum class Segmenting {
-  by_window,  ///< Each window in which a template fires, so that a track's crossing gives several.
-  merged,     ///< Each run of columns with kept hits, so that a kept hit is in exactly one.
+  by_window,  ///< A segment for each window in which a template fires, so a track's crossing gives several.
+  merged,     ///< A segment for each run of columns with kept hits, so each kept hit is in exactly one.
 };
 
-/// What decides which hits are kept, and the chamber that it is for. Immutable.
+/// The templates and optional network that decide which hits are kept, with their chamber. Immutable.
 class Library {
  public:
   /// Throws unless there are 1 to 4096 templates, each with a trigger.
@@ -47,19 +47,20 @@ class Library {
   std::span<const Template> templates() const { return templates_; }
   const Provenance& provenance() const { return provenance_; }
   Segmenting segmenting() const { return segmenting_; }
-  /// The confirm stage's, or null if the templates decide alone.
+  /// The confirm stage's network, or null if the templates decide alone.
   const Network* network() const { return network_.get(); }
-  /// The content bits of the hit columns without which it cannot judge an event.
+  /// The content bits of the hit columns that the library needs to judge an event.
   std::uint16_t columns() const;
-  /// Covers all that decides the output, and not the notes.
+  /// A hash of everything that affects the output. The provenance is not part of it.
   std::uint64_t hash() const { return hash_; }
   /// For summaries: "104 templates, merged segments, hash 0123456789abcdef".
   std::string describe() const;
 
-  /// With merged segments, since a window's template says nothing of what the network leaves in it. Throws
-  /// unless the network is valid for the chamber.
+  /// A copy with this network. The copy has merged segments, since the template that fired in a window no
+  /// longer describes the hits that the network leaves there. Throws unless the network is valid for the
+  /// chamber.
   Library with_network(Network network) const;
-  /// Of a library that has a network.
+  /// A copy whose network has this threshold. The library must have a network.
   Library with_threshold(std::int32_t threshold) const;
   Library without_network() const { return {chamber_, templates_, provenance_, segmenting_}; }
   Library with_provenance(Provenance provenance) const;

@@ -16,7 +16,7 @@ constexpr std::size_t checksum_bytes = sizeof(std::uint64_t);
 /// Layers and templates are stored as they are in memory.
 static_assert(sizeof(Layer) == 48 && sizeof(Template) == 24);
 
-/// Both versions have the file's size in the same place, so a cut file is told from a corrupt one alike.
+/// Both versions store the file's size in the same place, so one check detects a truncated file in either.
 struct BlobHeader {
   std::array<char, 4> magic = mdctrig::magic;
   std::uint32_t version = blob_version;
@@ -148,7 +148,8 @@ Library decode_library(ByteView blob) {
   if (const auto section = sections.extract("network"))
     library = library.with_network(network::decode_network(section.mapped(), library.chamber()));
 
-  // Deciding without a section would give another result than the library's maker measured.
+  // An unknown section cannot be skipped: the results would differ from those that the library's author
+  // measured.
   if (!sections.empty())
     throw Error("the library has a section \"{}\", which needs a newer release",
                 printable(sections.begin()->first));

@@ -13,7 +13,8 @@ constexpr bool covers(const Template& a, const Template& b) {
          (b.superlayers & ~a.superlayers) == 0;
 }
 
-/// Drops repeats, and templates that another covers. The rest keep their order, and keep the same hits.
+/// Removes duplicates, and templates that another template covers. The rest stay in order, and together keep
+/// the same hits as before.
 std::vector<Template> without_redundant(std::span<const Template> templates);
 
 }  // namespace mdctrig

@@ -48,7 +48,8 @@ Network::Network(const Chamber& chamber)
       layers(chamber.layers().size()) {
   for (const Superlayer& superlayer : chamber.superlayers()) {
     const double first_wire = chamber.layers()[superlayer.first_layer].phi0_rad / (2 * std::numbers::pi);
-    // A column goes by its middle. The step is rounded, so a far column can fall in the next sector.
+    // A column's azimuth is that of its middle. The step is rounded, so a column far from the origin can fall
+    // in a neighbouring sector.
     rings.push_back({.origin = azimuth_of(first_wire + 0.5 / superlayer.columns),
                      .step = azimuth_of(1.0 / superlayer.columns)});
   }

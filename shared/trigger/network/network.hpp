@@ -15,14 +15,14 @@
 namespace mdctrig::network {
 
 using Features = std::array<std::int8_t, features>;
-/// Each feature's sum, held within the range of its type.
+/// Adds `term` to `sum` feature by feature, saturating at the limits of int8.
 Features saturated_sum(Features sum, const Features& term);
 
 template <int Inputs>
-using Weights = std::array<std::array<std::int8_t, Inputs>, width>;  ///< By output, then input.
+using Weights = std::array<std::array<std::int8_t, Inputs>, width>;  ///< Indexed by output, then input.
 
-/// A dense layer over the sectors around one. Its inputs are by superlayer, innermost first, then by sector,
-/// then by channel.
+/// A dense layer over a sector and its neighbours. Its inputs are ordered by superlayer, innermost first,
+/// then by sector, then by channel.
 template <int Reach, int Channels>
 struct SectorLayer {
   static constexpr int reach = Reach;
@@ -41,12 +41,13 @@ using Azimuth = std::uint16_t;
 inline constexpr int sector_shift = 11;
 static_assert(sectors << sector_shift == 1 << 16);
 
-/// What belongs to one superlayer.
+/// The network's parameters for one superlayer.
 struct Ring {
-  Azimuth origin = 0;      ///< Of column 0.
-  Azimuth step = 0;        ///< From one column to the next.
-  ContextLayer context;    ///< From pooled features.
-  EvidenceLayer evidence;  ///< From context. Its sums are added to those of each hit in the sector.
+  Azimuth origin = 0;    ///< The azimuth of column 0.
+  Azimuth step = 0;      ///< The azimuth from one column to the next.
+  ContextLayer context;  ///< Computes a sector's context from the pooled features.
+  /// Computes from the context the sums that are added to the hidden units of each hit in the sector.
+  EvidenceLayer evidence;
 
   constexpr int sector_of(int column, Azimuth turn = 0) const {
     return static_cast<Azimuth>(origin + turn + column * step) >> sector_shift;
@@ -56,10 +57,10 @@ struct Ring {
 
 /// How a hit's `tdc` or `adc` adds to its features.
 struct Measurement {
-  /// The trained range: all but a hundredth of the sample's hits at either end lay within it.
+  /// The range seen in training, without the lowest and the highest 1% of the hits.
   std::int32_t low = 0;
   std::int32_t high = 0;
-  std::array<std::int32_t, value_bins - 1> edges{};  ///< Never falling.
+  std::array<std::int32_t, value_bins - 1> edges{};  ///< The edges between the bins, in ascending order.
   std::array<Features, value_bins> bins{};
 
   /// The number of edges at or below `value`.
@@ -68,11 +69,11 @@ struct Measurement {
 };
 
 struct Network {
-  /// All weights are 0, so every hit scores 0 and stays.
+  /// A network whose weights are all 0, so that every hit scores 0 and stays.
   explicit Network(const Chamber& chamber);
 
-  int rows;                       ///< Of the chamber's tallest superlayer.
-  std::vector<Features> columns;  ///< By `column_entry`.
+  int rows;                       ///< The number of rows in the chamber's tallest superlayer.
+  std::vector<Features> columns;  ///< Indexed by `column_entry`.
   std::vector<Features> layers;
   std::optional<Measurement> tdc;
   std::optional<Measurement> adc;
@@ -81,8 +82,8 @@ struct Network {
   std::array<std::int8_t, width> score_weights{};
   std::int32_t threshold = 0;  ///< A hit stays if it scores at least this.
 
-  /// Where `columns` has what a hit in `row` gets from the column `offset` away, whose hit cells are the bits
-  /// of `pattern`, row 0 lowest.
+  /// The index in `columns` of the features that a hit in `row` gets from the column `offset` away. `pattern`
+  /// has a bit for each hit cell of that column, with row 0 lowest.
   int column_entry(int row, int offset, unsigned pattern) const {
     return ((row * seen_columns + offset + column_reach) << rows) + static_cast<int>(pattern);
   }
@@ -94,7 +95,7 @@ struct Network {
   bool operator==(const Network&) const = default;
 };
 
-/// docs/formats.md gives the bytes.
+/// Serialises a network in the layout that docs/formats.md gives.
 Bytes encode_network(const Network& network);
 /// Throws an Error unless `bytes` are exactly a valid network for the chamber.
 Network decode_network(ByteView bytes, const Chamber& chamber);

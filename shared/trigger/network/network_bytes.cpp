@@ -1,4 +1,4 @@
-// A network as bytes: its parts as they are in memory, in sizes that follow from the chamber.
+// Serialises a network. Its parts are stored as they are in memory, and their sizes follow from the chamber.
 #include <cstring>
 #include <type_traits>
 
@@ -11,7 +11,7 @@ namespace {
 static_assert(sizeof(Ring) == 1124 && sizeof(Measurement) == 324);
 
 struct Header {
-  std::uint16_t design = 1;  ///< Stands for the sizes and the arithmetic.
+  std::uint16_t design = 1;  ///< Identifies the network's dimensions and arithmetic.
   std::uint8_t has_tdc = 0;
   std::uint8_t has_adc = 0;
 };

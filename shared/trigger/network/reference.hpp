@@ -8,7 +8,7 @@
 
 namespace mdctrig::network {
 
-/// A hit that the templates kept. A value that the network does not use is not read.
+/// A hit that the templates kept. `tdc` and `adc` are read only if the network uses them.
 struct GatedHit {
   Wire wire;
   std::int32_t tdc = 0;

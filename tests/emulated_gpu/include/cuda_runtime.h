@@ -1,4 +1,4 @@
-// What nvcc gives a .cu file without being asked, so that the C++ compiler can compile one.
+// The declarations that nvcc implicitly gives a .cu file, so that the C++ compiler can compile such a file.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -25,7 +25,7 @@ inline void __syncthreads() { emulated_gpu::barrier(); }
 inline unsigned __ballot_sync(unsigned lanes, bool vote) { return emulated_gpu::ballot(lanes, vote); }
 inline void __trap() { emulated_gpu::trap(); }
 
-// Like a GPU's, these order no other access.
+// As on a GPU, these atomics are relaxed: they order no other memory access.
 inline unsigned atomicOr(unsigned* word, unsigned bits) { return __atomic_fetch_or(word, bits, __ATOMIC_RELAXED); }
 inline unsigned atomicAdd(unsigned* word, unsigned term) { return __atomic_fetch_add(word, term, __ATOMIC_RELAXED); }
 inline unsigned atomicSub(unsigned* word, unsigned term) { return atomicAdd(word, -term); }

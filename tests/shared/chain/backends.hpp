@@ -25,24 +25,25 @@ struct Outcome {
 };
 std::vector<Outcome> outcomes_of(ByteView frames);
 
-/// Its parameter is the backend's name and hardware. Without a GPU, "gpu" skips.
+/// A fixture whose parameter is the backend's name and hardware. Without a GPU, the "gpu" tests are skipped.
 class OnEachBackend : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
 
   Bytes filtered(ByteView input, const Library& library, const Conditions& conditions = {},
                  Forward forward = Forward::both);
-  /// Hits have tdc and adc as by `frames_of`.
+  /// Filters one event, whose hits get their tdc and adc from `frames_of`.
   Outcome outcome(const Event& event, const Library& library, const Conditions& conditions = {});
 
   std::shared_ptr<Backend> backend;
-  FilterStatistics statistics;  ///< Of all that this test has filtered.
+  FilterStatistics statistics;  ///< Summed over everything that this test has filtered.
 };
 
 /// The same, for every backend but the reference.
 class OnEachFastBackend : public OnEachBackend {
  protected:
-  /// Expects the reference's output, byte for byte. `statistics` then tells a test that it tested something.
+  /// Expects the reference's output, byte for byte. Check `statistics` afterwards, to be sure that the case
+  /// was not trivial.
   void expect_as_reference(ByteView input, const Library& library, const Conditions& conditions = {});
 };
 

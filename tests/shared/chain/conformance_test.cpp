@@ -10,7 +10,7 @@
 namespace mdctrig::testing {
 namespace {
 
-/// With a tdc and an adc from -1100 to 1100.
+/// Frames of these events, with random tdc and adc from -1100 to 1100.
 Bytes measured_frames(RandomCases& random, const Chamber& chamber, std::span<const Event> events,
                       std::size_t per_frame = max_frame_events) {
   Bytes out;
@@ -173,7 +173,7 @@ TEST_P(OnEachBackend, ThreadsShareRulesAndUseTheirBatchesAgain) {
   rules.reserve(settings.size());
   for (const auto& [library, conditions] : settings) rules.emplace_back(*backend, library, conditions);
 
-  // Large and small in turn, so that what a batch leaves behind would show in the next.
+  // Large and small batches alternate, so that state left over from one would show in the next.
   std::vector<Bytes> inputs, expected;
   for (const int percent : {30, 1, 10, 0}) {
     const std::vector events{random.event(stcf_chamber(), percent),

@@ -1,4 +1,4 @@
-// What can be known of GPUs without one.
+// Tests of the handling of GPUs that need no GPU.
 #include "mdctrig/chain/cuda/devices.hpp"
 
 #include <ranges>

@@ -1,4 +1,4 @@
-// From frames to frames.
+// Tests of Filter, from input frames to output frames.
 #include "backends.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "tests/support/scratch.hpp"
@@ -10,7 +10,7 @@ namespace {
 Library innermost() { return {stcf_chamber(), {{1, 1, 0b1}}}; }
 const Event two_hits{make_wire(0, 5), make_wire(9, 9)};
 
-/// Trained, as it were, on a tdc spread evenly from 0 to 160.
+/// A library whose network has a trained tdc range of 0 to 160.
 Library timed() {
   Network network(stcf_chamber());
   network.tdc = {.low = 0, .high = 160};

@@ -1,4 +1,4 @@
-// Highway's targets differ from release to release. The compiler's own look at the processor is the check.
+// Highway's targets differ between its releases, so we check them against the compiler's own CPU detection.
 #include <gtest/gtest.h>
 
 #include <set>

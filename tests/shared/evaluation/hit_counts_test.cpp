@@ -13,7 +13,7 @@ namespace {
 
 using evaluation::HitCounts;
 
-/// In no order, and some in layers that a chamber may lack.
+/// Random hits in no order, some of them in layers that a chamber may lack.
 std::vector<Hit> random_hits(RandomCases& random, int count) {
   constexpr std::array tracks{0, 0, 0, 1, 2, 3, 255, 256, 70'000, INT32_MAX, INT32_MIN, -1};
   std::vector<Hit> hits(count);
@@ -23,7 +23,7 @@ std::vector<Hit> random_hits(RandomCases& random, int count) {
   return hits;
 }
 
-/// The hits are its second event.
+/// A frame whose second event has these hits.
 Bytes frame_of(std::span<const Hit> hits) {
   Bytes frame;
   FrameBuilder builder({.content = content::track});

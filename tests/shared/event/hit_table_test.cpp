@@ -40,7 +40,7 @@ class Tree {
     return *this;
   }
 
-  /// As a CSV, followed by the number of events.
+  /// Reads the table, and returns its hits as a CSV followed by the number of events.
   std::string read(const TableOptions& options = {}) const {
     std::string text;
     std::size_t events = 0;
@@ -180,8 +180,8 @@ TEST(HitArrays, HaveTheSameLimitsInEveryType) {
   EXPECT_TRUE(refuses("entry 0: tdc", [&] { with_tdc(UINT64_MAX); }));
 }
 
-/// Runs, events and flags change at rows of their own, old events come back late, and so does a missing
-/// value.
+/// In this table the run, event and flags each change at different rows. Earlier events come back late in the
+/// table, and one late row has a missing value.
 TEST(HitArrays, AreReadAlikeWhetherLentOrCopied) {
   constexpr int rows = 140'000;
   std::vector<int> runs, events, flags, tdc;

@@ -81,7 +81,7 @@ class Link : public testing::Test {
       if (!each.frozen) each.transport.pump(*each.inbox, now);
     }
   }
-  /// Lets all messages cross, while `time` passes.
+  /// Advances the clock by `time`, and delivers all messages.
   void run(Duration time = 0s) {
     for (const Time end = now + time; now < end; now += 50ms) step();
     for (int i = 0; i < 8; ++i) step();

@@ -15,7 +15,7 @@ using ::testing::ThrowsMessage;
 
 constexpr int one = 1 << weight_shift;
 
-/// Its score is the first hidden unit, which starts as the first of a hit's own features.
+/// A network whose score is its first hidden unit, which initially copies the first of a hit's own features.
 class Scores : public ::testing::Test {
  protected:
   Scores() {

@@ -23,7 +23,7 @@ TEST(Replay, EndsAtOnceOnAnEmptyFile) {
   Replay({.path = scratch.write("a.hits", ""), .repeat = UINT64_MAX}).play([](ByteView) { FAIL(); });
 }
 
-// Taking it for stored would drop the good copy that its sender still holds.
+// If the damaged frame counted as stored, the good copy that its sender still holds would be dropped.
 TEST(Recorder, DoesNotTakeAFrameWithADamagedBodyForStored) {
   Bytes frames = frames_of(std::vector<Event>{{1}, {2}}, 1);
   frames[frames.size() - 8] ^= std::byte{1};

@@ -25,17 +25,17 @@ class Layer(NamedTuple):
 
 
 class Superlayer(NamedTuple):
-    """A grid whose rows are layers, innermost first."""
+    """A group of adjacent layers, laid out in rows and columns. Its rows are its layers, innermost first."""
 
     first_layer: int
     rows: int
     columns: int
-    radius_mm: float  #: This and the next are the mean of its layers'.
+    radius_mm: float  #: `radius_mm` and `stereo_rad` are the means over its layers.
     stereo_rad: float
 
 
 class Chamber:
-    """Made of its layers, innermost first. One that is impossible or past a limit raises ValueError."""
+    """A chamber, made of its layers, innermost first. Invalid layers, or too many, raise ValueError."""
 
     def __init__(self, name: str, layers: Iterable[Layer]) -> None:
         with raising(ValueError):
@@ -43,7 +43,7 @@ class Chamber:
         self.name = self.core.name
         self.id = self.core.id  #: The hash by which frames and links name this chamber.
         self.layers = tuple(Layer(*row) for row in self.core.layers())
-        self.wires = tuple(layer.wires for layer in self.layers)  #: How many each layer has.
+        self.wires = tuple(layer.wires for layer in self.layers)  #: The number of wires in each layer.
         self.superlayers = tuple(self._superlayer(*row) for row in self.core.superlayers())
 
     @classmethod
@@ -54,7 +54,7 @@ class Chamber:
 
     @classmethod
     def from_library(cls, library: str | Path) -> Self:
-        """The chamber that a library was made for, which is given by its file or its shipped name."""
+        """The chamber that a library was made for. `library` is a file, or the name of a shipped library."""
         with raising(ValueError):
             return cls.from_core(_core.library_chamber(library))
 

@@ -1,4 +1,7 @@
-"""Both ends of both kinds of link. C++ has the protocol; this makes it wait as Python does."""
+"""Producers and consumers for both kinds of link.
+
+The protocol is in C++. This module adds Python's way of waiting, with timeouts and Ctrl-C.
+"""
 
 import logging
 import math
@@ -22,7 +25,7 @@ from .frame import Frame, view_of
 
 log = logging.getLogger("mdctrig")
 
-_SLICE_S = 0.05  # The longest wait in C++, where Ctrl-C is not seen.
+_SLICE_S = 0.05  # The longest single wait in C++, during which Python cannot see Ctrl-C.
 _MOST_UNSENT = 16  # Frames that a producer holds before `send` blocks.
 _CLOSE_TIMEOUT_S = 10.0
 
@@ -34,9 +37,10 @@ _NOT_KEPT = "a consumer would acknowledge frames whose file is not yet kept; use
 
 @contextmanager
 def no_receiving() -> Iterator[Callable[[Frame], None]]:
-    """For a block that loses its frames if it is cut short, and so must draw none from a consumer.
+    """Forbids taking frames from a consumer within a block that would lose them if it were interrupted.
 
-    This thread's consumers refuse at once. The function that it gives refuses a frame from another thread's.
+    Consumers used on this thread raise TypeError at once. The block also gets a function that raises for a
+    frame that another thread received after the block began.
     """
     start = monotonic()
 
@@ -53,7 +57,7 @@ def no_receiving() -> Iterator[Callable[[Frame], None]]:
 
 @dataclass(frozen=True)
 class Keys:
-    """The files that `mdctrig keygen` writes, under the names of the programs' options."""
+    """The paths of key files from `mdctrig keygen`. The fields are named after the programs' options."""
 
     key: str | Path
     server_key: str | Path | None = None
@@ -95,7 +99,7 @@ class _End(Generic[_Link]):
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        """Gives the link to this thread."""
+        """Locks the link for this thread, and passes its log lines on to `logging` afterwards."""
         if os.getpid() != self._process:
             raise LinkError("the link belongs to the process that opened it; open another after a fork")
         if self._closed:
@@ -108,7 +112,7 @@ class _End(Generic[_Link]):
                     log.log(logging.WARNING if is_warning else logging.INFO, "%s", line)
 
     def _wait(self, attempt: Callable[[float], bool], timeout: float | None, what: str) -> None:
-        """Repeats `attempt`, which may wait for the seconds that it is given, until it succeeds."""
+        """Repeats `attempt` until it returns True. Its argument is how many seconds it may wait."""
         deadline = math.inf if timeout is None else monotonic() + timeout
         while True:
             with self._turn():
@@ -120,7 +124,7 @@ class _End(Generic[_Link]):
     def _drop(self) -> None:
         """Closes at once."""
         if self._is_open():
-            self._closed = True  # First, so that a thread that is waiting gives up its turn.
+            self._closed = True  # Set before taking the lock, so that a waiting thread releases it.
             with self._lock:
                 self._link.close()
 
@@ -178,7 +182,7 @@ class _Producer(_End[_core.Sender]):
         self._wait(attempt, timeout, "the frames to be delivered")
 
     def close(self, timeout: float | None = _CLOSE_TIMEOUT_S) -> None:
-        """Delivers every frame, or raises: TimeoutError if none is delivered for `timeout` seconds."""
+        """Delivers every frame and closes. Raises TimeoutError after `timeout` seconds without progress."""
         if self._closed:
             return
         try:
@@ -195,7 +199,7 @@ class _Producer(_End[_core.Sender]):
             self._drop()
 
     def _flush_some(self, timeout: float | None) -> bool:
-        """Whether that was all."""
+        """Returns whether all frames were delivered. Raises TimeoutError if none was delivered in time."""
         with self._turn():
             pending = self._link.pending_events()
         try:
@@ -208,7 +212,7 @@ class _Producer(_End[_core.Sender]):
         return True
 
     def _finish(self, timeout: float | None) -> None:
-        """ZeroMQ's wait for the last bytes cannot be interrupted, so it takes a thread of its own."""
+        """Closes the link on a separate thread, since Ctrl-C cannot interrupt ZeroMQ's final wait."""
         finished: Future[None] = Future()
 
         def finish() -> None:
@@ -256,7 +260,7 @@ class _Consumer(_End[_core.Receiver]):
         self._has_frame_in_hand = False
         self._receiving = threading.Lock()
         with self._turn():
-            self._fetch(0.0)  # That starts the link.
+            self._fetch(0.0)  # The first fetch starts the link.
 
     def receive(self, timeout: float | None = None) -> Frame:
         """Acknowledges the last frame and returns the next."""
@@ -269,14 +273,14 @@ class _Consumer(_End[_core.Receiver]):
             self._wait(lambda patience: bool(self._arrived) or self._fetch(patience), timeout, "a frame")
             frame = Frame(**self._arrived[0])
             _received_at[frame] = monotonic()
-            # Last, so that a frame that Ctrl-C intercepts is not acknowledged.
+            # Set last, so that a frame is not acknowledged if Ctrl-C comes before the caller has it.
             self._has_frame_in_hand = True
             return frame
         finally:
             self._receiving.release()
 
     def acknowledge(self) -> None:
-        """Tells the sender, ahead of the next `receive`, that the last frame is safe."""
+        """Tells the sender that the last frame is safe, without waiting for the next `receive` to do so."""
         with self._turn():
             if self._has_frame_in_hand:
                 self._has_frame_in_hand = False
@@ -284,7 +288,7 @@ class _Consumer(_End[_core.Receiver]):
                 self._link.acknowledge_one()
 
     def close(self) -> None:
-        """What was not acknowledged goes to another consumer, or to this one's successor."""
+        """Closes the link. Unacknowledged frames are resent to another consumer, or to the next one."""
         self._drop()
 
     def __iter__(self) -> Iterator[Frame]:
@@ -306,8 +310,8 @@ class _Consumer(_End[_core.Receiver]):
 class Consumer(_Consumer):
     """Receives frames over an acknowledged link, without repeats. By default it takes any chamber.
 
-    A frame is acknowledged when the next is asked for, or when a `with` block ends without an exception.
-    So one that the caller did not finish goes to another consumer, or to this one's successor.
+    A frame is acknowledged when the next is requested, or when a `with` block ends without an exception. So a
+    frame that the caller did not finish is resent to another consumer, or to the next one that connects.
     """
 
     def __init__(
@@ -323,7 +327,8 @@ class Consumer(_Consumer):
 class PlainConsumer(_Consumer):
     """Receives frames over a plain link."""
 
-    missing_frames = 0  #: The gaps in what has come so far. They are losses if this is the only consumer.
+    #: Frames skipped in the sequence so far. They were lost, unless another consumer got them.
+    missing_frames = 0
 
     def __init__(self, *endpoints: str, keys: Keys | None = None) -> None:
         super().__init__(_options(_core.LinkKind.plain, endpoints, None, keys))

@@ -27,7 +27,7 @@ try:
 except ModuleNotFoundError as missing:
     raise SystemExit(f"mdctrig-root: {missing}: install this package as mdctrig[root]") from None
 
-#: Stands for a branch: events are numbered by their entries, from 0.
+#: A pseudo-branch whose value is the entry's index, for numbering events from 0.
 ENTRY = "@entry"
 _COLUMNS = ("event", "superlayer", "layer", "wire", "channel", "run", "flags", *_core.HIT_COLUMNS)
 _ENTRIES_PER_READ = 8 * _core.MAX_EVENTS
@@ -41,13 +41,14 @@ def read_root(
     *,
     layout: Layout | None = None,
 ) -> Iterator[Frame]:
-    """Reads a tree, by default the file's only one. `branches` gives the branch for a hit CSV's column.
+    """Reads a tree, by default the file's only one.
 
-    A column that it leaves out is taken from the branch of the same name, where there is one.
+    `branches` maps the column names of a hit CSV to branches. Any other column is read from the branch of the
+    same name, if there is one.
     """
     layout = layout or Layout()
     layout = replace(layout, columns={**layout.columns, **(branches or {})})
-    # A handle, since uproot would take a colon in the path for the start of a tree's name.
+    # Open the file here, since uproot would read a colon in the path as the start of a tree's name.
     with open(path, "rb") as handle:
         if handle.read(4) != b"root":
             raise ValueError(f"{path}: not a ROOT file")
@@ -56,7 +57,7 @@ def read_root(
             yield from _read_tree(_find_tree(uproot.open(handle), tree), chamber, layout)
         except FrameError as error:
             raise FrameError(f"{path}: {error}") from None
-        except Exception as error:  # A damaged file raises whatever the decompressor in use does.
+        except Exception as error:  # Each decompressor raises its own exception on a damaged file.
             detail = " ".join(str(error).split())
             raise FrameError(
                 f"{path}: the file is damaged, or of a kind that uproot cannot read ({detail})"
@@ -64,7 +65,7 @@ def read_root(
 
 
 def _refuse_cut_file(path: str | Path, handle: BinaryIO) -> None:
-    """After "root", a file's header has its version, where its records begin, and where they end."""
+    """Checks the file's size against its header, which has the version and the records' start and end."""
     fields = handle.read(16).ljust(16, b"\xff")
     is_large = int.from_bytes(fields[:4]) >= 1_000_000
     size = os.fstat(handle.fileno()).st_size
@@ -88,7 +89,7 @@ def _short_name(key: str) -> str:
 
 
 class _Entries:
-    """Some entries of a tree as a table, whose branches are read when they are asked for."""
+    """A range of a tree's entries as a table. Each branch is read only when it is requested."""
 
     def __init__(self, tree: Any, start: int, stop: int, numbered: bool) -> None:
         self._tree, self._start, self._stop = tree, start, stop
@@ -124,8 +125,9 @@ def _read_tree(tree: Any, chamber: Chamber | None, layout: Layout) -> Iterator[F
     if numbered and not entry_is_event:
         raise FrameError("the tree has one entry a hit, so --event must name a branch")
 
-    # An event's entries may lie anywhere in a flat tree, so that is read at once. Otherwise the parts are
-    # equal, since the reader judges each by what most of its events are like.
+    # A tree with one entry a hit is read at once, since an event's entries may lie anywhere. Other trees are
+    # read in equal parts: the reader's checks go by the majority of a part's events, so a small last part
+    # could fail them by chance.
     parts = max(1, -(-tree.num_entries // _ENTRIES_PER_READ)) if entry_is_event else 1
     seen = _core.EventSet()
     for start, stop in pairwise(tree.num_entries * part // parts for part in range(parts + 1)):

@@ -1,4 +1,4 @@
-"""From tables of hits to input frames. The C++ table reader has the rules; this hands it the arrays."""
+"""Converts tables of hits to input frames, by passing their columns as arrays to the C++ table reader."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -28,11 +28,11 @@ class Columns(Protocol):
 class Layout:
     """How a table holds hits, where that differs from a hit CSV. The fields are the programs' options."""
 
-    #: --column: by our name, the table's. "channel" takes wires that are numbered through all layers.
+    #: --column: maps our column names to the table's. "channel" takes wires numbered through all layers.
     columns: Mapping[str, str] = field(default_factory=dict)
     bit_field: str = ""  #: --bit-field, as in "cellID=system:5,layer:11,wire:16".
-    count_from_1: Collection[str] = ()  #: --count-from-1: of "superlayer", "layer", "wire" and "channel".
-    scales: Mapping[str, float] = field(default_factory=dict)  #: --scale: by hit column, a factor.
+    count_from_1: Collection[str] = ()  #: --count-from-1: any of "superlayer", "layer", "wire" and "channel".
+    scales: Mapping[str, float] = field(default_factory=dict)  #: --scale: a factor for each named hit column.
     count: str = ""  #: --count: the column that says how much of each entry's arrays is not padding.
 
 
@@ -93,7 +93,7 @@ def pack_events(
 
 
 def _check_agreement(name: str, of_events: NDArray[Any], of_hits: NDArray[Any], counts: NDArray[Any]) -> None:
-    """Leaves it to the reader to refuse columns of the wrong length."""
+    """Raises if the hits' column disagrees with the events'. The reader reports wrong lengths."""
     if of_events.shape not in ((), counts.shape) or (counts < 0).any() or of_hits.shape != (counts.sum(),):
         return
     expected = np.repeat(np.broadcast_to(of_events, counts.shape), counts)
@@ -120,7 +120,7 @@ def read_options(chamber: Chamber | None, layout: Layout | None) -> _core.ReadOp
 
 
 def refuse_count(layout: Layout | None) -> None:
-    """For an input that is not a table in memory."""
+    """Raises if `layout.count` is set. Called for inputs that are not tables in memory."""
     if layout and layout.count:
         raise FrameError("count is for tables of arrays, and would have no effect on frames or an event file")
 
@@ -134,9 +134,9 @@ def open_table(
     *,
     borrow: bool = False,
 ) -> _core.EventReader:
-    """Reads a table at once. It looks at no column that it does not need.
+    """Reads a whole table, and touches only the columns that it needs.
 
-    With `borrow`, it copies less, and the table must not change until the reader is at its end.
+    With `borrow`, it avoids copies where it can, so the table must not change until the reader has finished.
     """
     table = _as_columns(table)
     keys = _keys(table)
@@ -156,7 +156,7 @@ def frames_from(reader: _core.EventReader, events_per_frame: int = _core.MAX_EVE
 
 
 def _as_columns(table: Any) -> Any:
-    """A data frame's named index levels are columns too, and so are the fields of an Awkward array."""
+    """Exposes a data frame's named index levels, or an Awkward array's fields, as columns."""
     if _is_awkward(table):
         return {name: table[name] for name in table.fields}
     levels = getattr(getattr(table, "index", None), "names", ())
@@ -173,7 +173,7 @@ def _is_awkward(given: Any) -> bool:
 
 
 def from_awkward(name: str, array: Any) -> Any:
-    """An Awkward array as NumPy's, or as `Lists`."""
+    """Converts an Awkward array to a NumPy array, or to `Lists` if its entries vary in length."""
     import awkward as ak
 
     if array.ndim > 2 or array.fields:
@@ -192,7 +192,7 @@ def _column(name: str, given: Any) -> "_core.ArrayColumn":
         given = from_awkward(name, given)
     if not isinstance(given, Lists) and _holds_lists(given):
         entries = [np.asanyarray(entry).ravel() for entry in given]
-        # An empty list is of floats, which would make large integers inexact.
+        # Empty lists are skipped: NumPy types them as floats, which would round large integers.
         concatenate = np.ma.concatenate if any(map(np.ma.isMaskedArray, entries)) else np.concatenate
         values = concatenate([entry for entry in entries if entry.size] or [np.empty(0)])
         given = Lists(values, [entry.size for entry in entries])
@@ -211,7 +211,7 @@ def _column(name: str, given: Any) -> "_core.ArrayColumn":
 
 
 def _holds_lists(given: Any) -> bool:
-    """Whether the entries are lists of their own lengths, unlike an array's rows, which may be padded."""
+    """Whether each entry is a list of its own length, and not a 2-D array's row, which may be padded."""
     holds_objects = isinstance(given, list | tuple) or (
         np.ndim(given) == 1 and np.asarray(given).dtype == object
     )

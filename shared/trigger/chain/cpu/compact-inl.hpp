@@ -24,7 +24,7 @@ HWY_INLINE std::uint32_t* compress(const std::uint32_t* values, std::uint64_t bi
   return to;
 }
 
-/// The same for the widths that no measured column has.
+/// A scalar `compress` for the other widths, which no measured column has.
 template <class T>
 HWY_INLINE T* compress(const T* values, std::uint64_t bits, T* to) {
   for (int i = 0; i < 64; ++i) {
@@ -40,7 +40,8 @@ HWY_NOINLINE void compact_as(ByteView column, const std::uint64_t* keep, std::sp
   const std::size_t count = column.size() / sizeof(T);
   auto* to = reinterpret_cast<T*>(kept.data());
   T* const end = reinterpret_cast<T*>(std::to_address(kept.end()));
-  // While a word's worth is left to write, one is left to read, and garbage lands inside the output.
+  // `compress` may write up to 64 values. While the output has room for 64, the input has at least 64 left
+  // too, and the surplus stays inside the output.
   std::size_t i = 0;
   for (; end - to >= 64; i += 64) {
     fetch_ahead<sizeof(T)>(values + i);

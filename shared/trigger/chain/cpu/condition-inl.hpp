@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
 
-/// Takes the hits outside the time window out of their rows, so that no grid has them.
+/// Clears the row bit of each hit outside the time window, so that the hit enters no grid.
 HWY_INLINE void apply_time_window(const ConditionTables& conditions, const Event& event) {
   const hn::RebindToSigned<decltype(d32)> d;
   const auto earliest = Set(d, conditions.tdc_min);
@@ -51,14 +51,16 @@ HWY_INLINE void add_dead_wires(const Tables& tables, const std::uint8_t* hits, s
     const V8 presumed = with_two_neighbours(LoadU(d8, hits + i - 1), own, LoadU(d8, hits + i + 1));
     Store(OrAnd(own, presumed, Load(d8, dead + i)), d8, grid + i);
   }
-  // Of a ring's column 0, the copy has the right neighbours. Of its column 7, the original has.
+  // At the seam of a superlayer, only the copy of column 0 and the original of column 7 had their true
+  // neighbours on both sides. Each overwrites its twin.
   for (const auto [start, columns] : tables.layout.rings) {
     grid[start] = grid[start + columns];
     grid[start + columns + window_columns - 1] = grid[start + window_columns - 1];
   }
 }
 
-/// An event with a wire that the chamber lacks goes through the other stages as an empty one.
+/// Makes the event's grid. An event with a wire that the chamber lacks passes the later stages as an empty
+/// event.
 HWY_NOINLINE void condition(const Tables& tables, Workspace& work, Event& event) {
   const ConditionTables& conditions = tables.conditions;
   event.judged = tables.placement.shape_count <= 16 ? locate<1>(tables.placement, event)

@@ -1,4 +1,4 @@
-// The emit stage: makes the segments. compact-inl.hpp has its other half, for the hits.
+// The emit stage: makes the segments. The kept hits are written by compact-inl.hpp.
 // Highway includes this file once for each instruction set.
 #if defined(MDCTRIG_CPU_EMIT_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef MDCTRIG_CPU_EMIT_INL
@@ -21,7 +21,8 @@ HWY_INLINE std::uint32_t rank_of(const std::uint64_t* bits, std::size_t end) {
   return rank;
 }
 
-/// As `compress`, for 64 masks in `riffled` order. That keeps pairs together, and a pair is a block.
+/// As `compress`, for 64 masks in `riffled` order. That order keeps pairs of masks together, so each pair is
+/// loaded as one 16-byte block.
 HWY_INLINE void compress_riffled(const Mask* masks, std::uint64_t bits, Mask* to) {
   const auto doubled = [](std::uint64_t some) HWY_ATTR { return 3 * deposit_bits(some, 0x5555555555555555); };
   const std::array halves{doubled(bits), doubled(bits >> 32)};
@@ -35,7 +36,7 @@ HWY_INLINE void compress_riffled(const Mask* masks, std::uint64_t bits, Mask* to
   }
 }
 
-/// A segment for each candidate that fired, for the whole round at once.
+/// Writes a segment for each candidate window in which a template fired, for all events of the round at once.
 HWY_NOINLINE void emit_windows(const Tables& tables, Workspace& work, std::span<const Event> round,
                                BatchMemory& memory, std::size_t first_event) {
   const Candidates& candidates = work.candidates;
@@ -58,8 +59,8 @@ HWY_NOINLINE void emit_windows(const Tables& tables, Workspace& work, std::span<
     memory.segment_begin[++first_event] = begin + rank_of(candidates.fired.data(), event.candidates_end);
 }
 
-/// Lists the positions of two empty columns that a run follows. A run that starts at column 0 or 1 is
-/// found at its ring's end.
+/// Lists each position at which two empty columns come before a run. For a run that starts at column 0 or 1,
+/// that position is at the end of its superlayer.
 HWY_INLINE std::span<const std::uint16_t> list_gaps(const GridLayout& layout, Workspace& work,
                                                     const std::uint8_t* grid) {
   std::uint8_t* const occupied = work.occupied.data();
@@ -96,7 +97,7 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
   };
   const auto emit = [&](GridLayout::Ring ring) {
     return [&, ring](int column, int width) HWY_ATTR {
-      // Few come out of order: those of a run that wraps around, or closes on itself.
+      // An insertion sort. Only a run that wraps around, or closes on itself, gives segments out of order.
       const Cut cut{std::uint16_t(ring.start + column), std::uint16_t(width)};
       Cut* place = end++;
       for (; HWY_UNLIKELY(place != cuts && place[-1].position > cut.position); --place) *place = place[-1];
@@ -106,7 +107,8 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
   const Window* const windows = layout.windows.data();
   const GridLayout::Ring* const rings = layout.rings.data();
   for (const std::size_t gap : list_gaps(layout, work, grid)) {
-    // Most runs are one segment, and start far enough from their ring's seam for the copy to show their end.
+    // The fast path: most runs are one segment, and start far enough from their superlayer's seam that the
+    // copied columns include their end.
     const unsigned ends = run_ends(bits_from(gap + 2));
     if (HWY_LIKELY((ends & low_bits(window_columns + 1)) != 0 && windows[gap + 3] == windows[gap] + 3)) {
       *end++ = {std::uint16_t(gap + 2), std::uint16_t(std::countr_zero(ends))};
@@ -130,14 +132,15 @@ HWY_INLINE std::uint16_t least_of_eight(const std::uint16_t* values) {
 #endif
 }
 
-/// Turns windows' masks from a byte a column to a byte a row, and as many more as fill a vector.
+/// Transposes each mask from a byte per column to a byte per row. It works in whole vectors, and so may also
+/// change masks past the end.
 HWY_INLINE void transpose_masks(std::span<Mask> masks) {
   for (std::size_t i = 0; i < masks.size(); i += Lanes(d64))
     StoreU(BitCast(d64, transpose_lanes(BitCast(d8, LoadU(d64, &masks[i])))), d64, &masks[i]);
 }
 
-/// By position: the lowest-numbered template that fired in the window that starts seven columns before, so
-/// that the windows over a column are the eight values from its position on.
+/// Returns an array by position. Each entry is the lowest-numbered template that fired in the window starting
+/// seven columns earlier. So the windows that cover a column are the eight entries from its position on.
 HWY_INLINE const std::uint16_t* map_templates(const Tables& tables, Workspace& work, const Event& event) {
   constexpr int reach = window_columns - 1;
   std::uint16_t* const map = work.template_map.data();
@@ -171,7 +174,7 @@ HWY_NOINLINE HWY_FLATTEN void emit_merged(const Tables& tables, Workspace& work,
   memory.segment_begin[number + 1] = end;
 }
 
-/// For the events of a round, of which the first is `first_event` of the batch.
+/// Emits the events of a round, the first of which is event `first_event` of the batch.
 HWY_INLINE void emit(const Tables& tables, Workspace& work, std::span<const Event> round, BatchMemory& memory,
                      std::size_t first_event) {
   if (tables.segmenting == Segmenting::by_window) emit_windows(tables, work, round, memory, first_event);

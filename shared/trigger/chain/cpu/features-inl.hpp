@@ -17,14 +17,15 @@ namespace mdctrig::cpu::HWY_NAMESPACE {
 inline constexpr std::size_t vector_hits = vector_bytes / sizeof(network::Features);
 inline constexpr std::size_t group_hits = 4 * vector_hits;
 
-/// Loops over hits have their offsets in bytes ready, since every instruction in them counts.
+/// Indexes a table by an offset in bytes. The loops over hits precompute such offsets, to save a
+/// multiplication.
 template <class T>
 HWY_INLINE T* at_offset(T* table, std::size_t bytes) {
   return reinterpret_cast<T*>(
       reinterpret_cast<std::conditional_t<std::is_const_v<T>, const char, char>*>(table) + bytes);
 }
 
-/// Copies the values whose bit is set. Returns how many those are.
+/// Copies the values whose bit is set, and returns how many it copied.
 HWY_INLINE std::size_t select(const std::uint16_t* values, std::size_t count, const std::uint64_t* bits,
                               std::uint16_t* to) {
   std::uint16_t* end = to;
@@ -70,7 +71,8 @@ HWY_NOINLINE void gather_gated(const NetworkTables& network, const Event& event,
     gather(to.data(), to);
   };
   gather(event.positions, gated.positions);
-  std::fill_n(&gated.positions[gated.count], group_hits, network.slots.size() - 1);  // In the spare slot.
+  // Padding hits go to the spare slot.
+  std::fill_n(&gated.positions[gated.count], group_hits, network.slots.size() - 1);
   gather(event.hits.wires.data(), gated.layer_offsets);
   static_assert(max_wires == 1 << 10 && sizeof(NetworkTables::LayerFeatures) == 1 << 5);
   std::uint16_t* const layers = gated.layer_offsets.data();
@@ -80,8 +82,8 @@ HWY_NOINLINE void gather_gated(const NetworkTables& network, const Event& event,
   gather_bins(network.adc, event.hits.adc, gated.adc_offsets);
 }
 
-/// For each position from `column_reach` before a ring's start on: the offset in bytes of its pattern's
-/// features.
+/// Turns each position's column of hits into the offset in bytes of that pattern's features. Also fills the
+/// `column_reach` positions before each superlayer's start, which wrap around.
 HWY_NOINLINE void find_patterns(const GridLayout& layout, const std::uint8_t* grid, std::uint16_t* offsets) {
   const hn::Half<decltype(d8)> half;
 #pragma GCC unroll 4

@@ -12,8 +12,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
 
-/// Finds each hit's position and row, and garbage up to a vector after them. False if the chamber lacks a
-/// wire.
+/// Finds each hit's position and row bit. May write up to a vector of garbage past the last hit. Returns
+/// false if the chamber lacks one of the wires.
 template <int ShapeBanks>
 HWY_INLINE bool locate(const Placement& placement, const Event& event) {
   const std::span wires = event.hits.wires;
@@ -66,10 +66,12 @@ HWY_INLINE bool locate(const Placement& placement, const Event& event) {
   return AllTrue(d16, Eq(excess, Zero(d16)));
 }
 
-/// Loops over hits take this many at a step, since a loop over the remainder would be mispredicted.
+/// Loops over hits take this many at a step, and run on into padding, since a loop over the remainder would
+/// be mispredicted.
 inline constexpr std::size_t hit_step = 16;
 
-/// Calls `visit(j, position)` for the hits of a step. It loads four at a time, since loads bound these loops.
+/// Calls `visit(j, position)` for the hits of one step. Loads four positions at once, because these loops are
+/// limited by loads.
 template <class Visit>
 HWY_INLINE void for_each_in_step(const std::uint16_t* positions, Visit visit) {
 #pragma GCC unroll 4
@@ -80,7 +82,7 @@ HWY_INLINE void for_each_in_step(const std::uint16_t* positions, Visit visit) {
   }
 }
 
-/// Follows `count` hits with a word's worth that are in no row, and so change nothing.
+/// Appends 64 padding hits after the first `count`. They are in no row, and so change nothing.
 HWY_INLINE void pad_hits(std::uint16_t* positions, std::uint8_t* rows, std::size_t count) {
   std::memset(positions + count, 0, 64 * sizeof *positions);
   std::memset(rows + count, 0, 64);
@@ -97,7 +99,7 @@ HWY_INLINE void wrap_grid(const GridLayout& layout, std::uint8_t* grid) {
   for (const auto [start, columns] : layout.rings) store_u64(load_u64(grid + start), grid + start + columns);
 }
 
-/// Makes the grid of `count` hits, which are padded.
+/// Makes the grid of `count` hits, which `pad_hits` must have padded.
 HWY_INLINE void fill_grid(const GridLayout& layout, const std::uint16_t* positions, const std::uint8_t* rows,
                           std::size_t count, std::uint8_t* grid) {
   clear_grid(layout, grid);
@@ -107,7 +109,7 @@ HWY_INLINE void fill_grid(const GridLayout& layout, const std::uint16_t* positio
   wrap_grid(layout, grid);
 }
 
-/// Takes all but `cells` out of `grid`.
+/// Clears every cell of `grid` that is not in `cells`.
 HWY_INLINE void intersect_grid(const GridLayout& layout, const std::uint8_t* cells, std::uint8_t* grid) {
 #pragma GCC unroll 4
   for (std::size_t i = 0, size = layout.size(); i < size; i += vector_bytes)
@@ -115,8 +117,9 @@ HWY_INLINE void intersect_grid(const GridLayout& layout, const std::uint8_t* cel
 }
 
 #if MDCTRIG_HAVE_AVX512
-/// Each lane of `indices`, looked up in the 128 bytes of a grid of one block that its lane of `slices` names.
-/// One instruction looks all lanes up in a slice, and trying every slice is quicker than a load for each.
+/// A gather from a grid of one block. The grid is cut into slices of 128 bytes, and each lane reads element
+/// `indices` of slice `slices`. One instruction looks up all lanes in a slice, so trying every slice is
+/// faster than a load for each lane.
 template <class Vector>
 HWY_INLINE Vector read_slices(const std::uint8_t* grid, Vector slices, Vector indices) {
   std::array<Vector, block_positions / 128> found;
@@ -136,7 +139,8 @@ HWY_INLINE Vector read_slices(const std::uint8_t* grid, Vector slices, Vector in
   return found[0];
 }
 
-/// `test_hits` for a grid of one block. Only VBMI looks up bytes; without it, they come in pairs.
+/// `test_hits` for a grid of one block. Only VBMI can look up single bytes; without it we look up 16-bit
+/// pairs.
 HWY_INLINE void test_in_one_block(const std::uint16_t* positions, const std::uint8_t* rows, std::size_t count,
                                   const std::uint8_t* grid, std::uint8_t* bits) {
 #if MDCTRIG_HAVE_VBMI2

@@ -19,8 +19,7 @@ HWY_NOINLINE void resolve_all(const Tables& tables, Workspace& work) {
   Candidates& candidates = work.candidates;
   const std::uint8_t* const grids = work.grids.data();
   const Window* const window_at = tables.match.windows.data();
-  // A last word of candidates is filled with a place where no window starts and nothing is hit, so nothing
-  // fires.
+  // Pad the candidates to a multiple of 64 with a place that has no hits, so that no template fires there.
   std::fill_n(&candidates.places[candidates.count], 64, work.empty_place);
   const std::size_t count = round_up(candidates.count, 64);
   for (std::size_t first = 0; first < count; first += vector_bytes) {
@@ -42,7 +41,8 @@ HWY_NOINLINE void mark_retained(Workspace& work) {
   const std::uint16_t* const places = work.candidates.places.data();
   const std::uint64_t* const columns = work.candidates.columns.data();
   std::uint8_t* const kept = work.kept_grids.data();
-  // Reading back part of a recent store stalls. Candidates that are eight apart never overlap.
+  // Loading bytes that partly overlap a recent store stalls the CPU. So we visit candidates eight apart,
+  // whose windows never overlap.
   for (std::size_t offset = 0; offset < window_columns; ++offset)
     for (std::size_t first = 0, count = work.candidates.count; first < count; first += 64)
 #pragma GCC unroll 8

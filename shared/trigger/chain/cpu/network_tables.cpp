@@ -5,8 +5,8 @@
 namespace mdctrig::cpu {
 namespace {
 
-/// Whether no activations take a 16-bit lane out of its range in `run` steps. `weights` are by step, then
-/// lane.
+/// Whether `run` steps can be summed in 16-bit lanes without overflow, whatever the activations. `weights`
+/// are indexed by step, then lane.
 template <class Weights>
 bool allows_run(const Weights& weights, std::size_t run) {
   constexpr std::size_t lanes = sizeof weights[0];

@@ -9,8 +9,8 @@
 namespace mdctrig::cpu {
 namespace {
 
-/// Whether `some` has the innermost of the superlayers in which the two differ. Those have the most
-/// background, so pairs that leave them out should share a branch.
+/// Orders sets of superlayers: whether `some` has the innermost superlayer in which the two sets differ.
+/// Inner superlayers have the most background, so pairs that do not apply there should share a branch.
 bool reaches_further_in(std::uint64_t some, std::uint64_t others) {
   const std::uint64_t differing = some ^ others;
   return (some & differing & -differing) != 0;

@@ -36,7 +36,7 @@ HWY_INLINE VI16 byte_products(V8 activations, V8 weights) {
 #endif
 }
 
-/// The same in each 32-bit lane, for two 16-bit values.
+/// As `byte_products`, for the two 16-bit values in each 32-bit lane.
 HWY_INLINE VI32 word_products(VI16 values, VI16 weights) {
 #ifdef MDCTRIG_X86
   return {MDCTRIG_X86(madd_epi16)(values.raw, weights.raw)};
@@ -48,8 +48,9 @@ HWY_INLINE VI32 word_products(VI16 values, VI16 weights) {
 #endif
 }
 
-/// Adds to each lane of each `sums[v]`, for each step, its four bytes of `activations(step)` times those of
-/// `weights(step, v)`. The products of `Run` steps, two bytes each, must sum within 16 bits.
+/// For each step, adds to each lane of `sums[v]` the dot product of that lane's four bytes of
+/// `activations(step)` and of `weights(step, v)`. Without VNNI, pairs of products are summed in 16 bits over
+/// `Run` steps, which must not overflow.
 template <int Steps, int Run, std::size_t Vectors, class Activations, class Weights>
 HWY_INLINE void add_products(std::array<VI32, Vectors>& sums, Activations activations, Weights weights) {
   [[maybe_unused]] std::array<VI16, Vectors> run;
@@ -59,7 +60,8 @@ HWY_INLINE void add_products(std::array<VI32, Vectors>& sums, Activations activa
 #pragma GCC unroll 4
     for (std::size_t v = 0; v < Vectors; ++v) {
 #if MDCTRIG_HAVE_VBMI2
-      // Highway 1.0 checks that the host has this instruction, but does not let the compiler offer it.
+      // Inline assembly, because Highway 1.0 checks that the CPU has VNNI but does not enable it in the
+      // compiler.
       asm("vpdpbusd %2, %1, %0" : "+v"(sums[v].raw) : "v"(inputs.raw), "v"(weights(step, v).raw));
 #else
       const VI16 products = byte_products(inputs, weights(step, v));
@@ -71,7 +73,7 @@ HWY_INLINE void add_products(std::array<VI32, Vectors>& sums, Activations activa
   }
 }
 
-/// Four bytes, and four zeros after them.
+/// Loads four bytes, and fills the next four with zeros.
 HWY_INLINE hn::Vec<hn::Full64<std::int8_t>> load_four(const std::int8_t* bytes) {
   const auto four = Load(hn::Full32<std::int8_t>(), bytes);
 #ifdef MDCTRIG_X86  // The load has made the zeros.
@@ -81,7 +83,7 @@ HWY_INLINE hn::Vec<hn::Full64<std::int8_t>> load_four(const std::int8_t* bytes) 
 #endif
 }
 
-/// Up to eight sums.
+/// Narrows up to eight 32-bit sums to bytes, with saturation.
 template <class Sums>
 HWY_INLINE auto saturate_to_bytes(Sums sums) {
   const hn::Rebind<std::int8_t, hn::DFromV<Sums>> bytes;

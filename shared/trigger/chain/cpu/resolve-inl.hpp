@@ -1,4 +1,5 @@
-// The exact rule for the candidates: a window to each byte lane, eight templates to each table look-up.
+// Matches the candidate windows against the templates exactly. Each byte lane holds a window, and each table
+// look-up answers for eight templates.
 // Highway includes this file once for each instruction set.
 #if defined(MDCTRIG_CPU_RESOLVE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef MDCTRIG_CPU_RESOLVE_INL
@@ -67,7 +68,8 @@ HWY_NOINLINE void resolve(const Tables& tables, Workspace& work, std::size_t fir
                                   HWY_ATTR { return hn::ShiftRight<10>(Load(d16, &candidates.windows[i])); };
   const Windows<Rows> windows(cells, low_bytes(superlayers_of(first), superlayers_of(first + vector_words)));
 
-  // With 16 registers, testing triggers and uniting recoveries go faster one after the other.
+  // With only 16 vector registers, it is faster to test all triggers first, and unite the recoveries in a
+  // second pass.
   constexpr bool in_two_passes = MDCTRIG_HAVE_AVX512 == 0;
   std::uint8_t* const fired_members = work.fired_members.data();
   for (std::size_t index = 0; in_two_passes && index < groups.size(); ++index)
@@ -77,7 +79,8 @@ HWY_NOINLINE void resolve(const Tables& tables, Workspace& work, std::size_t fir
 #pragma GCC unroll 8
   for (V8& row : retained) row = Zero(d8);
   V8 first_members = Zero(d8), first_low = Set(d8, 0xff), first_high = Set(d8, 0xff);
-  // Downward, so that the lowest to fire stays, and in banks of the groups whose numbers share a high byte.
+  // Go from the last group to the first, so that the lowest-numbered template that fires is recorded last. A
+  // bank is 32 groups, whose template numbers share their high byte.
   for (std::size_t index = groups.size(); index > 0;) {
     const std::size_t bank = (index - 1) / 32;
     V8 number = Set(d8, 8 * index & 255), in_bank = Zero(d8);

@@ -1,4 +1,5 @@
-// The screen: tests a bit-sliced grid, hundreds of windows an instruction, for those that might fire.
+// The screen: finds the windows in which a template might fire. On the bit-sliced grid, one instruction tests
+// hundreds of windows.
 // Highway includes this file once for each instruction set.
 #if defined(MDCTRIG_CPU_SCREEN_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef MDCTRIG_CPU_SCREEN_INL
@@ -44,7 +45,8 @@ HWY_INLINE void slice_tile(const std::uint8_t* grid, std::uint8_t* planes) {
     for (int row = 0; row < Rows; ++row) rows[row][quarter] = BitCast(d32, stripes[row]);
   }
 
-  // Four positions on is the next lane, and after the last lane comes the first of the next stripe.
+  // Moving on by four positions means moving to the next lane, or from the last lane to the next stripe's
+  // first.
   const auto next_lane = IndicesFromVec(d32, And(Iota(d32, 1), Set(d32, Lanes(d32) - 1)));
   const V32 next_stripe = IfThenZeroElse(FirstN(d32, Lanes(d32) - 1), Set(d32, 1));
 #pragma GCC unroll 8
@@ -59,7 +61,7 @@ HWY_INLINE void slice_tile(const std::uint8_t* grid, std::uint8_t* planes) {
   }
 }
 
-/// The tile's windows that pass.
+/// Returns a plane of the tile's windows that pass the screen.
 HWY_INLINE Plane test_planes(const PlaneScreen& screen, const std::uint8_t* planes,
                              const std::uint32_t* zones) {
   Plane passed{Zero(d32), Zero(d32), Zero(d32), Zero(d32)};
@@ -94,7 +96,8 @@ HWY_INLINE void store_by_position(const Plane& plane, std::uint8_t* bits) {
                   bits + stripe * vector_bytes / 8);
 }
 
-/// Appends the places in the round's grids of the event's windows that pass the screen. Returns their end.
+/// Appends the event's windows that pass the screen to `candidates`, as places in the round's grids. Returns
+/// the new end.
 template <int Rows>
 HWY_NOINLINE std::uint16_t* screen(const PlaneScreen& screen, Workspace& work, const Event& event,
                                    std::uint16_t* candidates) {

@@ -1,4 +1,5 @@
-// Transposes windows: from columns to rows, and from a window a word to a window a lane.
+// Transposes windows in two ways: between columns and rows, and between one window in each 64-bit word and
+// one window in each byte lane.
 // Highway includes this file once for each instruction set.
 #if defined(MDCTRIG_CPU_TRANSPOSE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef MDCTRIG_CPU_TRANSPOSE_INL
@@ -15,13 +16,14 @@ namespace mdctrig::cpu::HWY_NAMESPACE {
 /// Eight vectors that hold eight bytes of each of `vector_bytes` windows.
 using Octet = std::array<V8, 8>;
 
-/// Where in memory a window's eight bytes must lie for `load_rows` to bring it to this lane.
+/// The index at which a window must be stored, so that `load_rows` brings it to `lane`.
 constexpr std::size_t riffled(std::size_t lane) {
   const std::size_t within = lane % vector_bytes;
   return lane - within + within % 16 / 2 * (vector_bytes / 8) + within / 16 * 2 + within % 2;
 }
 
-/// Four rounds of this turn eight bytes for each window into a vector for each byte, and three turn it back.
+/// Interleaves eight vectors. Four rounds turn eight bytes per window into a vector per byte, and three
+/// rounds turn them back.
 template <int Rounds>
 HWY_INLINE void riffle(Octet& v) {
 #pragma GCC unroll 4
@@ -41,7 +43,7 @@ HWY_INLINE void swap_bits(Octet& v, std::uint8_t low_bits) {
   for (int i = 0; i < 8; ++i) {
     if ((i & Step) != 0) continue;
     const V8 down = BitCast(d8, hn::ShiftRight<Step>(BitCast(d16, v[i])));
-#if MDCTRIG_HAVE_AVX512  // It chooses bits in one instruction.
+#if MDCTRIG_HAVE_AVX512  // AVX-512 selects bits in one instruction.
     v[i] =
         IfVecThenElse(Set(d8, low_bits), v[i], BitCast(d8, hn::ShiftLeft<Step>(BitCast(d16, v[i + Step]))));
     v[i + Step] = IfVecThenElse(Set(d8, low_bits), down, v[i + Step]);
@@ -60,11 +62,11 @@ HWY_INLINE void transpose_bits(Octet& v) {
   swap_bits<1>(v, 0x55);
 }
 
-/// The same for the window in each 64-bit lane.
+/// As `transpose_bits`, for the window in each 64-bit lane.
 HWY_INLINE V8 transpose_lanes(V8 windows) {
 #if MDCTRIG_HAVE_VBMI2
-  // As a matrix over GF(2), whose rows this instruction takes from the last, a window times 1 << j is its
-  // bits j.
+  // GFNI treats a window as a matrix over GF(2), and multiplying that by 1 << j collects bit j of each byte.
+  // The instruction takes the matrix's rows in reverse, so we reverse the bytes first.
   static constexpr NibbleTable reversed{7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8};
   V8 transposed;
   asm("vgf2p8affineqb $0, %2, %1, %0"
@@ -85,10 +87,11 @@ HWY_INLINE V8 transpose_lanes(V8 windows) {
 #endif
 }
 
-/// Without an instruction for it, eight vectors are transposed faster once they hold a byte of each window.
+/// With GFNI, each window is transposed in its own lane. Without it, it is faster to riffle first and then
+/// transpose across the eight vectors.
 inline constexpr bool transposes_by_lane = MDCTRIG_HAVE_VBMI2;
 
-/// From `riffled` windows with a byte for each column, to a vector for each row.
+/// Loads windows that are in `riffled` order with a byte for each column, and returns a vector for each row.
 HWY_INLINE Octet load_rows(const std::uint64_t* columns) {
   Octet v;
 #pragma GCC unroll 8
@@ -101,7 +104,7 @@ HWY_INLINE Octet load_rows(const std::uint64_t* columns) {
   return v;
 }
 
-/// And back. Unless `masks` is null, it gets the same windows with a byte for each row.
+/// The inverse of `load_rows`. Unless `masks` is null, it also gets the windows, with a byte for each row.
 HWY_INLINE void store_rows(const Octet& rows, std::uint64_t* columns, Mask* masks) {
   const auto store = [](const Octet& windows, std::uint64_t* to) HWY_ATTR {
 #pragma GCC unroll 8

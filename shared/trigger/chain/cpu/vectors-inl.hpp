@@ -15,7 +15,7 @@
 
 #include "mdctrig/chain/cpu/workspace.hpp"
 
-// Highway numbers its x86 targets from the newest, and all from AVX3_DL on have VBMI2, VNNI and GFNI.
+// Highway gives newer x86 targets lower numbers. All targets from AVX3_DL on have VBMI2, VNNI and GFNI.
 #undef MDCTRIG_HAVE_AVX512
 #define MDCTRIG_HAVE_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 #undef MDCTRIG_HAVE_VBMI2
@@ -43,7 +43,8 @@ HWY_INLINE std::uint64_t load_u64(const void* from) {
 
 HWY_INLINE void store_u64(std::uint64_t value, void* to) { std::memcpy(to, &value, sizeof value); }
 
-/// Events are read and written in short bursts, which the processor's own prefetcher does not run ahead of.
+/// Prefetches `Lines` cache lines, 2 kB ahead. Events are read and written in bursts too short for the
+/// hardware prefetcher.
 template <int Lines>
 HWY_INLINE void fetch_ahead(const void* now) {
 #pragma GCC unroll 4
@@ -58,10 +59,10 @@ HWY_INLINE std::uint64_t mask_bits(D d, hn::Mask<D> mask) {
   return bits;
 }
 
-/// A bit for each byte.
+/// A bit for each byte, set if the byte is not zero.
 HWY_INLINE std::uint64_t nonzero_bytes(V8 bytes) { return mask_bits(d8, Ne(bytes, Zero(d8))); }
 
-/// The same for 64 bytes, of which `bytes_from(lane)` gives a vector at a time.
+/// As `nonzero_bytes` for 64 bytes, which `bytes_from(lane)` supplies a vector at a time.
 template <class BytesFrom>
 HWY_INLINE std::uint64_t bits_of_64(BytesFrom bytes_from) {
   std::uint64_t bits = 0;
@@ -74,7 +75,7 @@ HWY_INLINE std::uint64_t nonzero_bytes(const std::uint8_t* bytes) {
   return bits_of_64([&](std::size_t lane) HWY_ATTR { return LoadU(d8, bytes + lane); });
 }
 
-/// Lays the low bits of `bits` in the places of the set bits of `places`.
+/// PDEP: scatters the low bits of `bits` to the set bits of `places`.
 HWY_INLINE std::uint64_t deposit_bits(std::uint64_t bits, std::uint64_t places) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   return _pdep_u64(bits, places);
@@ -97,7 +98,8 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, Address address, std::size_t first = 0) {
   }
 }
 
-/// Calls `body` with each number from `First` up to `End`, as a constant that an instruction can hold.
+/// Calls `body` with each number from `First` up to `End`, as a compile-time constant for an immediate
+/// operand.
 template <int First, int End, class Body>
 HWY_INLINE void for_each_constant(Body body) {
   if constexpr (First < End) {
@@ -129,9 +131,10 @@ HWY_INLINE void store_words(V8 low, V8 high, std::uint16_t* to) {
   StoreInterleaved2(low, high, d8, reinterpret_cast<std::uint8_t*>(to));
 }
 
-/// For a table of several banks of 16: the place of each index in one bank, or 0x80 and above outside it.
+/// For a table of several banks of 16 bytes: each index's offset within `bank`. Indices outside that bank get
+/// their top bit set, which makes a shuffle return 0.
 HWY_INLINE V8 within_bank(V8 indices, int bank) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4  // Its shuffles ignore the bits between.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4  // x86 shuffles ignore bits 4 to 6 of an index.
   return SaturatedAdd(Xor(indices, Set(d8, 16 * bank)), Set(d8, 0x70));
 #else
   const hn::RebindToSigned<decltype(d8)> d;
@@ -144,8 +147,8 @@ HWY_INLINE V8 look_up_or_zero(const std::uint8_t* bank, V8 places) {
   return TableLookupBytesOr0(LoadDup128(d8, bank), places);
 }
 
-/// A vector of numbers under 64, ready to look up in any number of tables whose values past `Banks` × 16 are
-/// 0.
+/// A vector of indices below 64, prepared once for look-ups in several tables. The tables' entries from
+/// `Banks` × 16 on must be 0.
 template <int Banks>
 class Indices {
  public:
@@ -175,20 +178,21 @@ class Indices {
 #endif
 };
 
-/// Brings the lanes to the front whose bit is set. Bits past the lanes must be 0.
+/// Moves the lanes whose bit is set to the front. Bits beyond the number of lanes must be 0.
 HWY_INLINE V32 compress_lanes(V32 values, std::uint64_t bits) {
 #if MDCTRIG_HAVE_AVX512
-  // The form that zeroes the other lanes waits for its target register on AMD's processors.
+  // The merging form, since the zeroing form has a false dependency on its target register on AMD's
+  // processors.
   return {_mm512_mask_compress_epi32(values.raw, bits, values.raw)};
 #else
-  // Highway 1.0 would copy its own table of these to the stack at every call.
+  // Highway 1.0's Compress would copy its table of indices to the stack at every call.
   const hn::Rebind<std::uint8_t, decltype(d32)> bytes;
   const V32 lanes = PromoteTo(d32, LoadU(bytes, set_bit_numbers[bits].data()));
   return TableLookupLanes(values, IndicesFromVec(d32, lanes));
 #endif
 }
 
-/// Stores those of 8 values whose bit is set, and returns their end. May write 8 values in any case.
+/// Of 8 values, stores the ones whose bit is set, and returns the new end. May overwrite all 8 places.
 HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8_t bits, std::uint16_t* to) {
   const hn::Full128<std::uint8_t> d;
   const auto all = LoadU(d, reinterpret_cast<const std::uint8_t*>(values));
@@ -197,7 +201,7 @@ HWY_INLINE std::uint16_t* compress_eight(const std::uint16_t* values, std::uint8
   return to + std::popcount(std::uint32_t{bits});
 }
 
-/// Stores those of 64 values whose bit is set, and returns their end. May write 64 values in any case.
+/// Of 64 values, stores the ones whose bit is set, and returns the new end. May overwrite all 64 places.
 HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bits, std::uint16_t* to) {
 #if MDCTRIG_HAVE_VBMI2
   // In a register, then stored: compressing straight to memory is very slow on Zen 4.
@@ -222,8 +226,8 @@ HWY_INLINE std::uint16_t* compress(const std::uint16_t* values, std::uint64_t bi
   return to;
 }
 
-/// Appends `first` + i for each set bit i of the workspace's `block_bits`, which are few. May write up to 64
-/// values past the returned end.
+/// Appends `first` + i for each set bit i of the workspace's `block_bits`, and is tuned for sparse bits. May
+/// write up to 64 values past the returned end.
 HWY_INLINE std::uint16_t* list_set_bits(Workspace& work, std::size_t first, std::uint16_t* to) {
 #if MDCTRIG_HAVE_VBMI2
   const hn::Half<decltype(d8)> half;

@@ -59,8 +59,8 @@ class EventLoop {
 
   void announce(const LoadResult& first, std::string_view backend) {
     show(first);
-    if (!settings_.runtime_directory.empty()) publish_verdict(settings_.runtime_directory, first);
-    log(Level::info, fmt::format("mdctrigd " MDCTRIG_VERSION "; {}", first.verdict));
+    if (!settings_.runtime_directory.empty()) publish_report(settings_.runtime_directory, first);
+    log(Level::info, fmt::format("mdctrigd " MDCTRIG_VERSION "; {}", first.report));
     log(Level::info, fmt::format("backend {}; {} threads", backend, settings_.threads));
     warn_unless_stored();
     if (!pipeline_.workers().pinned()) {
@@ -187,10 +187,10 @@ class EventLoop {
       step();
       metrics_.good_reloads.add();
       warn_unless_stored();
-      log(Level::info, "reloaded: " + result.verdict);
+      log(Level::info, "reloaded: " + result.report);
     } else {
       metrics_.failed_reloads.add();
-      log(Level::error, "reload failed, and the old library stays: " + result.verdict);
+      log(Level::error, "reload failed, and the old library stays: " + result.report);
     }
     loader_.publish(result);
   }

@@ -55,7 +55,7 @@ json status(const Monitored& daemon, const DaemonState& state) {
 }  // namespace
 
 void DaemonState::apply(const LoadResult& result) {
-  reload_failure = result.rule ? "" : result.verdict;
+  reload_failure = result.rule ? "" : result.report;
   if (!result.rule) return;
   const Rule& rule = *result.rule;
   decision = rule.hash();

@@ -48,7 +48,8 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
                              .set_aside = std::bind_front(&RejectFolder::set_aside, &rejects)},
                             *input_);
 
-  const link::Options output = for_daemon(settings.output, "output", rule->chamber());
+  link::Options output = for_daemon(settings.output, "output", rule->chamber());
+  output.frame_version = frame_version_for(settings.forward.content());
   const auto settled = [this](const link::Ticket& ticket, std::optional<std::string_view> rejection) {
     if (!rejection) return inbox_->acknowledge(ticket);
     inbox_->reject(ticket, fmt::format("a consumer rejected the result: {}", *rejection), Clock::now());

@@ -29,7 +29,7 @@ class Reloader {
 };
 
 /// Writes the outcome of an attempt to a file in `directory`, for `reload_and_wait` to read.
-void publish_verdict(const std::string& directory, const LoadResult& result);
+void publish_report(const std::string& directory, const LoadResult& result);
 
 /// Sends SIGHUP to a daemon, and returns the outcome of the first attempt that started after the signal. Both
 /// processes share the monotonic clock, so an earlier attempt cannot be mistaken for it. Throws if the reload

@@ -70,7 +70,7 @@ void RuleLoader::reload(const Chamber& chamber, std::function<void(LoadResult)> 
       result = prepare(files);
       store(files, result);
     } catch (const std::exception& error) {
-      result.verdict = printable(error.what());
+      result.report = printable(error.what());
     }
     done(std::move(result));
   });
@@ -80,7 +80,7 @@ void RuleLoader::publish(LoadResult result) {
   if (settings_.runtime_directory.empty()) return;
   thread_.post([this, result = std::move(result)] {
     try {
-      publish_verdict(settings_.runtime_directory, result);
+      publish_report(settings_.runtime_directory, result);
     } catch (const Error& error) {
       log(Level::error, error.what());
     }

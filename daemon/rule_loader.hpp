@@ -24,7 +24,7 @@ struct RuleFiles {
 struct LoadResult {
   link::Time started;
   std::shared_ptr<const Rule> rule;  ///< Null if loading failed.
-  std::string verdict;               ///< The rule's description, or what was wrong.
+  std::string report;                ///< The rule's description, or what was wrong.
   std::string store_failure;         ///< Why the rule's files could not be stored. The rule is still used.
 };
 

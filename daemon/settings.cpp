@@ -102,7 +102,7 @@ void add_service_flags(CLI::App& app, Settings& settings) {
                 "Keeps each library and conditions file that was loaded, under their hash (default: "
                 "$STATE_DIRECTORY/decisions, else mdctrig-decisions)");
   add_file_flag(app, "--runtime-directory", settings.runtime_directory,
-                "Where the daemon leaves the verdict that --reload reads (default: $RUNTIME_DIRECTORY)");
+                "Where the daemon leaves the report that --reload reads (default: $RUNTIME_DIRECTORY)");
 }
 
 /// Applies the settings file. A flag that is given on the command line overrides the file.
@@ -172,7 +172,7 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
                "Check the settings, library, conditions, keys, folders and backend, and exit")
       ->configurable(false);
   app.add_option("--reload", settings.reload_pid,
-                 "Send SIGHUP to this daemon, and exit with that reload's verdict")
+                 "Send SIGHUP to this daemon, and exit with that reload's report")
       ->type_name("PID")
       ->check(number_within(1, 1 << 22))
       ->excludes("--check")

@@ -14,8 +14,8 @@ Events conditioned(const Events& events, const Chamber& chamber, const Condition
   reference::Event state(chamber);
   for (std::size_t event = 0; event < events.size(); ++event) {
     condition_event(events, event, chamber, conditions, state);
-    for (std::size_t i = 0; i < state.keep.size(); ++i)
-      if (state.keep[i]) result.add_hit(events, events.hit_begin[event] + i);
+    for (std::size_t i = 0; i < state.verdicts.size(); ++i)
+      if (state.keeps(i)) result.add_hit(events, events.hit_begin[event] + i);
     for (const Wire wire : conditions.dead) {
       if (!state.grid.has(chamber.cell(wire))) continue;
       result.wires.push_back(wire);

@@ -41,6 +41,7 @@ class FaultyChain final : public Chain {
     if (batches_++ > 0) fail_();
     return real_->run(batch, first);
   }
+  void judge(Batch& batch, std::span<Verdict> verdicts) const override { real_->judge(batch, verdicts); }
 
  private:
   std::unique_ptr<const Chain> real_;

@@ -227,9 +227,13 @@ cudaError_t cudaMemset(void* address, int value, std::size_t bytes) {
 
 // As on a GPU, an upload from pageable memory returns once the bytes are staged, and before they arrive.
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
-  if (kind != cudaMemcpyHostToDevice) fail("only uploads are emulated without a stream");
   return on_device([&](Device& device) {
-    if (!holds(device.memory, to, bytes)) return cudaErrorInvalidValue;
+    const bool up = kind == cudaMemcpyHostToDevice;
+    if (!holds(device.memory, up ? to : from, bytes)) return cudaErrorInvalidValue;
+    if (!up) {  // It waits for none of our streams, so what they have yet to write is missing.
+      std::memcpy(to, from, bytes);
+      return cudaSuccess;
+    }
     return device.queue(nullptr, [to, staged = std::string(static_cast<const char*>(from), bytes)] {
       staged.copy(static_cast<char*>(to), staged.size());
       return cudaSuccess;

@@ -8,6 +8,7 @@
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/event/frame_builder.hpp"
 #include "mdctrig/event/hit_table.hpp"
+#include "mdctrig/event/selection.hpp"
 #include "mdctrig/filter/filter.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "targets.hpp"
@@ -56,6 +57,9 @@ class Judges {
       std::array<Bytes, 2> out;
       for (const int judge : {0, 1}) filters_[judge].run(rules_[judge], {&frame, 1}, out[judge]);
       require(out[0] == out[1], "every backend gives the same output");
+      std::array<Buffer<Verdict>, 2> verdicts;
+      for (const int judge : {0, 1}) filters_[judge].judge(rules_[judge], frame, verdicts[judge]);
+      require(verdicts[0] == verdicts[1], "every backend gives the same verdicts");
       require(check_frame(out[0], max_output_frame_bytes).has_value(), "output is a whole frame");
       require(std::ranges::equal(view_frame(out[0]).numbers, frame.numbers), "output has every event");
     });
@@ -91,12 +95,12 @@ std::string hit_csv(ByteView frames) {
 /// checksum.
 Bytes resealed_frame(ByteView input) {
   FrameHeader header;
-  std::memcpy(&header, input.data(), sizeof header);
-  header.size = std::min(frame_size(header), 2 * input.size());
+  std::ranges::copy(input.first(frame_header_bytes), reinterpret_cast<std::byte*>(&header));
+  header.size = header.version == 1 ? std::min(frame_size(header), 2 * input.size()) : padded(input.size());
   header.chamber = small_chamber().id();
   Bytes frame(input.begin(), input.end());
   frame.resize(header.size, std::byte{0});
-  header.body_checksum = hash(std::span(frame).subspan(sizeof header));
+  header.body_checksum = hash(std::span(frame).subspan(frame_header_bytes));
   restamp(frame, header);
   return frame;
 }
@@ -109,12 +113,18 @@ bool frame(ByteView input) {
     while (reader.next()) continue;
     return true;
   });
-  if (input.size() < sizeof(FrameHeader)) return false;
+  if (input.size() < frame_header_bytes) return false;
   const Bytes bytes = resealed_frame(input);
-  if (!check_frame(bytes, max_input_frame_bytes)) return false;
+  const auto checked = check_frame(bytes, max_input_frame_bytes);
+  if (!checked) return false;
 
-  std::string text = hit_csv(bytes);
-  append_segment_rows(view_frame(bytes), text);
+  std::string text;
+  for (const TableInfo& table : result_tables) append_result_rows(*checked, table.table, 0, text);
+  if (checked->header.has_unknown_columns) return true;
+  text = hit_csv(bytes);
+  Bytes last;
+  copy_events(*checked, std::array<std::size_t, 1>{checked->header.events - 1}, content::hit_columns, last);
+  require(check_frame(last, max_input_frame_bytes).has_value(), "a selection is a whole frame");
   static const Library pairs = pairs_library(small_chamber());
   static Judges plain(pairs);
   static Judges conditioned(pairs, {{make_wire(0, 1)}, {make_wire(1, 3)}, 0, 600, 3});

@@ -37,9 +37,9 @@ inline Network random_network(RandomCases& random, const Chamber& chamber, int l
   fill_table(made.layers);
   if (with_tdc) made.tdc = measurement();
   if (with_adc) made.adc = measurement();
-  for (network::Ring& ring : made.rings) {
-    fill_layer(ring.context);
-    fill_layer(ring.evidence);
+  for (network::SuperlayerPart& part : made.superlayers) {
+    fill_layer(part.context);
+    fill_layer(part.evidence);
   }
   for (auto& row : made.hidden_weights) fill(row, heaviest);
   fill(made.score_weights, network::max_weight);

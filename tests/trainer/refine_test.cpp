@@ -119,7 +119,7 @@ TEST(Scorer, TakesEventsAsTheIndependentDraws) {
   const Mask column = picture({"#", "#", "#", "#", "#", "#"});
   const Score score = Scorer(stcf_chamber())(std::vector<Template>{{column, column}}, events);
   EXPECT_EQ(score.retention(), 0.5);
-  EXPECT_NEAR(standard_error(score.signal_draws), 0.5 / std::sqrt(400), 0.0005);
+  EXPECT_NEAR(share_kept(score.signal_draws).error, 0.5 / std::sqrt(400), 0.0005);
 }
 
 Score score_with(double retention, double inner_retention = 1) {

@@ -19,13 +19,13 @@ struct ConvertOptions {
 class Conversion {
  public:
   explicit Conversion(const ConvertOptions& options)
-      : options_(options), outputs_(options.outputs.events, options.outputs.segments) {}
+      : options_(options), outputs_(options.outputs.events, options.outputs.results) {}
 
   void add(const std::string& path) {
     for (EventReader reader(path, options_.reading.for_one_of(options_.inputs, path));
          const auto frame = reader.next();) {
-      if (!options_.outputs.segments.empty() && !frame->has(content::segments))
-        throw Error("{} has no segments to write; `mdctrig match` finds them", path);
+      if (const std::uint16_t lacking = options_.outputs.results.content() & ~frame->header.content)
+        throw Error("{} has no {} to write; `mdctrig match` finds them", path, result_table_names(lacking));
       read_.add(*frame);
       if (read_.chambers.size() > 1)
         throw Error("{} has events of another chamber than those before them", path);
@@ -38,13 +38,13 @@ class Conversion {
   }
 
   void finish() {
-    if (written_.events == 0 && !options_.selection.takes_all())
+    if (written_.events() == 0 && !options_.selection.takes_all())
       throw Error("no event is selected; the input has {}, and `mdctrig info` lists its flags",
                   read_.describe_runs());
     outputs_.commit();
     fmt::print("chamber {}\n{}\n", read_.describe_chamber(options_.reading.chamber()),
                written_.describe_totals());
-    if (const std::uint64_t others = read_.events - repeats_ - written_.events; others > 0)
+    if (const std::uint64_t others = read_.events() - repeats_ - written_.events(); others > 0)
       fmt::print("{} events were not selected\n", others);
     if (repeats_ > 0) fmt::print("{} repeated events dropped\n", repeats_);
     print_events_without_rows(outputs_.events_without_rows());

@@ -42,7 +42,7 @@ Bytes find_event(const DisplayOptions& options, const Chamber& chamber) {
                   run, frame->header.run);
     }
   }
-  if (seen.events == 0) throw Error("{} has no event", options.input);
+  if (seen.events() == 0) throw Error("{} has no event", options.input);
   if (found.empty())
     throw Error("{} has no event{}{}; it has {}", options.input,
                 options.event ? fmt::format(" {}", *options.event) : "",
@@ -50,7 +50,7 @@ Bytes find_event(const DisplayOptions& options, const Chamber& chamber) {
   return found;
 }
 
-/// Checks what `check_frame` cannot, since it knows no chamber.
+/// `check_frame` knows no chamber, and so cannot tell whether the segments fit this one.
 void check_segments(const Frame& event, const Chamber& chamber, const std::string& path) {
   for (const Window window : event.segment_windows) {
     if (superlayer_of(window) >= std::ssize(chamber.superlayers()))

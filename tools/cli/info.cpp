@@ -40,22 +40,20 @@ Json as_json(const EventSummary& summary, const Chamber& known) {
   const bool is_known = summary.chambers == std::set{known.id()};
   Json json{
       {"kind", "events"},
-      {"events", summary.events},
       {"runs", Json::array()},
-      {"columns", column_list(summary.content_of_any)},
+      {"columns", column_list(summary.rows.content)},
       {"chamber",
        summary.chambers.empty() ? Json() : Json(is_known ? known.name() : summary.describe_chamber(known))},
       {"decisions", Json::array()},
-      {"hits", summary.hits},
       {"signal_hits", summary.signal_hits},
-      {"segments", summary.segments},
       {"frames", summary.frames},
       {"filtered_events", summary.filtered_events},
-      {"segments_only", (summary.content_of_any & content::hits_omitted) != 0},
-      {"partial_columns", column_list(summary.content_of_any & ~summary.content_of_all)},
+      {"segments_only", (summary.rows.content & content::hits_omitted) != 0},
+      {"partial_columns", column_list(summary.rows.content & ~summary.content_of_all)},
       {"by_run", Json::array()},
       {"by_decision", Json::object()},
       {"by_flag", Json::object()}};
+  for (const TableInfo& table : table_infos) json[table.name] = summary.rows[table.table];
   for (const auto& [number, run] : summary.runs) {
     json["runs"].push_back(number);
     json["by_run"].push_back(
@@ -79,24 +77,25 @@ std::string shipped_library_of(std::uint64_t decision) {
 
 void print_text(const EventSummary& summary, const Chamber& known) {
   fmt::print("{}\n", summary.describe_totals());
-  if (summary.events == 0) return;
+  if (summary.events() == 0) return;
   fmt::print("chamber {}\n", summary.describe_chamber(known));
   const std::string columns = hit_column_names(summary.content_of_all);
-  const std::string partial = hit_column_names(summary.content_of_any & ~summary.content_of_all);
+  const std::string partial = hit_column_names(summary.rows.content & ~summary.content_of_all);
   fmt::print("columns: {}{}\n", columns.empty() ? "wires alone" : columns,
              partial.empty() ? "" : "; some events also have " + partial);
   for (const auto& [number, run] : summary.runs)
     fmt::print("run {}: {} events, from {} to {}\n", number, run.events, run.lowest, run.highest);
   for (const auto& [bit, events] : summary.events_by_flag)
     fmt::print("flag {}: {} events\n", flag_name(bit), events);
-  std::uint64_t undecided = summary.events;
+  std::uint64_t undecided = summary.events();
   for (const auto& [decision, events] : summary.events_by_decision) {
     fmt::print("decision {}{}: {} events\n", decision_name(decision), shipped_library_of(decision), events);
     undecided -= events;
   }
   if (undecided > 0) fmt::print("no decision recorded: {} events\n", undecided);
-  if (summary.content_of_any & content::hits_omitted)
-    fmt::print("segments only: just the events that went on whole have hits\n");
+  if (summary.rows.content & content::hits_omitted)
+    fmt::print("{} only: just the events that went on whole have hits\n",
+               result_table_names(summary.rows.content));
 }
 
 void describe_events(const InfoOptions& options) {

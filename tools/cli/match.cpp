@@ -17,23 +17,24 @@ struct MatchOptions {
   std::string conditions;
   std::string backend;
   unsigned threads = 0;
-  Forward forward = Forward::both;
+  std::optional<Forward> forward;
   OutputPaths outputs;
 };
 
 void match(const MatchOptions& options) {
-  if (options.forward == Forward::hits && !options.outputs.segments.empty())
-    throw Error("--forward hits leaves nothing for --segments");
+  const std::uint16_t wanted = options.outputs.results.content();
+  const Forward forward = options.forward.value_or(Forward::both.with(wanted));
+  if (const std::uint16_t lacking = wanted & ~forward.content())
+    throw Error("--forward leaves nothing for {}", result_table_names(lacking, "--"));
   const Library library = load_library(options.library);
   const auto [backend, description] = choose_backend(options.backend, library);
   const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
 
   const auto start = std::chrono::steady_clock::now();
-  EventWriter outputs(options.outputs.events, options.outputs.segments);
-  const FilterStatistics total =
-      filter_file(options.input, *backend, rule, options.threads,
-                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading,
-                  options.forward);
+  EventWriter outputs(options.outputs.events, options.outputs.results);
+  const FilterStatistics total = filter_file(
+      options.input, *backend, rule, options.threads,
+      {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading, forward);
   outputs.commit();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 

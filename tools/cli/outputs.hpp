@@ -6,13 +6,20 @@
 
 namespace mdctrig::cli {
 
+/// A flag for each result table, such as --segments. `verb` is for its help.
+inline void add_result_flags(CLI::App& command, ResultPaths& paths, std::string_view verb) {
+  for (const TableInfo& table : result_tables)
+    add_output_flag(command, fmt::format("--{}", table.name), paths[table.table],
+                    fmt::format("Also {} the {} to this CSV", verb, table.name));
+}
+
 struct OutputPaths {
   std::string events;
-  std::string segments;
+  ResultPaths results;
 
   void add_options(CLI::App& command) {
     add_output_flag(command, "-o,--output", events, "The .hits or .csv file to write")->required();
-    add_output_flag(command, "--segments", segments, "Also write the segments to this CSV");
+    add_result_flags(command, results, "write");
   }
 };
 

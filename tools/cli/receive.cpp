@@ -1,7 +1,10 @@
+#include <fmt/ranges.h>
+
 #include <csignal>
 
 #include "commands.hpp"
 #include "interrupt.hpp"
+#include "mdctrig/event/event_summary.hpp"
 #include "mdctrig/link/flags.hpp"
 #include "mdctrig/link/receiver.hpp"
 #include "mdctrig/link/sockets.hpp"
@@ -21,16 +24,16 @@ struct ReceiveOptions {
 
 struct Totals {
   std::uint64_t frames = 0;
-  std::uint64_t events = 0;
-  std::uint64_t hits = 0;
-  std::uint64_t segments = 0;
+  RowCounts rows;
   std::uint64_t rejected_frames = 0;
   std::uint64_t unfit_in_a_row = 0;
+
+  std::uint64_t events() const { return rows[Table::events]; }
 };
 
 void summarise(const Totals& total, const link::Statistics& link) {
-  fmt::print("received {} events in {} frames, with {} hits and {} segments\n", total.events, total.frames,
-             total.hits, total.segments);
+  fmt::print("received {} events in {} frames, with {}\n", total.events(), total.frames,
+             fmt::join(total.rows.describe(content::segments), " and "));
   if (total.rejected_frames != 0) fmt::print("{} frames were rejected\n", total.rejected_frames);
   if (link.repeated_frames.get() != 0)
     fmt::print("{} repeated frames were dropped\n", link.repeated_frames.get());
@@ -50,12 +53,12 @@ void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptio
   constexpr std::size_t group_bytes = 8 << 20;
   constexpr std::size_t most_unfit_in_a_row = 16;
   const std::span<const Frame> frames = receiver.receive(std::chrono::milliseconds(100));
-  for (std::size_t next = 0; next < frames.size() && stored.events < options.events;) {
+  for (std::size_t next = 0; next < frames.size() && stored.events() < options.events;) {
     const std::size_t first = next;
     Totals total = stored;
     std::vector<std::pair<std::size_t, Objection>> unfit;
-    for (std::size_t bytes = 0; next < frames.size() && total.events < options.events && bytes < group_bytes;
-         ++next) {
+    for (std::size_t bytes = 0;
+         next < frames.size() && total.events() < options.events && bytes < group_bytes; ++next) {
       const FrameHeader& header = frames[next].header;
       if (auto objection = recorder.add(frames[next])) {
         unfit.emplace_back(next, std::move(*objection));
@@ -65,9 +68,7 @@ void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptio
       }
       bytes += header.size;
       total.frames += 1;
-      total.events += header.events;
-      total.hits += header.hits;
-      total.segments += header.segments;
+      total.rows.add(header);
       total.unfit_in_a_row = 0;
     }
     const auto leave = [&] {
@@ -95,7 +96,8 @@ void receive(ReceiveOptions options) {
   for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
   options.recorder.appending.should_stop = [] { return interrupted.load(); };
   if (RecorderOptions& files = options.recorder; options.link.kind == link::Kind::plain)
-    files.rejected = (files.events.empty() ? files.segments : files.events) + ".rejected.hits";
+    files.rejected =
+        (files.events.empty() ? std::ranges::max(files.results.values) : files.events) + ".rejected.hits";
 
   link::Receiver receiver(options.link);
   Totals total;
@@ -103,7 +105,7 @@ void receive(ReceiveOptions options) {
     Recorder recorder(options.recorder, [&](const FrameHeader& stored) { receiver.remember(stored); });
     for (const std::string& note : recorder.notes()) fmt::print(stderr, "{}\n", note);
     const WaitNotice notice([&] { return absent_peer(options.link, receiver.statistics()); });
-    while (total.events < options.events && !interrupted) store_next(receiver, recorder, options, total);
+    while (total.events() < options.events && !interrupted) store_next(receiver, recorder, options, total);
     recorder.finish();
     summarise(total, receiver.statistics());
     if (recorder.repeated_events() != 0)
@@ -128,7 +130,7 @@ void add_receive(CLI::App& app) {
   add_output_flag(command, "-o,--output", files.events, "The .hits or .csv file to append to");
   command.add_flag("--discard", options->discard, "Acknowledge events without storing them")
       ->excludes("--output");
-  add_output_flag(command, "--segments", files.segments, "Also append the segments to this CSV");
+  add_result_flags(command, files.results, "append");
   command.add_option("--events", options->events, "End with the frame that brings the events to this many")
       ->check(number_within(0, 1e18));
   command.add_flag("--sync,!--no-sync", files.appending.sync,

@@ -72,7 +72,7 @@ def study(arguments: argparse.Namespace) -> None:
         f"{'A quick run: its samples and trainings are too small to judge by. ' if arguments.quick else ''}"
         "The events are those of mdctrig simulate, so the figures compare with the paper's in trend, not "
         "number for number. No library is judged on events that it was trained on. Errors are one standard "
-        "deviation, from resampling whole events; they leave out how a library varies with its training "
+        "deviation, from the scatter between events; they leave out how a library varies with its training "
         f"seed. Shipped: {shipped}. The study took {cost}."
     )
     print(f"{write_report(sections, preface, arguments.output)} ({cost})")

@@ -37,9 +37,9 @@ std::vector<Example> make_examples(const Events& events, const Library& gate, co
   for (std::size_t event = 0; event < events.size(); ++event) {
     condition_event(events, event, chamber, conditions, state);
     reference::match(chamber, templates, state);
-    examples[event].hits.reserve(std::ranges::count(state.keep, true));
-    for (std::size_t i = 0; i < state.keep.size(); ++i) {
-      if (!state.keep[i]) continue;
+    examples[event].hits.reserve(state.kept_hits());
+    for (std::size_t i = 0; i < state.verdicts.size(); ++i) {
+      if (!state.keeps(i)) continue;
       const std::size_t index = events.hit_begin[event] + i;
       const Cell cell = chamber.cell(events.wires[index]);
       ExampleHit& hit = examples[event].hits.emplace_back();

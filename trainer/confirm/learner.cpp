@@ -42,7 +42,7 @@ class Reader {
 Dimensions dimensions_of(const Network& network) {
   return {.rows = network.rows,
           .layers = std::ssize(network.layers),
-          .superlayers = std::ssize(network.rings),
+          .superlayers = std::ssize(network.superlayers),
           .seen_columns = seen_columns,
           .features = features,
           .pooled_features = pooled_features,
@@ -63,11 +63,11 @@ Network network_with(const Values& values, Network blank) {
   Measurement unused;
   parts[part::bins].read_table(blank.tdc ? blank.tdc->bins : unused.bins);
   parts[part::bins].read_table(blank.adc ? blank.adc->bins : unused.bins);
-  for (Ring& ring : blank.rings) {
-    parts[part::context].read_weights(ring.context.weights);
-    parts[part::context_biases].read(ring.context.biases);
-    parts[part::evidence].read_weights(ring.evidence.weights);
-    parts[part::evidence_biases].read(ring.evidence.biases);
+  for (SuperlayerPart& superlayer : blank.superlayers) {
+    parts[part::context].read_weights(superlayer.context.weights);
+    parts[part::context_biases].read(superlayer.context.biases);
+    parts[part::evidence].read_weights(superlayer.evidence.weights);
+    parts[part::evidence_biases].read(superlayer.evidence.biases);
   }
   parts[part::hidden].read_weights(blank.hidden_weights);
   parts[part::score].read(blank.score_weights);

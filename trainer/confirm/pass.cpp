@@ -220,7 +220,7 @@ class Pass::State {
   }
 
   Sector& occupy(const ExampleHit& hit, Azimuth turn) {
-    const int sector = blank_.rings[hit.superlayer].sector_of(hit.column, turn);
+    const int sector = blank_.superlayers[hit.superlayer].sector_of(hit.column, turn);
     if ((occupied_[hit.superlayer] & bit(sector)) == 0) sectors_[hit.superlayer][sector] = Sector();
     occupied_[hit.superlayer] |= bit(sector);
     return sectors_[hit.superlayer][sector];
@@ -228,7 +228,7 @@ class Pass::State {
 
   template <class Visit>
   void for_each_sector(Visit visit) {
-    for (int ring = 0; ring < std::ssize(blank_.rings); ++ring)
+    for (int ring = 0; ring < std::ssize(blank_.superlayers); ++ring)
       for (const int sector : SetBits(occupied_[ring])) visit(ring, sector, sectors_[ring][sector]);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -64,6 +65,16 @@ class Chamber {
   }
   /// The wire in a cell, whose column wraps around. A layer with fewer wires than columns has empty cells.
   std::optional<Wire> wire_at(Cell cell) const;
+  /// Calls `visit(cell)` for each cell of a segment's mask, row by row. The window must be the chamber's.
+  template <class Visit>
+  void for_each_cell(Window window, Mask cells, Visit visit) const {
+    const int columns = superlayers_[superlayer_of(window)].columns;
+    for (; cells != 0; cells &= cells - 1) {
+      const int bit = std::countr_zero(cells);
+      const int column = column_of(window) + bit % window_columns;
+      visit(Cell{superlayer_of(window), bit / window_columns, column < columns ? column : column - columns});
+    }
+  }
   /// The azimuth of a wire's midpoint.
   double azimuth(Wire wire) const;
 

@@ -11,19 +11,42 @@
 namespace mdctrig {
 namespace {
 
-/// Appends a row for each of an event's indices: run, event, and what `cells(index, to)` writes.
-template <class Cells>
-void append_rows(const Frame& frame, std::size_t event, std::span<const std::uint32_t> begin,
-                 std::string& text, Cells cells) {
+/// Writes a comma and the value, and returns their end.
+template <class T>
+char* write_cells(ColumnForm form, T value, char* to) {
+  if constexpr (std::is_same_v<T, Wire>)
+    if (form == ColumnForm::pair)
+      return fmt::format_to(to, FMT_COMPILE(",{},{}"), layer_of(value), number_of(value));
+  if constexpr (std::is_same_v<T, Mask>)
+    if (form == ColumnForm::mask) return fmt::format_to(to, FMT_COMPILE(",0x{:012x}"), value);
+  return fmt::format_to(to, FMT_COMPILE(",{}"), value);
+}
+
+/// Appends a line for each of an event's rows in a table: run, event, the table's columns and `ending`.
+void append_rows(const Frame& frame, Table table, std::size_t event, std::string_view ending,
+                 std::string& text) {
   constexpr std::size_t widest_cell = 25;  // "-1.7976931348623157e+308,"
-  std::array<char, (7 + hit_column_infos.size()) * widest_cell> row;
+  constexpr std::size_t most_cells = sizeof(FrameColumns<ReadColumn>) / sizeof(ByteView) + 4;
+  std::array<char, most_cells * widest_cell> line;
   char* const start =
-      fmt::format_to(row.data(), FMT_COMPILE("{},{},"), frame.header.run, frame.numbers[event]);
-  for (std::size_t index = begin[event]; index < begin[event + 1]; ++index) {
-    char* end = cells(index, start);
-    *end++ = '\n';
-    text.append(row.data(), end - row.data());
+      fmt::format_to(line.data(), FMT_COMPILE("{},{}"), frame.header.run, frame.numbers[event]);
+  for (auto [row, end] = frame.rows_of(table, event); row < end; ++row) {
+    char* to = start;
+    for_each_column(
+        [&]<class T>(const ColumnInfo& column, std::span<const T> values) {
+          if (column.is_value_of(table) && !values.empty()) to = write_cells(column.form, values[row], to);
+        },
+        frame);
+    text.append(line.data(), std::ranges::copy(ending, to).out - line.data());
   }
+}
+
+std::string headings_of(Table table, std::uint16_t content) {
+  std::string headings = "run,event";
+  for_each_column([&](const ColumnInfo& column) {
+    if (column.is_value_of(table) && column.is_in(content)) headings.append(",").append(column.headings);
+  });
+  return headings;
 }
 
 std::string describe_columns(std::uint16_t columns) {
@@ -33,9 +56,7 @@ std::string describe_columns(std::uint16_t columns) {
 }  // namespace
 
 std::string HitCsvColumns::header() const {
-  const std::string names = hit_column_names(hit_columns, ",");
-  return fmt::format("run,event,layer,wire,{}{}flags{}\n", names, names.empty() ? "" : ",",
-                     decision ? ",decision" : "");
+  return headings_of(Table::hits, hit_columns) + (decision ? ",flags,decision\n" : ",flags\n");
 }
 
 std::optional<HitCsvColumns> HitCsvColumns::of(std::string_view header) {
@@ -47,17 +68,20 @@ std::optional<HitCsvColumns> HitCsvColumns::of(std::string_view header) {
 
 std::string objection_to_hits_alone(const Frame& frame) {
   if (!frame.has(content::hits_omitted) || !frame.is_filtered()) return {};
-  return "the events have segments only, which need --segments or a .hits file";
+  return fmt::format("the events have {} only, which need {} or a .hits file",
+                     result_table_names(frame.header.content),
+                     result_table_names(frame.header.content, "--"));
 }
 
 std::string objection_to_hit_rows(const Frame& frame, HitCsvColumns columns) {
+  if (frame.header.has_unknown_columns)
+    return "the events have a column that this release does not know, which only .hits can hold";
   if (const std::uint16_t own = HitCsvColumns::of(frame).hit_columns; own != columns.hit_columns)
     return fmt::format("the events differ in their columns ({} after {}), which only .hits can hold",
                        describe_columns(own), describe_columns(columns.hit_columns));
   if (frame.is_filtered() && !columns.decision)
     return "the trigger's output would pass for raw events after rows without a decision column; write a new "
-           "CSV, "
-           "or .hits";
+           "CSV, or .hits";
   std::uint16_t unreadable = 0;
   for_each_hit_column(
       [&]<class T>(auto bit, std::span<const T> values) {
@@ -77,35 +101,35 @@ std::string objection_to_repeat(const Frame& frame, std::size_t event) {
 }
 
 void append_hit_rows(const Frame& frame, std::size_t event, HitCsvColumns columns, std::string& text) {
-  std::string ending = std::to_string(frame.flags[event]);
+  std::string ending = fmt::format(",{}", frame.flags[event]);
   // In hexadecimal, which spreadsheets and pandas keep as text and so never round.
   if (columns.decision) ending += fmt::format(",0x{:016x}", frame.header.decision);
-  append_rows(frame, event, frame.hit_begin, text, [&](std::size_t hit, char* to) {
-    to = fmt::format_to(to, FMT_COMPILE("{},{},"), layer_of(frame.wires[hit]), number_of(frame.wires[hit]));
-    for_each_hit_column(
-        [&](auto bit, auto column) {
-          if (frame.has(bit)) to = fmt::format_to(to, FMT_COMPILE("{},"), column[hit]);
-        },
-        frame);
-    return std::ranges::copy(ending, to).out;
-  });
+  append_rows(frame, Table::hits, event, ending + '\n', text);
 }
 
-void require_segment_csv(const std::string& path) {
-  if (!has_extension(path, ".csv")) throw Error("{}: a segment file's name must end in .csv", path);
+std::uint16_t ResultPaths::content() const {
+  std::uint16_t bits = 0;
+  for (const TableInfo& table : result_tables) bits |= (*this)[table.table].empty() ? 0 : table.bit;
+  return bits;
 }
 
-void append_segment_rows(const Frame& frame, std::size_t event, std::string& text) {
-  if (!frame.has(content::segments)) return;
-  append_rows(frame, event, frame.segment_begin, text, [&](std::size_t segment, char* to) {
-    const Window window = frame.segment_windows[segment];
-    return fmt::format_to(to, FMT_COMPILE("{},{},{},0x{:012x}"), superlayer_of(window), column_of(window),
-                          frame.segment_templates[segment], frame.segment_hits[segment]);
-  });
+void ResultPaths::require_csv() const {
+  for (const TableInfo& table : result_tables)
+    if (const std::string& path = (*this)[table.table]; !path.empty() && !has_extension(path, ".csv"))
+      throw Error("{}: the name of the file for the {} must end in .csv", path, table.name);
 }
 
-void append_segment_rows(const Frame& frame, std::string& text) {
-  for (std::size_t event = 0; event < frame.header.events; ++event) append_segment_rows(frame, event, text);
+std::string result_table_names(std::uint16_t content, std::string_view prefix) {
+  std::string names;
+  for (const TableInfo& table : result_tables)
+    if (content & table.bit) names.append(names.empty() ? "" : " and ").append(prefix).append(table.name);
+  return names;
+}
+
+std::string result_csv_header(Table table) { return headings_of(table, info_of(table).bit) + '\n'; }
+
+void append_result_rows(const Frame& frame, Table table, std::size_t event, std::string& text) {
+  append_rows(frame, table, event, "\n", text);
 }
 
 }  // namespace mdctrig

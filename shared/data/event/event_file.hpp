@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -91,11 +92,11 @@ class EventReader {
 /// does this itself. Errors name `source`.
 void apply_read_rules(std::span<std::byte> frame, const ReadOptions& options, const std::string& source);
 
-/// Writes frames to a new file, and perhaps their segments to a CSV. These take the place of what is at their
-/// paths on `commit`. It refuses what would not read back as it was written.
+/// Writes frames to a new file, and any of their result tables to a CSV each. These take the place of what is
+/// at their paths on `commit`. It refuses what would not read back as it was written.
 class EventWriter {
  public:
-  explicit EventWriter(const std::string& path, const std::string& segment_path = {});
+  explicit EventWriter(const std::string& path, const ResultPaths& results = {});
   void write(const Frame& frame);
   void commit();
 
@@ -107,7 +108,7 @@ class EventWriter {
 
   EventFormat format_;
   AtomicFile file_;
-  std::optional<AtomicFile> segments_;
+  std::map<Table, AtomicFile> results_;
   std::optional<std::uint64_t> chamber_;
   std::optional<HitCsvColumns> columns_;  ///< Set once a CSV has its header.
   NumberSet events_;

@@ -38,15 +38,15 @@ void apply_read_rules(std::span<std::byte> bytes, const ReadOptions& options, co
   const Frame frame = view_frame(bytes);
   if (options.as_raw && frame.header.decision != 0) {
     if (frame.has(content::hits_omitted) && frame.is_filtered())
-      throw Error("{} has segments only, and so no hits to take as raw; give the trigger's input", source);
+      throw Error("{} has {} only, and so no hits to take as raw; give the trigger's input", source,
+                  result_table_names(frame.header.content));
     FrameHeader header = frame.header;
     header.decision = 0;
     restamp(bytes, header);
   } else if (options.needs_raw && frame.is_filtered()) {
     throw Error(
         "{} is the trigger's output, not raw events, by its `decision`; give its input, or the events that "
-        "went on "
-        "whole, which `mdctrig convert --flag passthrough` selects{}",
+        "went on whole, which `mdctrig convert --flag passthrough` selects{}",
         source,
         has_extension(source, ".hits")
             ? ""

@@ -1,21 +1,30 @@
 #include "mdctrig/event/event_summary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
 
 namespace mdctrig {
 
+void RowCounts::add(const FrameHeader& header) {
+  content |= header.content;
+  for (const TableInfo& table : table_infos) (*this)[table.table] += header.rows(table.table);
+}
+
+std::vector<std::string> RowCounts::describe(std::uint16_t also) const {
+  std::vector<std::string> counts;
+  for (const auto [table, name, bit] : std::span(table_infos).subspan<1>())
+    if (((content | also) & bit) == bit) counts.push_back(fmt::format("{} {}", (*this)[table], name));
+  return counts;
+}
+
 void EventSummary::add(const Frame& frame) {
   const FrameHeader& header = frame.header;
   frames += 1;
-  events += header.events;
-  hits += header.hits;
+  rows.add(header);
   signal_hits += std::ranges::count_if(frame.track, [](std::int32_t track) { return track > 0; });
-  segments += header.segments;
   chambers.insert(header.chamber);
-  content_of_any |= header.content;
   content_of_all &= header.content;
   if (header.decision != 0) events_by_decision[header.decision] += header.events;
 
@@ -48,8 +57,7 @@ std::string EventSummary::describe_chamber(const Chamber& known) const {
 }
 
 std::string EventSummary::describe_totals() const {
-  return fmt::format("{} events, {} hits{}", events, hits,
-                     (content_of_any & content::segments) != 0 ? fmt::format(", {} segments", segments) : "");
+  return fmt::format("{} events, {}", events(), fmt::join(rows.describe(), ", "));
 }
 
 }  // namespace mdctrig

@@ -3,11 +3,12 @@
 
 namespace mdctrig {
 
-EventWriter::EventWriter(const std::string& path, const std::string& segment_path)
+EventWriter::EventWriter(const std::string& path, const ResultPaths& results)
     : format_(event_format(path)), file_(path) {
-  if (segment_path.empty()) return;
-  require_segment_csv(segment_path);
-  segments_.emplace(segment_path).write(segment_csv_header);
+  results.require_csv();
+  for (const TableInfo& table : result_tables)
+    if (const std::string& csv = results[table.table]; !csv.empty())
+      results_.try_emplace(table.table, csv).first->second.write(result_csv_header(table.table));
 }
 
 void EventWriter::write(const Frame& frame) {
@@ -18,10 +19,12 @@ void EventWriter::write(const Frame& frame) {
     file_.write(frame.bytes);
   else
     write_rows(frame);
-  if (!segments_) return;
-  text_.clear();
-  append_segment_rows(frame, text_);
-  segments_->write(text_);
+  for (auto& [table, file] : results_) {
+    text_.clear();
+    for (std::size_t event = 0; event < frame.header.events; ++event)
+      append_result_rows(frame, table, event, text_);
+    file.write(text_);
+  }
 }
 
 void EventWriter::write_rows(const Frame& frame) {
@@ -30,7 +33,7 @@ void EventWriter::write_rows(const Frame& frame) {
   };
   text_.assign(columns_ ? "" : columns_.emplace(HitCsvColumns::of(frame)).header());
   refuse(objection_to_hit_rows(frame, *columns_));
-  if (!segments_) refuse(objection_to_hits_alone(frame));
+  if (results_.empty()) refuse(objection_to_hits_alone(frame));
   for (std::size_t event = 0; event < frame.header.events; ++event) {
     if (frame.wires_of(event).empty())
       ++events_without_rows_;
@@ -43,10 +46,10 @@ void EventWriter::write_rows(const Frame& frame) {
 
 void EventWriter::commit() {
   if (format_ == EventFormat::csv && !columns_) file_.write(HitCsvColumns().header());
-  // A full disk then shows before either file is replaced.
-  if (segments_) segments_->flush();
+  // A full disk then shows before any file is replaced.
+  for (auto& [table, file] : results_) file.flush();
   file_.commit();
-  if (segments_) segments_->commit();
+  for (auto& [table, file] : results_) file.commit();
 }
 
 }  // namespace mdctrig

@@ -4,28 +4,23 @@
 #include <cstring>
 #include <utility>
 
+#include "mdctrig/event/frame_layout.hpp"
+#include "mdctrig/io/error.hpp"
+
 namespace mdctrig {
 namespace {
-
-/// Points each column at its place in the frame that starts at `start`.
-template <template <class> class Column, class Byte>
-void lay_out(const FrameHeader& header, Byte* start, FrameColumns<Column>& columns) {
-  Byte* next = start + sizeof header;
-  for_each_column(
-      header,
-      [&]<class T>(std::size_t length, std::span<T>& column) {
-        column = {reinterpret_cast<T*>(next), length};
-        next += padded(column.size_bytes());
-      },
-      columns);
-}
 
 std::uint64_t checksum_of(const FrameHeader& header) {
   return hash(std::as_bytes(std::span(&header, 1)).first(offsetof(FrameHeader, header_checksum)));
 }
 
-bool divides(std::span<const std::uint32_t> begin, std::uint32_t total) {
-  return begin.front() == 0 && begin.back() == total && std::ranges::is_sorted(begin);
+/// What `bytes` are too short for keeps its default. So the start of a frame counts as cut, and other bytes
+/// as not a frame.
+FrameHeader stored_header(ByteView bytes) {
+  FrameHeader header;
+  std::ranges::copy(bytes.first(std::min(bytes.size(), frame_header_bytes)),
+                    reinterpret_cast<std::byte*>(&header));
+  return header;
 }
 
 struct Wording {
@@ -36,7 +31,7 @@ struct Wording {
 constexpr std::array<Wording, 7> wordings{{
     {"cut", "is cut short"},
     {"not_a_frame", "is not an mdctrig frame"},
-    {"newer_version", "has a format version that this release does not read"},
+    {"newer_version", "has a format version or a column that this release does not read"},
     {"corrupt", "is corrupt: a checksum does not match"},
     {"malformed", "is malformed: its size, counts and offsets disagree"},
     {"oversized", "is oversized: the limits are 1024 events, and 4 MiB on input"},
@@ -47,14 +42,6 @@ constexpr std::array<Wording, 7> wordings{{
 
 std::string_view name(FrameFault fault) { return wordings.at(std::to_underlying(fault)).name; }
 std::string_view describe(FrameFault fault) { return wordings.at(std::to_underlying(fault)).description; }
-
-std::size_t frame_size(const FrameHeader& header) {
-  std::size_t size = sizeof header;
-  const FrameColumns<ReadColumn> types;
-  for_each_column(
-      header, [&]<class T>(std::size_t length, std::span<T>) { size += padded(length * sizeof(T)); }, types);
-  return size;
-}
 
 std::size_t max_event_hits(std::uint16_t columns) {
   std::uint32_t hits = 0;
@@ -71,18 +58,19 @@ bool Frame::is_filtered() const {
 
 std::expected<FrameHeader, FrameFault> check_header(ByteView bytes, std::size_t limit) {
   using std::unexpected;
-  // What is missing keeps its default, so that the start of a frame counts as cut and other bytes as foreign.
-  FrameHeader header;
-  std::ranges::copy(bytes.first(std::min(bytes.size(), sizeof header)),
-                    reinterpret_cast<std::byte*>(&header));
+  const FrameHeader header = stored_header(bytes);
   if (header.magic != FrameHeader().magic) return unexpected(FrameFault::not_a_frame);
-  if (header.version != frame_version) return unexpected(FrameFault::newer_version);
-  if (bytes.size() < sizeof header) return unexpected(FrameFault::cut);
+  if (header.version == 0 || header.version > newest_frame_version)
+    return unexpected(FrameFault::newer_version);
+  if (bytes.size() < frame_header_bytes) return unexpected(FrameFault::cut);
   if (header.header_checksum != checksum_of(header)) return unexpected(FrameFault::corrupt);
   if (header.size > limit || header.events > max_frame_events) return unexpected(FrameFault::oversized);
   const bool stray_segments = header.segments != 0 && (header.content & content::segments) == 0;
-  if (header.events == 0 || (header.content & ~content::all) != 0 || stray_segments ||
-      header.size != frame_size(header))
+  if (header.events == 0 || (header.content & ~content::version_1) != 0 || stray_segments)
+    return unexpected(FrameFault::malformed);
+  // Version 2 has its list of columns on top of what the header tells of.
+  if (header.size % 8 != 0 ||
+      (header.version == 1 ? header.size != frame_size(header) : header.size <= frame_size(header)))
     return unexpected(FrameFault::malformed);
   return header;
 }
@@ -97,58 +85,80 @@ std::expected<FrameHeader, FrameFault> check_header_and_size(ByteView bytes, std
 std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit) {
   const auto header = check_header_and_size(bytes, limit);
   if (!header) return std::unexpected(header.error());
-  if (header->body_checksum != hash(bytes.subspan(sizeof *header)))
+  if (header->body_checksum != hash(bytes.subspan(frame_header_bytes)))
     return std::unexpected(FrameFault::corrupt);
-  const Frame frame = view_frame(bytes);
-  if (!divides(frame.hit_begin, header->hits) ||
-      (frame.has(content::segments) && !divides(frame.segment_begin, header->segments)))
+  Frame frame{{}, *header, bytes};
+  if (!find_columns(frame) || (frame.header.content & content::version_1) != header->content ||
+      !objection_to_columns(frame).empty())
     return std::unexpected(FrameFault::malformed);
   return frame;
 }
 
 std::expected<Frame, FrameFault> check_input_frame(ByteView bytes) {
   auto frame = check_frame(bytes, max_input_frame_bytes);
+  if (frame && frame->header.has_unknown_columns) return std::unexpected(FrameFault::newer_version);
   if (frame && frame->is_filtered()) return std::unexpected(FrameFault::not_raw);
   return frame;
 }
 
+std::string objection_to_columns(const Frame& frame) {
+  std::string objection;
+  for_each_column(
+      [&](const ColumnInfo& column, auto values) {
+        if (!objection.empty()) return;
+        const std::size_t length = frame.header.length_of(column);
+        const auto rows = frame.header.rows(column.table);
+        if (values.size() != length)
+          objection =
+              fmt::format("{} has {} values, and the frame needs {}", column.name, values.size(), length);
+        else if constexpr (std::is_same_v<decltype(values), ReadColumn<std::uint32_t>>)
+          if (column.form == ColumnForm::offsets && length != 0 &&
+              (values.front() != 0 || values.back() != rows || !std::ranges::is_sorted(values)))
+            objection = fmt::format("{} does not rise from 0 to {}", column.name, rows);
+      },
+      frame);
+  return objection;
+}
+
 Frame view_frame(ByteView bytes) {
-  Frame frame;
-  std::memcpy(&frame.header, bytes.data(), sizeof frame.header);
+  Frame frame{{}, stored_header(bytes)};
   frame.bytes = bytes.first(frame.header.size);
-  lay_out(frame.header, bytes.data(), frame);
+  find_columns(frame);
   return frame;
 }
 
 FrameDraft::FrameDraft(const FrameHeader& header, Bytes& buffer) : header(header) {
+  if (header.has_unknown_columns)
+    throw Error(
+        "a frame has a column that this release does not know, and would lose it; use a later release");
   const std::size_t size = frame_size(header);
+  this->header.version = frame_version_for(header.content);
   this->header.size = size;
   buffer.resize(buffer.size() + size);
   bytes = std::span(buffer).last(size);
-  lay_out(header, bytes.data(), *this);
-  // A column's last word holds its padding, if it has any.
-  for_each_column(
-      header,
-      [](std::size_t length, auto column) {
-        if (length > 0)
-          std::memset(std::as_writable_bytes(column).data() + padded(column.size_bytes()) - 8, 0, 8);
-      },
-      *this);
+  place_columns(*this);
 }
 
-FrameDraft::FrameDraft(std::span<std::byte> sealed)
-    : header(view_frame(sealed).header), bytes(sealed.first(header.size)) {
-  lay_out(header, bytes.data(), *this);
+FrameDraft::FrameDraft(std::span<std::byte> sealed) {
+  const Frame frame = view_frame(sealed);
+  header = frame.header;
+  bytes = sealed.first(header.size);
+  for_each_column(
+      []<class T>(const ColumnInfo&, std::span<const T> read, std::span<T>& written) {
+        written = {const_cast<T*>(read.data()), read.size()};
+      },
+      frame, *this);
 }
 
 void FrameDraft::seal() {
-  header.body_checksum = hash(bytes.subspan(sizeof header));
+  header.body_checksum = hash(bytes.subspan(frame_header_bytes));
   restamp(bytes, header);
 }
 
 void restamp(std::span<std::byte> frame, FrameHeader header) {
+  header.content &= content::version_1;
   header.header_checksum = checksum_of(header);
-  std::memcpy(frame.data(), &header, sizeof header);
+  std::memcpy(frame.data(), &header, frame_header_bytes);
 }
 
 }  // namespace mdctrig

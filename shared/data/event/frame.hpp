@@ -5,16 +5,21 @@
 #include <cstdint>
 #include <expected>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "mdctrig/chamber/wire.hpp"
-#include "mdctrig/event/hit_columns.hpp"
 #include "mdctrig/event/limits.hpp"
+#include "mdctrig/event/tables.hpp"
 #include "mdctrig/io/bytes.hpp"
 
 namespace mdctrig {
 
-inline constexpr std::uint16_t frame_version = 1;
+inline constexpr std::uint16_t newest_frame_version = 2;
+/// The version that a frame with this content is written in: the oldest that can hold it.
+constexpr std::uint16_t frame_version_for(std::uint16_t content) {
+  return (content & ~content::version_1) == 0 ? 1 : 2;
+}
 
 /// The bits of an event's flags that the trigger sets. It passes the others on as they came.
 namespace flag {
@@ -23,12 +28,12 @@ inline constexpr std::uint32_t passthrough = 2;  ///< Goes on whole: the prescal
 inline constexpr std::uint32_t whole = unjudged | passthrough;
 }  // namespace flag
 
-/// The FrameHeader::decision of filtered events from a table that has lost the hash.
+/// The FrameHeader::decision of the trigger's output when it comes from a CSV without a decision column.
 inline constexpr std::uint64_t unknown_decision = UINT64_MAX;
 
 struct FrameHeader {
   std::array<char, 4> magic{'M', 'D', 'C', 'F'};
-  std::uint16_t version = frame_version;
+  std::uint16_t version = 1;
   std::uint16_t content = 0;
   std::uint32_t size = 0;  ///< Of the whole frame, in bytes: a multiple of 8.
   std::uint32_t events = 0;
@@ -43,40 +48,33 @@ struct FrameHeader {
   std::uint64_t decision = 0;  ///< The hash of the library and conditions that decided; 0 in input.
   std::uint64_t body_checksum = 0;
   std::uint64_t header_checksum = 0;  ///< Of the bytes before it, so that `size` can be trusted on its own.
-};
-static_assert(sizeof(FrameHeader) == 96);
 
-/// A frame's columns. One that `content` does not name is empty.
-/// Event e has the hits from hit_begin[e] up to hit_begin[e + 1], and likewise its segments.
-template <template <class> class Column>
-struct FrameColumns : HitColumns<Column> {
-  Column<std::uint64_t> numbers;
-  Column<std::uint32_t> flags;
-  Column<std::uint32_t> hit_begin;
-  Column<Wire> wires;
-  Column<std::uint32_t> segment_begin;
-  Column<Window> segment_windows;
-  Column<std::uint16_t> segment_templates;
-  Column<Mask> segment_hits;
-};
+  // The stored header ends here. The rest, and any content past version 1's, is read from version 2's list of
+  // columns. So only the header of a Frame has those, and not one from `check_header`.
+  bool has_unknown_columns = false;  ///< A later release wrote the frame, so it can only be copied whole.
+  ByTable<std::uint32_t> later_rows = {};  ///< Of the tables that version 1 lacks.
 
-/// Calls `visit(length, column...)` for every column of all `frames` together, in their order in a frame.
-/// The length is the column's under `header`.
-template <class Visit, class... Frames>
-void for_each_column(const FrameHeader& header, Visit visit, Frames&... frames) {
-  const std::size_t events = header.events;
-  visit(events, frames.numbers...);
-  visit(events, frames.flags...);
-  visit(events + 1, frames.hit_begin...);
-  visit(header.hits, frames.wires...);
-  for_each_hit_column(
-      [&](auto bit, auto&... column) { visit(header.content & bit ? header.hits : 0, column...); },
-      frames...);
-  visit(header.content & content::segments ? events + 1 : 0, frames.segment_begin...);
-  visit(header.segments, frames.segment_windows...);
-  visit(header.segments, frames.segment_templates...);
-  visit(header.segments, frames.segment_hits...);
-}
+  auto& rows(this auto& self, Table table) {
+    return table == Table::events     ? self.events
+           : table == Table::hits     ? self.hits
+           : table == Table::segments ? self.segments
+                                      : self.later_rows[table];
+  }
+  std::size_t length_of(const ColumnInfo& column) const {
+    if (!column.is_in(content)) return 0;
+    return column.form == ColumnForm::offsets ? std::size_t{events} + 1 : rows(column.table);
+  }
+};
+inline constexpr std::size_t frame_header_bytes = 96;
+static_assert(offsetof(FrameHeader, has_unknown_columns) == frame_header_bytes);
+
+/// A table's rows from `begin` up to `end`.
+struct RowRange {
+  std::size_t begin;
+  std::size_t end;
+
+  std::size_t size() const { return end - begin; }
+};
 
 template <class T>
 using ReadColumn = std::span<const T>;
@@ -94,6 +92,17 @@ struct Frame : FrameColumns<ReadColumn> {
   std::span<const Wire> wires_of(std::size_t event) const {
     return wires.subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
   }
+  /// An event's rows in a table. It has none in a table that the frame lacks.
+  RowRange rows_of(Table table, std::size_t event) const {
+    RowRange rows{event, table == Table::events ? event + 1 : event};
+    for_each_column(
+        [&](const ColumnInfo& column, auto begin) {
+          if (column.table == table && column.form == ColumnForm::offsets && !begin.empty())
+            rows = {static_cast<std::size_t>(begin[event]), static_cast<std::size_t>(begin[event + 1])};
+        },
+        *this);
+    return rows;
+  }
 };
 
 enum class FrameFault { cut, not_a_frame, newer_version, corrupt, malformed, oversized, not_raw };
@@ -110,6 +119,8 @@ std::expected<FrameHeader, FrameFault> check_header_and_size(ByteView bytes, std
 std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit);
 /// The same for a frame that the trigger is to decide on, which must not be its own output.
 std::expected<Frame, FrameFault> check_input_frame(ByteView bytes);
+/// Why the lengths or the offsets of a frame's columns do not fit its header. Empty if they fit.
+std::string objection_to_columns(const Frame& frame);
 /// Views the frame that `bytes` start with. It must have passed `check_frame`, or have been made here.
 Frame view_frame(ByteView bytes);
 
@@ -130,7 +141,8 @@ std::size_t max_event_hits(std::uint16_t columns);
 
 /// A frame being written in place: fill every column, then seal it.
 struct FrameDraft : FrameColumns<WriteColumn> {
-  /// Makes room at the end of `buffer` for a frame with this header's content and counts.
+  /// Makes room at the end of `buffer` for a frame with this header's content and counts. Throws if the
+  /// header has unknown columns, which the new frame would lose.
   FrameDraft(const FrameHeader& header, Bytes& buffer);
   /// Opens a sealed frame for a change to its values.
   explicit FrameDraft(std::span<std::byte> sealed);

@@ -20,7 +20,7 @@ Hit hit_at(const Frame& frame, std::size_t index) {
 FrameBuilder::FrameBuilder(const FrameHeader& header, std::size_t events_per_frame)
     : header_(header), events_per_frame_(std::clamp<std::size_t>(events_per_frame, 1, max_frame_events)) {
   header_.content &= content::hit_columns;
-  header_.events = header_.hits = header_.segments = 0;
+  for (const TableInfo& table : table_infos) header_.rows(table.table) = 0;
 }
 
 void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits,
@@ -40,10 +40,11 @@ void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t fla
 }
 
 void FrameBuilder::add(const Frame& frame, std::size_t event, Bytes& out) {
-  const std::uint16_t kept_content = frame.header.content & ~content::segments;
+  const std::uint16_t kept_content = frame.header.content & (content::hit_columns | content::hits_omitted);
   if (header_.content != kept_content || header_.chamber != frame.header.chamber) flush(out);
   header_.content = kept_content;
   header_.chamber = frame.header.chamber;
+  header_.has_unknown_columns |= frame.header.has_unknown_columns;
   set_decision(frame.header.decision, out);
 
   open_event(frame.header.run, frame.numbers[event], frame.flags[event], frame.wires_of(event).size(), out);
@@ -58,9 +59,9 @@ void FrameBuilder::add(const Frame& frame, std::size_t event, Bytes& out) {
 }
 
 void FrameBuilder::add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
-                       const FrameColumns<ReadColumn>& columns, std::span<const HitRange> hits, Bytes& out) {
+                       const FrameColumns<ReadColumn>& columns, std::span<const RowRange> hits, Bytes& out) {
   std::size_t count = 0;
-  for (const HitRange range : hits) count += range.end - range.begin;
+  for (const RowRange range : hits) count += range.size();
   open_event(run, number, flags, count, out);
   lent_ = columns;
   lent_hits_.append_range(hits);
@@ -99,10 +100,9 @@ void FrameBuilder::flush(Bytes& out) {
   if (header_.events == 0) return;
   FrameDraft frame(header_, out);
   for_each_column(
-      header_,
-      [&](std::size_t length, auto& own, auto lent, auto to) {
+      [&](const ColumnInfo& column, auto& own, auto lent, auto to) {
         auto next = std::ranges::copy(own, to.begin()).out;
-        if (own.size() < length)
+        if (own.size() < header_.length_of(column))
           for (const auto [begin, end] : lent_hits_)
             next = std::ranges::copy(lent.subspan(begin, end - begin), next).out;
         assert(next == to.end());

@@ -9,12 +9,6 @@ namespace mdctrig {
 /// Hit `index` of a frame, with 0 for what the frame does not carry.
 Hit hit_at(const Frame& frame, std::size_t index);
 
-/// The hits from `begin` up to `end`.
-struct HitRange {
-  std::size_t begin;
-  std::size_t end;
-};
-
 /// Gathers events into input frames. A frame closes by itself when it has its events, or when the next event
 /// would take it past 4 MiB or is of another run; it is then appended to the `out` of that call.
 class FrameBuilder {
@@ -28,9 +22,9 @@ class FrameBuilder {
   /// The same for hits that lie in columns already, which are copied only when the frame closes. All of a
   /// frame's events must then lie in the same `columns`.
   void add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
-           const FrameColumns<ReadColumn>& columns, std::span<const HitRange> hits, Bytes& out);
-  /// Copies an event's hits, not its segments. The frame being built takes on the chamber, hit columns and
-  /// decision of `frame`, after closing if they differ.
+           const FrameColumns<ReadColumn>& columns, std::span<const RowRange> hits, Bytes& out);
+  /// Copies an event's hits, and none of the result tables. The frame being built takes on the chamber, hit
+  /// columns and decision of `frame`, after closing if they differ.
   void add(const Frame& frame, std::size_t event, Bytes& out);
   /// Gives the events from now on this FrameHeader::decision. The frame being built closes if it has another.
   void set_decision(std::uint64_t decision, Bytes& out);
@@ -47,7 +41,7 @@ class FrameBuilder {
   std::size_t events_per_frame_;
   FrameColumns<Column> columns_;
   FrameColumns<ReadColumn> lent_;
-  std::vector<HitRange> lent_hits_;
+  std::vector<RowRange> lent_hits_;
 };
 
 }  // namespace mdctrig

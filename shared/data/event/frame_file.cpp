@@ -38,12 +38,13 @@ void FrameFile::refuse(FrameFault fault) const {
 }
 
 std::uint64_t FrameFile::skip_damage() {
-  // Even a sound header does not say where the next frame is: this one may be cut, with a file joined on.
+  // Even a sound header does not say where the next frame is: its frame may be cut, with another file joined
+  // on.
   Bytes block(64 << 10);
-  for (next_offset_ = offset_ + 1;; next_offset_ += block.size() - sizeof(FrameHeader) + 1) {
+  for (next_offset_ = offset_ + 1;; next_offset_ += block.size() - frame_header_bytes + 1) {
     file_.seek(next_offset_);
     const ByteView bytes = std::span(block).first(file_.read(block));
-    for (std::size_t at = 0; at + sizeof(FrameHeader) <= bytes.size(); ++at) {
+    for (std::size_t at = 0; at + frame_header_bytes <= bytes.size(); ++at) {
       if (as_text(bytes)[at] == FrameHeader().magic[0] &&
           check_header(bytes.subspan(at), max_output_frame_bytes)) {
         file_.seek(next_offset_ += at);

@@ -37,7 +37,7 @@ class FrameFile {
   std::uint64_t next_offset_ = 0;
   bool is_at_end_ = false;
   std::optional<FrameHeader> header_;
-  std::array<std::byte, sizeof(FrameHeader)> head_{};
+  std::array<std::byte, frame_header_bytes> head_{};
 };
 
 }  // namespace mdctrig

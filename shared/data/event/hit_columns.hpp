@@ -1,4 +1,5 @@
-// The optional columns of a hit. Frames, hits, tables, messages and help all follow from the one list here.
+// The optional columns of a hit. Frames, the chain, CSV, Python, messages and help all follow from the one
+// list here. tables.hpp has the other columns of a frame.
 #pragma once
 
 #include <array>
@@ -10,8 +11,8 @@
 #include "mdctrig/chamber/wire.hpp"
 
 /// A line is a column: its name, its type (an integer or real of 1, 2, 4 or 8 bytes), its bit in
-/// FrameHeader::content, and whether it is measured or truth. The order is that of the columns in a frame, so
-/// a new one goes last.
+/// FrameHeader::content, and its ColumnKind. The order is that of the columns in a frame, so a new one goes
+/// last.
 // clang-format off
 #define MDCTRIG_HIT_COLUMNS(COLUMN)             \
   COLUMN(tdc,       std::int32_t, 1,   measured) \
@@ -26,8 +27,11 @@
 
 namespace mdctrig {
 
-/// Truth is known to a simulation only, and never decides what the trigger keeps.
-enum class ColumnKind { measured, truth };
+enum class ColumnKind {
+  measured,
+  truth,   ///< Only a simulation knows it, and it never decides what the trigger keeps.
+  result,  ///< A stage of the trigger writes it, and any such column in the input is left out of the output.
+};
 
 struct HitColumnInfo {
   std::string_view name;
@@ -48,8 +52,6 @@ namespace content {
 #define MDCTRIG_COLUMN(name, type, bit, kind) inline constexpr std::uint16_t name = bit;
 MDCTRIG_HIT_COLUMNS(MDCTRIG_COLUMN)
 #undef MDCTRIG_COLUMN
-inline constexpr std::uint16_t segments = 16;
-inline constexpr std::uint16_t hits_omitted = 32;  ///< Only events that go on whole have their hits.
 
 constexpr std::uint16_t columns_of(ColumnKind kind) {
   std::uint16_t bits = 0;
@@ -58,9 +60,7 @@ constexpr std::uint16_t columns_of(ColumnKind kind) {
 }
 inline constexpr std::uint16_t measured = columns_of(ColumnKind::measured);
 inline constexpr std::uint16_t truth = columns_of(ColumnKind::truth);
-inline constexpr std::uint16_t hit_columns = measured | truth;
-inline constexpr std::uint16_t all = hit_columns | segments | hits_omitted;
-static_assert(std::popcount(all) == hit_column_infos.size() + 2, "each column needs a bit of its own");
+inline constexpr std::uint16_t hit_columns = measured | truth | columns_of(ColumnKind::result);
 
 }  // namespace content
 

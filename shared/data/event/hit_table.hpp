@@ -38,7 +38,7 @@ class HitTable {
     std::optional<std::uint64_t> decision = std::nullopt;
     bool has_foreign_wire = false;
     std::size_t hits = 0;
-    boost::container::small_vector<HitRange, 1> rows = {};
+    boost::container::small_vector<RowRange, 1> rows = {};
   };
   using Source = std::function<void(const std::vector<TableColumn>&, const BlockVisitor&)>;
 

@@ -76,41 +76,32 @@ std::string flag_name(std::uint32_t bit) {
 
 void copy_events(const Frame& frame, std::span<const std::size_t> events, std::uint16_t columns, Bytes& out) {
   assert(!events.empty());
-  const bool has_segments = frame.has(content::segments);
   FrameHeader header = frame.header;
   header.content &= columns | ~content::hit_columns;
-  header.events = events.size();
-  header.hits = header.segments = 0;
-  for (const std::size_t event : events) {
-    header.hits += frame.wires_of(event).size();
-    if (has_segments) header.segments += frame.segment_begin[event + 1] - frame.segment_begin[event];
+  ByTable<std::vector<RowRange>> ranges;
+  for (const TableInfo& table : table_infos) {
+    header.rows(table.table) = 0;
+    for (const std::size_t event : events)
+      header.rows(table.table) += ranges[table.table].emplace_back(frame.rows_of(table.table, event)).size();
   }
-  // A part must not pass for a repeat of the whole, or of another part.
+  // A part of a frame must not be taken for a repeat of the whole frame, or of another part.
   if (header.events != frame.header.events) header.source = header.sequence = header.lowest_pending = 0;
 
   FrameDraft copy(header, out);
-  const auto gather = [&](std::span<const std::uint32_t> begin, auto from, auto to) {
-    if (to.empty()) return;
-    auto next = to.begin();
-    for (const std::size_t event : events)
-      next = std::ranges::copy(from.subspan(begin[event], begin[event + 1] - begin[event]), next).out;
-  };
-  const auto add_up = [&](std::span<const std::uint32_t> from, std::span<std::uint32_t> to) {
-    to[0] = 0;
-    for (std::size_t i = 0; i < events.size(); ++i) to[i + 1] = to[i] + from[events[i] + 1] - from[events[i]];
-  };
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    copy.numbers[i] = frame.numbers[events[i]];
-    copy.flags[i] = frame.flags[events[i]];
-  }
-  add_up(frame.hit_begin, copy.hit_begin);
-  gather(frame.hit_begin, frame.wires, copy.wires);
-  for_each_hit_column([&](auto /*bit*/, auto from, auto to) { gather(frame.hit_begin, from, to); }, frame,
-                      copy);
-  if (has_segments) add_up(frame.segment_begin, copy.segment_begin);
-  gather(frame.segment_begin, frame.segment_windows, copy.segment_windows);
-  gather(frame.segment_begin, frame.segment_templates, copy.segment_templates);
-  gather(frame.segment_begin, frame.segment_hits, copy.segment_hits);
+  for_each_column(
+      [&](const ColumnInfo& column, auto from, auto to) {
+        if (to.empty()) return;
+        if (column.form == ColumnForm::offsets) to[0] = 0;
+        for (auto next = to.begin(); const RowRange rows : ranges[column.table]) {
+          if (column.form != ColumnForm::offsets) {
+            next = std::ranges::copy(from.subspan(rows.begin, rows.size()), next).out;
+          } else {
+            next[1] = next[0] + rows.size();
+            ++next;
+          }
+        }
+      },
+      frame, copy);
   copy.seal();
 }
 

@@ -34,8 +34,8 @@ std::uint32_t parse_flag(std::string_view text);
 /// The reverse, for one bit.
 std::string flag_name(std::uint32_t bit);
 
-/// Appends a frame with these events of `frame`, at least one, with their segments and those of their hit
-/// columns that are in `columns`.
+/// Appends a frame with these events of `frame`, at least one, and their rows in every table. Of the
+/// optional hit columns, it has only those in `columns`.
 void copy_events(const Frame& frame, std::span<const std::size_t> events, std::uint16_t columns, Bytes& out);
 
 }  // namespace mdctrig

@@ -23,16 +23,13 @@ std::vector<Wire> segment_wires(const Chamber& chamber, Window window, Mask cell
     throw Error("a segment is in superlayer {}, which {} lacks", superlayer, chamber.describe());
   std::vector<Wire> wires;
   wires.reserve(std::popcount(cells));
-  for (int row = 0; row < max_rows; ++row) {
-    for (int column = 0; column < window_columns; ++column) {
-      if ((cells & cell_bit(row, column)) == 0) continue;
-      const std::optional<Wire> wire = chamber.wire_at({superlayer, row, column_of(window) + column});
-      if (!wire)
-        throw Error("a segment has a cell in which {} has no wire; take the chamber from the library",
-                    chamber.describe());
-      wires.push_back(*wire);
-    }
-  }
+  chamber.for_each_cell(window, cells, [&](Cell cell) {
+    const std::optional<Wire> wire = chamber.wire_at(cell);
+    if (!wire)
+      throw Error("a segment has a cell in which {} has no wire; take the chamber from the library",
+                  chamber.describe());
+    wires.push_back(*wire);
+  });
   return wires;
 }
 

@@ -1,10 +1,10 @@
 find_package(nlohmann_json REQUIRED)
 mdctrig_library(evaluation
-  SOURCES attribution.cpp bootstrap.cpp clusters.cpp counter.cpp crossings.cpp curve.cpp display.cpp evaluation.cpp
+  SOURCES attribution.cpp clusters.cpp counter.cpp crossings.cpp curve.cpp display.cpp evaluation.cpp
           fates.cpp hit_counts.cpp report_html.cpp report_json.cpp report_text.cpp
-  PUBLIC mdctrig::filter
-  PRIVATE mdctrig::plot mdctrig::retention PkgConfig::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-set_source_files_properties(bootstrap.cpp counter.cpp hit_counts.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  PUBLIC mdctrig::filter mdctrig::retention
+  PRIVATE mdctrig::plot mdctrig::segments PkgConfig::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set_source_files_properties(counter.cpp hit_counts.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # They run once, and would take longer to optimise than they will ever take to run.
 set_source_files_properties(report_html.cpp report_json.cpp report_text.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mdctrig/chain/reference/stages.hpp"
+#include "mdctrig/evaluation/by_cell.hpp"
 #include "mdctrig/filter/rule.hpp"
 
 namespace mdctrig {
@@ -20,7 +21,7 @@ class Attribution {
   std::span<const std::uint16_t> firings() const { return firings_; }
   /// The one template without which a kept hit on this wire would be lost, if there is one.
   std::optional<std::size_t> sole_keeper(Wire wire) const {
-    const std::uint16_t keeper = keepers_[place_of_[wire]];
+    const std::uint16_t keeper = keepers_[rule_.chamber().cell(wire)];
     return keeper < several ? std::optional<std::size_t>(keeper) : std::nullopt;
   }
 
@@ -33,7 +34,6 @@ class Attribution {
   /// By superlayer: the set of templates that apply there.
   auto applicable() { return std::mdspan(applicable_.data(), max_superlayers, words_); }
 
-  Mask cells_of(Window window) const;
   void fire(int superlayer, Mask cells);
   void credit(Window window, Mask cells, std::uint16_t keeper);
 
@@ -42,11 +42,7 @@ class Attribution {
   std::vector<std::uint64_t> satisfied_;
   std::vector<std::uint64_t> applicable_;
 
-  // A cell's place is its layer × `stride_` + its column.
-  std::size_t stride_ = 0;
-  std::vector<std::uint32_t> place_of_;  ///< By wire.
-  std::vector<std::uint8_t> lit_;        ///< By place, a row's first columns repeated after its last.
-  std::vector<std::uint16_t> keepers_;   ///< By place.
+  ByCell<std::uint16_t> keepers_{rule_.chamber()};  ///< The template that retains it, `nobody` or `several`.
   std::vector<std::uint16_t> firings_;
   reference::Event conditioned_{rule_.chamber()};
 };

@@ -1,7 +1,6 @@
 #include "mdctrig/evaluation/counter.hpp"
 
 #include <bit>
-#include <utility>
 
 #include "mdctrig/evaluation/clusters.hpp"
 
@@ -12,20 +11,20 @@ std::size_t interval_of(std::span<const double> edges, double value) {
   return std::ranges::count_if(edges, [&](double edge) { return edge <= value; });
 }
 
-}  // namespace
-
-Counter::Size::Size(std::uint16_t content) {
-  // Eight of anything need no padding.
-  const auto growth = [&](std::uint32_t FrameHeader::* count) {
-    FrameHeader header{.content = static_cast<std::uint16_t>(content & ~content::truth)};
-    const std::size_t empty = frame_size(header);
-    header.*count = 8;
-    return (frame_size(header) - empty) / 8;
-  };
-  event = growth(&FrameHeader::events);
-  hit = growth(&FrameHeader::hits);
-  segment = growth(&FrameHeader::segments);
+/// An event's share of a frame with this content, without truth, header or padding.
+std::size_t event_bytes(std::uint16_t content, const ByTable<std::size_t>& rows) {
+  std::size_t bytes = 0;
+  const FrameColumns<ReadColumn> types;
+  for_each_column(
+      [&]<class T>(const ColumnInfo& column, std::span<T>) {
+        if (column.is_in(content & ~content::truth))
+          bytes += sizeof(T) * (column.form == ColumnForm::offsets ? 1 : rows[column.table]);
+      },
+      types);
+  return bytes;
 }
+
+}  // namespace
 
 Counter::Windows::Windows(const Backend& backend, const Rule& whole)
     : rule(backend,
@@ -46,8 +45,6 @@ Counter::Counter(const Backend& backend, const Rule& rule, const EvaluationSetti
 
 void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlace> places) {
   labelled_ = in.has(content::track);
-  const Size bare(in.header.content);
-  const Size with_segments(out.header.content);
   if (windows_) {
     windows_->output.clear();
     windows_->filter.run(windows_->rule, {&in, 1}, windows_->output);
@@ -59,7 +56,7 @@ void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlac
     counts_[layout_.events] += 1;
     counts_[layout_.labelled_events] += labelled_ ? 1 : 0;
     counts_[layout_.whole_events] += whole_ ? 1 : 0;
-    count_bytes(in, out, event, bare, with_segments);
+    count_bytes(in, out, event);
     if (settings_.clusters) count_clusters(in, event);
     if (!judged) continue;
     count_hits(in, out, event);
@@ -82,18 +79,24 @@ void Counter::add(const Layout::Tracks& counters, std::uint64_t hits, std::uint6
   counts_[counters.losing] += 10 * (hits - kept) > hits ? 1 : 0;
 }
 
-void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event, const Size& bare,
-                          const Size& with_segments) {
-  const std::size_t kept = (whole_ ? in : out).wires_of(event).size();
-  const std::size_t segments = out.segment_begin[event + 1] - out.segment_begin[event];
-  const auto bytes_out = [&](Forward forward) -> auto& {
-    return counts_[layout_.bytes_out[std::to_underlying(forward)]];
+void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event) {
+  ByTable<std::size_t> rows;
+  for (const TableInfo& table : table_infos) rows[table.table] = out.rows_of(table.table, event).size();
+  const auto bytes_with = [&](std::uint16_t content, std::size_t hits) {
+    rows[Table::hits] = hits;
+    return event_bytes(content | (in.header.content & content::hit_columns), rows);
   };
-  counts_[layout_.segments] += segments;
-  counts_[layout_.bytes_in] += bare.of(in.wires_of(event).size(), 0);
-  bytes_out(Forward::both) += with_segments.of(kept, segments);
-  bytes_out(Forward::hits) += bare.of(kept, 0);
-  bytes_out(Forward::segments) += with_segments.of(whole_ ? kept : 0, segments);
+  const std::size_t all = in.wires_of(event).size();
+  const auto bytes_out = [&](Forward forward) {
+    return bytes_with(forward.content(), whole_                     ? all
+                                         : forward.has(Table::hits) ? out.wires_of(event).size()
+                                                                    : 0);
+  };
+  counts_[layout_.segments] += rows[Table::segments];
+  counts_[layout_.bytes_in] += bytes_with(0, all);
+  counts_[layout_.bytes_out] += bytes_out(settings_.forward);
+  for (std::size_t i = 0; i < compared_.size(); ++i)
+    counts_[layout_.bytes_by_forward[i]] += bytes_out(compared_[i]);
 }
 
 void Counter::count_hits(const Frame& in, const Frame& out, std::size_t event) {

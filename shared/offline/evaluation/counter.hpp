@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 
 #include "mdctrig/evaluation/attribution.hpp"
 #include "mdctrig/evaluation/crossings.hpp"
@@ -25,15 +26,6 @@ class Counter {
   const Tally& tally() const { return tally_; }
 
  private:
-  /// An event's share of a frame without truth.
-  struct Size {
-    explicit Size(std::uint16_t content);
-    std::uint64_t of(std::size_t hits, std::size_t segments) const {
-      return event + hits * hit + segments * segment;
-    }
-
-    std::size_t event, hit, segment;
-  };
   /// The library's templates alone, with a segment for each window that fires.
   struct Windows {
     Windows(const Backend& backend, const Rule& whole);
@@ -46,8 +38,7 @@ class Counter {
 
   void add(const Layout::Hits& counters, std::uint64_t hits, std::uint64_t signal);
   void add(const Layout::Tracks& counters, std::uint64_t hits, std::uint64_t kept);
-  void count_bytes(const Frame& in, const Frame& out, std::size_t event, const Size& bare,
-                   const Size& with_segments);
+  void count_bytes(const Frame& in, const Frame& out, std::size_t event);
   void count_hits(const Frame& in, const Frame& out, std::size_t event);
   void count_crossings(const Frame& in, const Frame& out, std::size_t event);
   void count_track(const Frame& in, std::size_t hit, std::uint64_t hits, std::uint64_t kept);
@@ -58,6 +49,8 @@ class Counter {
   const Conditions& conditions_;
   const EvaluationSettings& settings_;
   const Layout& layout_;
+  std::vector<Forward> compared_ =
+      compared_forwards | std::views::transform(Forward::parse) | std::ranges::to<std::vector>();
   Tally tally_;
   HitCounts hits_;
   CrossingCounter crossings_;

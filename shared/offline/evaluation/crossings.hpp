@@ -1,8 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/evaluation/by_cell.hpp"
 #include "mdctrig/event/frame.hpp"
 
 namespace mdctrig::evaluation {
@@ -15,20 +13,17 @@ struct Crossings {
 
 class CrossingCounter {
  public:
-  /// A bit each.
+  /// A set of tracks is one word, with a bit for each.
   static constexpr std::size_t most_tracks = 63;
 
-  explicit CrossingCounter(const Chamber& chamber);
+  explicit CrossingCounter(const Chamber& chamber) : chamber_(chamber) {}
   /// Of up to `most_tracks` tracks, by their numbers, in an event that was judged.
   Crossings count(std::span<const std::int32_t> tracks, const Frame& out, std::size_t event);
 
  private:
   const Chamber& chamber_;
-  // A cell's place is its layer × `stride_` + its column.
-  std::size_t stride_;
-  std::vector<std::uint32_t> place_of_;  ///< By wire.
-  /// By place: where `tracks` has the track of the last kept hit there, from 1, or 0 if it does not.
-  std::vector<std::uint8_t> owners_;
+  /// The index in `tracks`, counted from 1, of the last kept hit in each cell. 0 for any other hit.
+  ByCell<std::uint8_t> owners_{chamber_};
 };
 
 }  // namespace mdctrig::evaluation

@@ -5,91 +5,62 @@
 #include <ranges>
 #include <set>
 
-#include "mdctrig/retention/retention.hpp"
+#include "mdctrig/retention/scored_hits.hpp"
 
 namespace mdctrig {
-namespace {
-
-/// Labelled frames in memory, and the chain to try thresholds on them with.
-class Trials {
- public:
-  Trials(EventReader reader, const Backend& backend, const Rule& rule)
-      : backend_(backend), rule_(rule), filter_(backend, rule.chamber(), Forward::hits) {
-    for (std::uint64_t events = 0; events < curve_events;) {
-      Bytes bytes;
-      if (!reader.read(bytes)) break;
-      if (!view_frame(bytes).has(content::track)) continue;
-      events += view_frame(bytes).header.events;
-      frames_.push_back(std::move(bytes));
-    }
-  }
-
-  /// On about the first `events`. A figure is NaN without hits to give it.
-  CurvePoint at(std::int32_t threshold, std::uint64_t events = curve_events) {
-    const Rule rule(backend_, rule_.library().with_threshold(threshold),
-                    rule_.conditions().without_prescale());
-    Count signal;
-    Count background;
-    const auto tally = [&](const Frame& frame, std::size_t event, double Count::* side) {
-      const auto tracks = frame.track.subspan(frame.hit_begin[event], frame.wires_of(event).size());
-      const auto noise = static_cast<double>(std::ranges::count(tracks, 0));
-      background.*side += noise;
-      signal.*side += tracks.size() - noise;
-    };
-    std::uint64_t done = 0;
-    for (auto bytes = frames_.begin(); bytes != frames_.end() && done < events; ++bytes) {
-      const Frame in = view_frame(*bytes);
-      output_.clear();
-      done += filter_.run(rule, {&in, 1}, output_).events;
-      const Frame out = view_frame(output_);
-      for (std::size_t event = 0; event < in.header.events; ++event) {
-        if ((out.flags[event] & flag::unjudged) != 0) continue;
-        tally(in, event, &Count::hits);
-        tally(out, event, &Count::kept);
-      }
-    }
-    return {threshold, signal.kept / signal.hits, background.lost() / background.hits};
-  }
-
- private:
-  const Backend& backend_;
-  const Rule& rule_;
-  Filter filter_;
-  std::vector<Bytes> frames_;
-  Bytes output_;
-};
-
-}  // namespace
 
 std::vector<CurvePoint> threshold_curve(const std::string& path, const Backend& backend, const Rule& rule,
                                         const ReadOptions& reading) {
   if (rule.library().network() == nullptr) return {};
-  Trials trials(EventReader(path, rule.chamber(), reading), backend, rule);
-  const CurvePoint loosest = trials.at(-network::max_score);
-  if (std::isnan(loosest.retention) || std::isnan(loosest.rejection)) return {};
+  // Scores have no fixed scale. So the pilot, which is the first frames, shows where the curve
+  // bends.
+  constexpr std::uint64_t least_pilot = 500;
+  std::size_t pilot_events = 0;
+  ScoredHits signal;
+  ScoredHits background;
+  Filter filter(backend, rule.chamber());
+  Buffer<Verdict> verdicts;
+  EventReader reader(path, rule.chamber(), reading);
+  for (std::uint64_t events = 0; events < curve_events;) {
+    const std::optional<Frame> frame = reader.next();
+    if (!frame) break;
+    if (!frame->has(content::track)) continue;
+    filter.judge(rule, *frame, verdicts);
+    for (std::size_t event = 0; event < frame->header.events; ++event) {
+      const auto own = std::span(verdicts).subspan(frame->hit_begin[event], frame->wires_of(event).size());
+      if (own.empty() || own[0].fate == Fate::unjudged) continue;
+      const auto tracks = frame->track.subspan(frame->hit_begin[event]);
+      signal.add(0, own, [&](std::size_t hit) { return tracks[hit] != 0; });
+      background.add(0, own, [&](std::size_t hit) { return tracks[hit] == 0; });
+    }
+    if (events < least_pilot) pilot_events = signal.events();
+    events += frame->header.events;
+  }
 
-  // Scores have no fixed scale, so a few events first show where the curve bends.
-  constexpr std::uint64_t few = 500;
-  const std::uint64_t pilot_events =
-      std::isnan(trials.at(-network::max_score, few).retention) ? curve_events : few;
-  const auto first_threshold_past = [&](auto within) {
+  const auto retention = [&](std::int32_t threshold, std::size_t events = SIZE_MAX) {
+    return share_kept(signal.at(threshold, events)).value;
+  };
+  const auto point = [&](std::int32_t threshold) {
+    const Count noise = total_of(background.at(threshold));
+    return CurvePoint{threshold, retention(threshold), noise.lost() / noise.hits};
+  };
+  std::vector curve{point(-network::max_score)};
+  if (std::isnan(curve[0].retention) || std::isnan(curve[0].rejection)) return {};
+  if (std::isnan(retention(-network::max_score, pilot_events))) pilot_events = SIZE_MAX;
+
+  const auto first_threshold_losing = [&, most = retention(-network::max_score, pilot_events)](double loss) {
     return *std::ranges::partition_point(
         std::views::iota(-network::max_score, network::max_score - 1),
-        [&](std::int32_t threshold) { return within(trials.at(threshold, pilot_events)); });
+        [&](std::int32_t threshold) { return retention(threshold, pilot_events) > most - loss; });
   };
-  const CurvePoint pilot = trials.at(-network::max_score, pilot_events);
-  const std::int32_t low = first_threshold_past(
-      [&](const CurvePoint& point) { return point.retention > pilot.retention - 0.0003; });
-  const std::int32_t high =
-      first_threshold_past([&](const CurvePoint& point) { return point.retention > pilot.retention - 0.05; });
+  const std::int32_t low = first_threshold_losing(0.0003);
+  const std::int32_t high = first_threshold_losing(0.05);
 
   constexpr int steps = 20;
   std::set<std::int32_t> thresholds{rule.library().network()->threshold};
   for (int step = 0; step <= steps; ++step) thresholds.insert(low + (high - low) * step / steps);
-  std::vector<CurvePoint> curve{loosest};
-  for (const std::int32_t threshold : thresholds) {
-    if (threshold > loosest.threshold) curve.push_back(trials.at(threshold));
-  }
+  for (const std::int32_t threshold : thresholds)
+    if (threshold > -network::max_score) curve.push_back(point(threshold));
   return curve;
 }
 

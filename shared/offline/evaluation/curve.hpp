@@ -13,8 +13,8 @@ struct CurvePoint {
   double rejection;
 };
 
-/// Runs the chain at other thresholds of the library's network, from one that drops nothing to one that costs
-/// 5% of the signal, and at its own. Empty without a network, signal or background.
+/// Retention and rejection at the library's own threshold and at others, from one that drops nothing to one
+/// that costs 5% of the signal. Empty without a network, signal or background.
 std::vector<CurvePoint> threshold_curve(const std::string& path, const Backend& backend, const Rule& rule,
                                         const ReadOptions& reading);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "mdctrig/evaluation/counter.hpp"
 #include "mdctrig/filter/filter_file.hpp"
@@ -21,8 +20,8 @@ class Placer {
 
   EventPlace next(const Frame& frame, std::size_t event) {
     EventPlace place{events_++, Tally::draw_of(frame.header.run, frame.numbers[event])};
-    // Looking takes as long as the chain. So where nothing repeats, a few events watch for the overlay to
-    // start again.
+    // Recognising a background takes as long as the chain does. So once `patience` events have brought no
+    // repeat, only a few events are looked at, until one of those repeats an earlier background.
     constexpr std::uint64_t patience = 2000;
     constexpr std::uint64_t watch_interval = 64;
     if (place.index < last_repeat_ + patience || place.index % watch_interval == 0) {
@@ -41,7 +40,7 @@ class Placer {
   std::uint64_t last_repeat_ = 0;
 };
 
-HitFigures hit_figures(const Bootstrap& sample, const Layout::Flow& flow) {
+HitFigures hit_figures(const Tally& sample, const Layout::Flow& flow) {
   const Figure passed = sample.ratio(flow.out.background, flow.in.background);
   return {sample.total(flow.in.all),
           sample.total(flow.in.signal),
@@ -51,7 +50,7 @@ HitFigures hit_figures(const Bootstrap& sample, const Layout::Flow& flow) {
           {1 - passed.value, passed.error}};
 }
 
-TrackFigures track_figures(const Bootstrap& sample, const Layout::Tracks& counters, double min, double max) {
+TrackFigures track_figures(const Tally& sample, const Layout::Tracks& counters, double min, double max) {
   const Figure mean = sample.ratio(counters.efficiency, counters.tracks);
   return {std::isinf(max) ? fmt::format("from {}", min) : fmt::format("{} to {}", min, max),
           min,
@@ -64,7 +63,7 @@ TrackFigures track_figures(const Bootstrap& sample, const Layout::Tracks& counte
 }
 
 /// Empty if none has a track. Rows past the `edges` have no end.
-std::vector<TrackFigures> breakdown(const Bootstrap& sample, std::span<const Layout::Tracks> counters,
+std::vector<TrackFigures> breakdown(const Tally& sample, std::span<const Layout::Tracks> counters,
                                     std::span<const double> edges) {
   std::vector<TrackFigures> rows;
   rows.reserve(counters.size());
@@ -75,7 +74,7 @@ std::vector<TrackFigures> breakdown(const Bootstrap& sample, std::span<const Lay
   return rows;
 }
 
-Evaluation summarise(const Bootstrap& sample, const Layout& layout, const EvaluationSettings& settings) {
+Evaluation summarise(const Tally& sample, const Layout& layout, const EvaluationSettings& settings) {
   Evaluation result{.events = sample.total(layout.events),
                     .labelled_events = sample.total(layout.labelled_events),
                     .whole_events = sample.total(layout.whole_events),
@@ -90,9 +89,9 @@ Evaluation summarise(const Bootstrap& sample, const Layout& layout, const Evalua
                     .by_particle = breakdown(sample, layout.particle, {})};
   for (std::size_t i = 0; i < result.by_particle.size(); ++i)
     result.by_particle[i].name = i < particle_types.size() ? particle_types[i].name : "other";
-  for (std::size_t i = 0; i < layout.bytes_out.size(); ++i)
-    result.bytes_by_forward[i] = sample.ratio(layout.bytes_out[i], layout.bytes_in);
-  result.bytes_out_per_byte_in = result.bytes_by_forward[std::to_underlying(settings.forward)];
+  for (std::size_t i = 0; i < compared_forwards.size(); ++i)
+    result.bytes_by_forward[i] = sample.ratio(layout.bytes_by_forward[i], layout.bytes_in);
+  result.bytes_out_per_byte_in = sample.ratio(layout.bytes_out, layout.bytes_in);
   for (const Layout::Flow& flow : layout.superlayers)
     result.by_superlayer.push_back(hit_figures(sample, flow));
 
@@ -149,7 +148,7 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
   for (const Job& job : jobs) {
     if (job.counter) tally += job.counter->tally();
   }
-  Evaluation result = summarise(Bootstrap(tally), layout, settings);
+  Evaluation result = summarise(tally, layout, settings);
   result.repeated_events = placer.repeats();
   return result;
 }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "mdctrig/evaluation/bootstrap.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/filter/filter.hpp"
+#include "mdctrig/retention/tally.hpp"
 
 namespace mdctrig {
 
@@ -27,6 +27,9 @@ inline constexpr std::array<ParticleType, 5> particle_types{
 inline constexpr double crossing_pt = 200;
 /// Crossings are counted in this many events, from the start of a file: it takes as long as the chain does.
 inline constexpr std::uint64_t crossing_events = 5000;
+
+/// The values of --forward whose data volumes a report compares.
+inline constexpr std::array<std::string_view, 3> compared_forwards{"both", "hits", "segments"};
 
 struct HitFigures {
   std::uint64_t hits;
@@ -77,7 +80,7 @@ struct Evaluation {
   Figure segments_per_crossing;
   /// As the daemon's frames have them, without frame headers and truth.
   Figure bytes_out_per_byte_in;
-  std::array<Figure, 3> bytes_by_forward;  ///< The same, by Forward.
+  std::array<Figure, compared_forwards.size()> bytes_by_forward;  ///< The same for each of those.
   std::vector<HitFigures> by_superlayer;
   std::vector<TrackFigures> by_pt;  ///< This and the next three are empty without their column.
   std::vector<TrackFigures> by_theta;

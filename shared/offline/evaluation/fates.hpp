@@ -8,9 +8,6 @@
 
 namespace mdctrig {
 
-/// Kept, or the stage that dropped it.
-enum class Fate { kept, conditions, templates, network };
-
 struct EventFates {
   struct Hit {
     Wire wire;
@@ -26,8 +23,8 @@ struct EventFates {
   std::size_t count(Fate fate) const;
 };
 
-/// Runs the chain on a frame of one event, and again without its later stages to see where hits went. Unless
-/// `as_daemon`, it throws as `refuse_unsuited` does.
+/// Runs the chain on a frame of one event. The hits of an unjudged event count as kept. Unless `as_daemon`,
+/// it throws as `refuse_unsuited` does.
 EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event, bool as_daemon);
 /// Reads a frame of one event of the trigger's output. Where it has segments only, the hits are theirs.
 EventFates recorded_fates(const Chamber& chamber, const Frame& event);

@@ -45,7 +45,8 @@ struct Layout {
   std::size_t events = size++, labelled_events = size++, whole_events = size++, segments = size++;
   std::size_t crossings = size++, crossing_segments = size++, clustered_hits = size++;
   std::size_t bytes_in = size++;
-  std::array<std::size_t, 3> bytes_out{size++, size++, size++};  ///< By Forward.
+  std::size_t bytes_out = size++;  ///< With the settings' Forward.
+  std::array<std::size_t, compared_forwards.size()> bytes_by_forward{size++, size++, size++};
   Flow total = next_flow();
   Tracks all_tracks = next_tracks();
   std::vector<Flow> superlayers;

@@ -65,7 +65,7 @@ Plot volume_plot(std::span<const Report> reports) {
                 "headers.",
             .x_label = "forwarded",
             .y_label = "bytes out for a byte in",
-            .categories = {"both", "hits", "segments"}};
+            .categories = {compared_forwards.begin(), compared_forwards.end()}};
   for (int colour = 0; const Report& report : reports) {
     Series series{report.name, Style::bars, colour++};
     for (const Figure& figure : report.evaluation.bytes_by_forward)

@@ -1,1 +1,2 @@
-mdctrig_library(retention SOURCES retention.cpp shared_background.cpp PUBLIC mdctrig::event)
+mdctrig_library(retention SOURCES assured.cpp scored_hits.cpp shared_background.cpp tally.cpp PUBLIC mdctrig::chain)
+set_source_files_properties(scored_hits.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -4,34 +4,15 @@
 
 #include <cassert>
 #include <cmath>
+#include <ranges>
 
 namespace mdctrig::train {
 namespace {
 
 std::string percent(double value, Draws draws) {
-  const double error = standard_error(draws);
+  const double error = share_kept(draws).error;
   if (std::isnan(error)) return fmt::format("{:.2f}%", 100 * value);
   return fmt::format("{:.2f} ± {:.2f}%", 100 * value, 100 * error);
-}
-
-/// Adds a frame's hits to one side of the score's counts. Its event numbers are draws and its tracks labels.
-void tally(const Frame& frame, const Chamber& chamber, double Count::* side, Score& score) {
-  for (std::size_t event = 0; event < frame.header.events; ++event) {
-    ByLabel<int> by_label{};
-    std::array<int, max_layers> signal_by_layer{};
-    for (std::size_t hit = frame.hit_begin[event]; hit < frame.hit_begin[event + 1]; ++hit) {
-      const auto label = static_cast<Label>(frame.track[hit]);
-      ++by_label[label];
-      signal_by_layer[layer_of(frame.wires[hit])] += is_signal(label) ? 1 : 0;
-    }
-    const std::uint64_t draw = frame.numbers[event];
-    for (Label label = 0; label < label_count; ++label) score.by_label[label].*side += by_label[label];
-    score.noise_draws[draw].*side += by_label[background];
-    for (std::size_t layer = 0; layer < chamber.layers().size(); ++layer) {
-      score.signal_by_superlayer[chamber.layers()[layer].superlayer].*side += signal_by_layer[layer];
-      score.signal_draws[draw].*side += signal_by_layer[layer];
-    }
-  }
 }
 
 }  // namespace
@@ -42,52 +23,71 @@ std::string Score::describe() const {
 }
 
 Scorer::Scorer(const Chamber& chamber, const Conditions& conditions)
-    : chamber_(chamber),
-      conditions_(conditions.without_prescale()),
-      filter_(*backend_, chamber, Forward::hits) {}
+    : chamber_(chamber), conditions_(conditions), filter_(*backend_, chamber) {}
 
-Score Scorer::operator()(const Library& library, const Events& events) {
+FilterStatistics Scorer::judge(const Library& library, const Events& events,
+                               const std::function<void(std::size_t, std::span<const Verdict>)>& visit) {
   assert(events.draws.size() == events.size());
   const Rule rule(*backend_, library, conditions_);
-  const std::size_t draws = events.draw_count();
-  Score score{.signal_by_superlayer = std::vector<Count>(chamber_.superlayers().size()),
-              .signal_draws = std::vector<Count>(draws),
-              .noise_draws = std::vector<Count>(draws)};
-
-  Bytes input;
-  Bytes output;
-  const auto decide = [&] {
-    for_each_frame(input, [&](const Frame& frame) {
-      output.clear();
-      score.statistics += filter_.run(rule, {&frame, 1}, output);
-      tally(frame, chamber_, &Count::hits, score);
-      tally(view_frame(output), chamber_, &Count::kept, score);
+  FilterStatistics statistics;
+  Bytes frames;
+  Buffer<Verdict> verdicts;
+  const auto judge_frames = [&] {
+    for_each_frame(frames, [&](const Frame& frame) {
+      statistics += filter_.judge(rule, frame, verdicts);
+      for (std::size_t i = 0; i < frame.header.events; ++i)
+        visit(frame.numbers[i], std::span(verdicts).subspan(frame.hit_begin[i], frame.wires_of(i).size()));
     });
-    input.clear();
+    frames.clear();
   };
 
-  // The labels travel through the chain in the track column, which no stage reads.
   constexpr std::size_t events_in_cache = 64;
-  FrameBuilder builder(
-      {.content = static_cast<std::uint16_t>(events.columns | content::track), .chamber = chamber_.id()},
-      events_in_cache);
-  std::vector<Hit> hits;
+  FrameBuilder builder({.content = events.columns, .chamber = chamber_.id()}, events_in_cache);
+  const FrameColumns<ReadColumn> columns{.wires = events.wires, .tdc = events.tdc, .adc = events.adc};
   for (std::size_t event = 0; event < events.size(); ++event) {
-    hits.clear();
-    for (std::size_t i = events.hit_begin[event]; i < events.hit_begin[event + 1]; ++i) {
-      Hit& hit = hits.emplace_back(Hit{.wire = events.wires[i], .track = events.labels[i]});
-      if (events.columns & content::tdc) hit.tdc = events.tdc[i];
-      if (events.columns & content::adc) hit.adc = events.adc[i];
-    }
-    builder.add(0, events.draws[event], 0, hits, input);
-    decide();
+    const RowRange hits{events.hit_begin[event], events.hit_begin[event + 1]};
+    builder.add(0, event, 0, columns, {&hits, 1}, frames);
+    judge_frames();
   }
-  builder.flush(input);
-  decide();
+  builder.flush(frames);
+  judge_frames();
+  return statistics;
+}
 
+Score Scorer::operator()(const Library& library, const Events& events) {
+  Score score{.signal_by_superlayer = std::vector<Count>(chamber_.superlayers().size()),
+              .signal_draws = std::vector<Count>(events.draw_count()),
+              .noise_draws = std::vector<Count>(events.draw_count())};
+  score.statistics = judge(library, events, [&](std::size_t event, std::span<const Verdict> verdicts) {
+    using Split = std::array<int, 2>;  // The hits that were dropped, and those that go on.
+    ByLabel<Split> by_label{};
+    std::array<Split, max_layers> signal_by_layer{};
+    for (std::size_t hit = events.hit_begin[event]; const Verdict verdict : verdicts) {
+      const int kept = verdict.fate == Fate::kept || verdict.fate == Fate::unjudged ? 1 : 0;
+      ++by_label[events.labels[hit]][kept];
+      signal_by_layer[layer_of(events.wires[hit])][kept] += is_signal(events.labels[hit]) ? 1 : 0;
+      ++hit;
+    }
+    const auto count = [](Split hits) { return Count{1.0 * hits[0] + hits[1], 1.0 * hits[1]}; };
+    for (Label label = 0; label < label_count; ++label) score.by_label[label] += count(by_label[label]);
+    score.noise_draws[events.draws[event]] += count(by_label[background]);
+    for (const auto [layer, signal] : std::views::zip(chamber_.layers(), signal_by_layer)) {
+      score.signal_by_superlayer[layer.superlayer] += count(signal);
+      score.signal_draws[events.draws[event]] += count(signal);
+    }
+  });
   score.signal = total_of(score.signal_draws);
   score.noise = total_of(score.noise_draws);
   return score;
+}
+
+ScoredHits Scorer::signal_scores(const Library& library, const Events& events) {
+  ScoredHits signal;
+  judge(library, events, [&](std::size_t event, std::span<const Verdict> verdicts) {
+    const Label* const labels = events.labels.data() + events.hit_begin[event];
+    signal.add(events.draws[event], verdicts, [&](std::size_t hit) { return is_signal(labels[hit]); });
+  });
+  return signal;
 }
 
 Score Scorer::operator()(std::span<const Template> templates, const Events& events) {

@@ -4,7 +4,8 @@
 #include <memory>
 
 #include "mdctrig/filter/filter.hpp"
-#include "mdctrig/retention/retention.hpp"
+#include "mdctrig/retention/assured.hpp"
+#include "mdctrig/retention/scored_hits.hpp"
 #include "mdctrig/training/sample.hpp"
 
 namespace mdctrig::train {
@@ -26,14 +27,20 @@ struct Score {
 
 class Scorer {
  public:
-  /// The conditions' prescale is not applied: what goes on whole says nothing of a library.
+  /// The conditions' prescale plays no part, since an event that goes on whole says nothing of a library.
   explicit Scorer(const Chamber& chamber, const Conditions& conditions = {});
 
   Score operator()(const Library& library, const Events& events);
   /// There may be no template.
   Score operator()(std::span<const Template> templates, const Events& events);
+  /// The signal hits' scores, from one run of a library that has a network.
+  ScoredHits signal_scores(const Library& library, const Events& events);
 
  private:
+  /// Calls `visit(event, its hits' verdicts)` for each event in turn.
+  FilterStatistics judge(const Library& library, const Events& events,
+                         const std::function<void(std::size_t, std::span<const Verdict>)>& visit);
+
   const Chamber& chamber_;
   Conditions conditions_;
   std::unique_ptr<Backend> backend_ = cpu_backend();

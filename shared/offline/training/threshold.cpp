@@ -12,10 +12,11 @@
 namespace mdctrig::train {
 namespace {
 
-/// A level of fewer is judged only as part of the whole: its margin alone would cost most of the rejection.
+/// A level with fewer draws is judged only as part of the whole sample. A margin of its own would be so wide
+/// that it cost most of the rejection.
 constexpr std::ptrdiff_t fewest_draws = 100;
 
-/// The draws at each level. Events of one draw have the same background, so the first speaks for all.
+/// The draws at each level. The events of a draw share their background, so its first event gives its level.
 std::map<int, std::vector<std::uint32_t>> draws_by_level(const Events& events, double usual) {
   const std::vector<int> levels = background_levels(events, usual);
   std::map<int, std::vector<std::uint32_t>> draws;
@@ -27,7 +28,8 @@ std::map<int, std::vector<std::uint32_t>> draws_by_level(const Events& events, d
   return draws;
 }
 
-/// A raised level scatters into those next to it. Such a tail is no level of its own.
+/// Events of raised background scatter into the neighbouring levels. A level is such a tail if a neighbour
+/// has over three times its draws.
 bool is_tail(const std::map<int, std::vector<std::uint32_t>>& draws, int level) {
   const auto dwarfed_by = [&](int other) {
     return other > 1 && draws.contains(other) && draws.at(other).size() > 3 * draws.at(level).size();
@@ -58,37 +60,38 @@ Tuned tune_threshold(const Library& library, const Events& held_out, const Event
                      double retention, double margin) {
   assert(library.network() != nullptr);
   const double usual = usual_background(held_out);
-  const auto judged_draws = draws_by_level(held_out, usual);
-  auto seen_draws = draws_by_level(training, usual);
+  const ScoredHits judged = score.signal_scores(library, held_out);
+  const ScoredHits seen = score.signal_scores(library, training);
+  const auto all_levels = draws_by_level(held_out, usual);
+  auto seen_levels = draws_by_level(training, usual);
+  auto levels = all_levels;
+  std::erase_if(levels, [&, signal = judged.at(0)](const auto& level) {
+    return std::ranges::count_if(picked(signal, level.second), &Count::hits) < fewest_draws ||
+           is_tail(all_levels, level.first);
+  });
 
-  const auto judge = [&](std::int32_t threshold) {
-    const Library moved = library.with_threshold(threshold);
-    const Score judged = score(moved, held_out);
-    const Score seen = score(moved, training);
-    Tuned tuned{moved, judged, {}, assured_retention(judged.signal_draws, seen.signal_draws, margin)};
-    for (const auto& [level, draws] : judged_draws) {
-      const std::vector<Count> signal = picked(judged.signal_draws, draws);
-      if (std::ranges::count_if(signal, &Count::hits) < fewest_draws || is_tail(judged_draws, level))
-        continue;
-      tuned.levels.push_back({level, total_of(signal), total_of(picked(judged.noise_draws, draws))});
-      tuned.assured_retention =
-          std::min(tuned.assured_retention,
-                   assured_retention(signal, picked(seen.signal_draws, seen_draws[level]), margin));
-    }
-    return tuned;
+  const auto assured_at = [&](std::int32_t threshold) {
+    const std::vector<Count> fresh = judged.at(threshold);
+    const std::vector<Count> trained = seen.at(threshold);
+    double lowest = assured_retention(fresh, trained, margin);
+    for (const auto& [level, draws] : levels)
+      lowest = std::min(lowest,
+                        assured_retention(picked(fresh, draws), picked(trained, seen_levels[level]), margin));
+    return lowest;
   };
-
-  Tuned best = judge(-network::max_score);
-  for (std::int32_t too_high = network::max_score + 1; best.assured_retention >= retention;) {
-    const std::int32_t met = best.library.network()->threshold;
-    if (met + 1 == too_high) break;
-    const std::int32_t threshold = met + (too_high - met) / 2;
-    if (Tuned tried = judge(threshold); tried.assured_retention >= retention)
-      best = std::move(tried);
-    else
-      too_high = threshold;
+  std::int32_t met = -network::max_score;
+  for (std::int32_t too_high = assured_at(met) >= retention ? network::max_score + 1 : met;
+       met + 1 < too_high;) {
+    const std::int32_t middle = met + (too_high - met) / 2;
+    (assured_at(middle) >= retention ? met : too_high) = middle;
   }
-  return best;
+
+  Tuned tuned{.library = library.with_threshold(met), .assured_retention = assured_at(met)};
+  tuned.held_out = score(tuned.library, held_out);
+  for (const auto& [level, draws] : levels)
+    tuned.levels.push_back({level, total_of(picked(tuned.held_out.signal_draws, draws)),
+                            total_of(picked(tuned.held_out.noise_draws, draws))});
+  return tuned;
 }
 
 }  // namespace mdctrig::train

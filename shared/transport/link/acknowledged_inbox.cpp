@@ -92,9 +92,9 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
       }
       peer.held += load;
       switch (sequences_.admit(header, now)) {
-        case SequenceTracker::Verdict::fresh: fresh_.push_back({ticket, header, {frame}}); break;
-        case SequenceTracker::Verdict::done: drop_repeat(ticket); break;
-        case SequenceTracker::Verdict::in_progress:
+        case SequenceTracker::Arrival::fresh: fresh_.push_back({ticket, header, {frame}}); break;
+        case SequenceTracker::Arrival::done: drop_repeat(ticket); break;
+        case SequenceTracker::Arrival::in_progress:
           waiting_repeats_.push_back({ticket, header, SharedBytes::copy_of(frame)});
       }
     }
@@ -111,9 +111,9 @@ class AcknowledgedInbox final : public Inbox, Connections::Listener {
   void review_waiting_repeats(Time now) {
     for (Arrival& repeat : std::exchange(waiting_repeats_, {})) {
       switch (sequences_.admit(repeat.header, now)) {
-        case SequenceTracker::Verdict::fresh: deliver(repeat.ticket, repeat.header, repeat.frame, now); break;
-        case SequenceTracker::Verdict::done: drop_repeat(repeat.ticket); break;
-        case SequenceTracker::Verdict::in_progress: waiting_repeats_.push_back(std::move(repeat));
+        case SequenceTracker::Arrival::fresh: deliver(repeat.ticket, repeat.header, repeat.frame, now); break;
+        case SequenceTracker::Arrival::done: drop_repeat(repeat.ticket); break;
+        case SequenceTracker::Arrival::in_progress: waiting_repeats_.push_back(std::move(repeat));
       }
     }
   }

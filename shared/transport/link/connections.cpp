@@ -42,6 +42,7 @@ Connections::Connections(const Options& options, Role role, std::size_t max_fram
       log_(options.log),
       timeout_(options.timeout),
       greeting_{.role = role,
+                .frame_version = options.frame_version,
                 .timeout_ms = static_cast<std::uint32_t>(timeout_ / milliseconds(1)),
                 .chamber = options.chamber,
                 .max_frame_bytes = max_frame_bytes},
@@ -92,6 +93,11 @@ void Connections::take_unconnected(const Address& from, const MessageHeader& hea
   if (attempt.id == 0 || attempt.id != header.connection) return;
   if (header.kind == MessageKind::greeting) return take_greeting(from, header, body, now);
   if (header.kind == MessageKind::goodbye && take<Cause>(body) == Cause::refused) {
+    // Senders before release 1.2 refuse a receiver that names any other frame version than their own.
+    if (greeting_.role == Role::receiver && attempt.frame_version > 1) {
+      attempt = {.retry_at = now, .falls_back = true};
+      return;
+    }
     attempt = {.retry_at = now + timeout_};
     transport_.mismatch(
         from.endpoint,
@@ -118,7 +124,9 @@ void Connections::take_greeting(const Address& from, const MessageHeader& header
       .last_received = now,
       .last_sent = now};
   attempts_[from.endpoint] = {.retry_at = never};
-  if (binds(from.endpoint)) send(peer, MessageKind::greeting, std::array{bytes_of(greeting_)}, now);
+  if (binds(from.endpoint))
+    send(peer, MessageKind::greeting,
+         std::array{bytes_of(greeting_for(std::min(greeting_.frame_version, greeting->frame_version)))}, now);
   transport_.statistics().connections.add();
   transport_.statistics().peers.set(connections_.size());
   log_.write(Severity::info, fmt::format("{} connected", name(peer)), now);
@@ -130,11 +138,8 @@ std::string Connections::refusal_reason(const MessageHeader& header,
   if (header.version != link_version) {
     return fmt::format("one end has link version {}, the other {}", header.version, link_version);
   }
-  if (!greeting || !is_known(greeting->role)) {
+  if (!greeting || !is_known(greeting->role) || greeting->frame_version == 0) {
     return "the greeting is malformed";
-  }
-  if (greeting->frame_version != frame_version) {
-    return fmt::format("one end has frame version {}, the other {}", greeting->frame_version, frame_version);
   }
   if (greeting->role != info(greeting_.role).partner &&
       std::max(greeting->role, greeting_.role) >= Role::tap) {
@@ -150,7 +155,23 @@ std::string Connections::refusal_reason(const MessageHeader& header,
         greeting->chamber, greeting_.chamber);
   }
   if (connections_.size() >= max_peers) return fmt::format("a link has at most {} peers", max_peers);
+  // This check is last, so that a receiver which has fallen back to version 1 hears of any other cause.
+  const auto [written, read] = greeting_.role == Role::receiver || greeting_.role == Role::tap_reader
+                                   ? std::pair(greeting->frame_version, greeting_.frame_version)
+                                   : std::pair(greeting_.frame_version, greeting->frame_version);
+  if (written > read) {
+    return fmt::format(
+        "the sender writes frame version {}, and the receiver takes no later one than {}; upgrade the "
+        "receiver, or change the daemon's --forward",
+        written, read);
+  }
   return {};
+}
+
+Greeting Connections::greeting_for(std::uint16_t frame_version) const {
+  Greeting greeting = greeting_;
+  greeting.frame_version = frame_version;
+  return greeting;
 }
 
 void Connections::take_goodbye(Iterator connection, ByteView body, Time now) {
@@ -209,9 +230,12 @@ Time Connections::act(Time now) {
   for (std::size_t endpoint = 0; endpoint < attempts_.size(); ++endpoint) {
     ConnectAttempt& attempt = attempts_[endpoint];
     if (now >= attempt.retry_at) {
-      attempt = {.id = random_id(), .retry_at = now + timeout_};
+      attempt = {.id = random_id(),
+                 .retry_at = now + timeout_,
+                 .frame_version = attempt.falls_back ? std::uint16_t{1} : greeting_.frame_version};
       transport_.reopen(endpoint);
-      transmit({endpoint}, attempt.id, MessageKind::greeting, std::array{bytes_of(greeting_)});
+      transmit({endpoint}, attempt.id, MessageKind::greeting,
+               std::array{bytes_of(greeting_for(attempt.frame_version))});
     }
     next = std::min(next, attempt.retry_at);
   }

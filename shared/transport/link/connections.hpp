@@ -61,13 +61,16 @@ class Connections {
   };
   /// The state of a connecting endpoint.
   struct ConnectAttempt {
-    std::uint64_t id = 0;  ///< The connection id of the greeting that awaits an answer.
-    Time retry_at{};       ///< `never` while connected.
+    std::uint64_t id = 0;             ///< The connection id of the greeting that awaits an answer.
+    Time retry_at{};                  ///< `never` while connected.
+    std::uint16_t frame_version = 0;  ///< The one that this greeting named.
+    bool falls_back = false;          ///< The next greeting names frame version 1.
   };
   using Iterator = std::map<PeerId, Connection>::iterator;
 
   void take_unconnected(const Address& from, const MessageHeader& header, ByteView body, Time now);
   void take_greeting(const Address& from, const MessageHeader& header, ByteView body, Time now);
+  Greeting greeting_for(std::uint16_t frame_version) const;
   void take_goodbye(Iterator connection, ByteView body, Time now);
   std::string refusal_reason(const MessageHeader& header, const std::optional<Greeting>& greeting) const;
   void give_up(Iterator connection, std::string_view why, Time now);

@@ -51,7 +51,7 @@ void Inbox::reject(const Ticket& ticket, std::string_view why, Time now) {
 }
 
 void Inbox::remember(const FrameHeader& header, Time now) {
-  if (sequences_.admit(header, now) == SequenceTracker::Verdict::fresh)
+  if (sequences_.admit(header, now) == SequenceTracker::Arrival::fresh)
     sequences_.finish(header.source, header.sequence, true);
 }
 

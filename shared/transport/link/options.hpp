@@ -37,6 +37,8 @@ struct Options {
   std::string server_key;                      ///< The file of the binder's public key.
   LogSink log = print_warnings;
   unsigned network_threads = 1;  ///< ZeroMQ spreads connections over these.
+  /// The version that a sender writes, or the newest that a receiver takes. `Receiver` takes every version.
+  std::uint16_t frame_version = 1;
 };
 
 struct Endpoint {

@@ -30,7 +30,7 @@ struct MessageHeader {
 
 struct Greeting {
   Role role{};
-  std::uint16_t frame_version = mdctrig::frame_version;
+  std::uint16_t frame_version = 1;
   std::uint32_t timeout_ms = 0;
   std::uint64_t chamber = 0;
   std::uint64_t max_frame_bytes = 0;

@@ -80,7 +80,10 @@ class Receiver::State {
   std::optional<Driver> driver_;
 };
 
-Receiver::Receiver(const Options& options) : state_(std::make_unique<State>(options)) {}
+Receiver::Receiver(Options options) {
+  if (options.kind != Kind::tap) options.frame_version = newest_frame_version;
+  state_ = std::make_unique<State>(options);
+}
 Receiver::Receiver(Receiver&&) noexcept = default;
 Receiver::~Receiver() = default;
 

@@ -19,7 +19,7 @@ namespace mdctrig::link {
 ///     }
 class Receiver {
  public:
-  explicit Receiver(const Options& options);
+  explicit Receiver(Options options);
   Receiver(Receiver&&) noexcept;
   /// Says goodbye. Unacknowledged frames are resent to another receiver, or to the next one that connects.
   ~Receiver();

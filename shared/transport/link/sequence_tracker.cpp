@@ -68,8 +68,8 @@ SequenceTracker::Source& SequenceTracker::hear(std::uint64_t source, Time now) {
   return entry->second;
 }
 
-SequenceTracker::Verdict SequenceTracker::admit(const FrameHeader& header, Time now) {
-  if (header.source == 0) return Verdict::fresh;
+SequenceTracker::Arrival SequenceTracker::admit(const FrameHeader& header, Time now) {
+  if (header.source == 0) return Arrival::fresh;
   Source& source = hear(header.source, now);
   // A frame cannot be answered before it is sent, so `lowest_pending` counts only up to the frame's own
   // number.
@@ -78,10 +78,10 @@ SequenceTracker::Verdict SequenceTracker::admit(const FrameHeader& header, Time 
     source.lowest_pending = lowest;
     source.done.forget_below(lowest);
   }
-  if (header.sequence < source.lowest_pending || source.done.contains(header.sequence)) return Verdict::done;
-  if (source.in_progress.contains(header.sequence)) return Verdict::in_progress;
+  if (header.sequence < source.lowest_pending || source.done.contains(header.sequence)) return Arrival::done;
+  if (source.in_progress.contains(header.sequence)) return Arrival::in_progress;
   source.in_progress.insert(header.sequence);
-  return Verdict::fresh;
+  return Arrival::fresh;
 }
 
 void SequenceTracker::finish(std::uint64_t source, std::uint64_t sequence, bool done) {

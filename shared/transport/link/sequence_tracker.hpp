@@ -41,10 +41,10 @@ class SequenceTracker {
   static constexpr std::size_t max_sources = 1024;
   static constexpr Duration expiry = std::chrono::minutes(10);
 
-  enum class Verdict { fresh, in_progress, done };
+  enum class Arrival { fresh, in_progress, done };
   /// Says whether a frame is new (fresh), in progress or done. A fresh frame counts as in progress from now
   /// on.
-  Verdict admit(const FrameHeader& header, Time now);
+  Arrival admit(const FrameHeader& header, Time now);
   /// Ends the work on a frame. Unless `done` is true, the frame's next copy counts as fresh.
   void finish(std::uint64_t source, std::uint64_t sequence, bool done);
 

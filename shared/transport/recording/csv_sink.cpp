@@ -1,4 +1,4 @@
-// Appends to a CSV of hits or of segments.
+// Appends to a CSV of hits, or of a result table.
 #include <algorithm>
 #include <utility>
 
@@ -37,8 +37,9 @@ class CsvSink : public Sink {
   }
 
  protected:
-  /// Makes the file whole. `accept` gets its header and the size that it will have, and throws if it cannot
-  /// be appended to; nothing has then changed. A header alone is what an idle run leaves, and binds nobody.
+  /// Trims a write that was cut short. `accept` gets the file's header and the size that it will have, and
+  /// throws if the file cannot be appended to; nothing has then changed. A run without events leaves only a
+  /// header, which the first rows may replace by their own.
   void resume(const std::function<void(std::string_view, std::uint64_t)>& accept, const FrameVisitor& stored,
               const FramePredicate& lacking, std::vector<std::string>& notes) try {
     if (!journal_) return;
@@ -171,21 +172,21 @@ class HitCsvSink final : public CsvSink {
   std::string new_rows_;
 };
 
-class SegmentCsvSink final : public CsvSink {
+class ResultCsvSink final : public CsvSink {
  public:
-  SegmentCsvSink(const std::string& path, const AppendOptions& options, const FramePredicate& lacking,
-                 std::vector<std::string>& notes)
-      : CsvSink(path, options) {
+  ResultCsvSink(Table table, const std::string& path, const AppendOptions& options,
+                const FramePredicate& lacking, std::vector<std::string>& notes)
+      : CsvSink(path, options), table_(info_of(table)) {
     resume(
         [&](std::string_view header, std::uint64_t /*size*/) {
-          if (header != segment_csv_header) refuse_header();
+          if (header != header_) refuse_header();
         },
         [&](const FrameHeader& frame) { found_.insert(frame.source, frame.sequence); }, lacking, notes);
   }
 
   std::optional<Objection> objection(const Frame& frame, std::vector<bool>& /*repeated*/) override {
-    if (frame.has(content::segments)) return {};
-    return Objection{"the frames carry no segments; see the daemon's --forward"};
+    if (frame.has(table_.bit)) return {};
+    return Objection{fmt::format("the frames carry no {}; see the daemon's --forward", table_.name)};
   }
 
   void add(const Frame& frame, const std::vector<bool>& repeated) override {
@@ -193,13 +194,15 @@ class SegmentCsvSink final : public CsvSink {
     if (frame.header.source != 0 && found_.contains(frame.header.source, frame.header.sequence)) return;
     rows_.clear();
     for (std::size_t event = 0; event < frame.header.events; ++event)
-      if (!repeated[event]) append_segment_rows(frame, event, rows_);
-    add_rows(frame, segment_csv_header, rows_);
+      if (!repeated[event]) append_result_rows(frame, table_.table, event, rows_);
+    add_rows(frame, header_, rows_);
   }
 
-  void finish() override { finish_with(segment_csv_header); }
+  void finish() override { finish_with(header_); }
 
  private:
+  TableInfo table_;
+  std::string header_ = result_csv_header(table_.table);
   NumberSet found_;  ///< The frames that the file had at the start.
 };
 
@@ -210,9 +213,9 @@ std::unique_ptr<Sink> open_hit_csv_sink(const std::string& path, const AppendOpt
   return std::make_unique<HitCsvSink>(path, options, stored, notes);
 }
 
-std::unique_ptr<Sink> open_segment_csv_sink(const std::string& path, const AppendOptions& options,
-                                            const FramePredicate& lacking, std::vector<std::string>& notes) {
-  return std::make_unique<SegmentCsvSink>(path, options, lacking, notes);
+std::unique_ptr<Sink> open_result_csv_sink(Table table, const std::string& path, const AppendOptions& options,
+                                           const FramePredicate& lacking, std::vector<std::string>& notes) {
+  return std::make_unique<ResultCsvSink>(table, path, options, lacking, notes);
 }
 
 }  // namespace mdctrig

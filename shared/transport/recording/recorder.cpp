@@ -12,7 +12,7 @@ namespace mdctrig {
 Recorder::Recorder(const RecorderOptions& options, const FrameVisitor& stored) : options_(options) {
   const bool had_events = std::filesystem::is_regular_file(options.events);
   NumberSet in_events;
-  if (!options.segments.empty()) require_segment_csv(options.segments);
+  options.results.require_csv();
   if (!options.events.empty()) {
     events_as_csv_ = event_format(options.events) == EventFormat::csv;
     const auto found = [&](const FrameHeader& frame) {
@@ -23,13 +23,15 @@ Recorder::Recorder(const RecorderOptions& options, const FrameVisitor& stored) :
     sinks_.push_back((events_as_csv_ ? open_hit_csv_sink : open_frame_sink)(options.events, options.appending,
                                                                             found, notes_));
   }
-  if (options.segments.empty()) return;
   // A frame that the event file lacks will come again, perhaps decided by another library.
   const auto lacking = [&](const FrameHeader& frame) {
     return had_events && frame.source != 0 && !in_events.contains(frame.source, frame.sequence);
   };
-  // Segments are written first, since a frame that the event file has is not taken again.
-  sinks_.insert(sinks_.begin(), open_segment_csv_sink(options.segments, options.appending, lacking, notes_));
+  // The result tables are written first, since a frame that the event file has is not taken again.
+  for (const TableInfo& table : result_tables)
+    if (const std::string& path = options.results[table.table]; !path.empty())
+      sinks_.insert(sinks_.begin(),
+                    open_result_csv_sink(table.table, path, options.appending, lacking, notes_));
 }
 
 std::optional<Objection> Recorder::objection(const Frame& frame) {
@@ -37,7 +39,7 @@ std::optional<Objection> Recorder::objection(const Frame& frame) {
     return Objection{
         fmt::format("the frame is of another chamber ({:016x}) than the receiver's file ({:016x})",
                     frame.header.chamber, *chamber_)};
-  if (events_as_csv_ && options_.segments.empty())
+  if (events_as_csv_ && options_.results.content() == 0)
     if (std::string reason = objection_to_hits_alone(frame); !reason.empty()) return Objection{reason};
   for (const auto& sink : sinks_)
     if (auto objection = sink->objection(frame, repeated_)) return objection;

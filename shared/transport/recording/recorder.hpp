@@ -2,13 +2,14 @@
 
 #include <optional>
 
+#include "mdctrig/event/event_csv.hpp"
 #include "mdctrig/recording/sink.hpp"
 
 namespace mdctrig {
 
 struct RecorderOptions {
-  std::string events;    ///< A `.hits` or `.csv` file, or empty.
-  std::string segments;  ///< A `.csv` file, or empty.
+  std::string events;  ///< A `.hits` or `.csv` file, or empty.
+  ResultPaths results = {};
   AppendOptions appending = {};
   /// A `.hits` file for the frames that `add` turns down, where no sender would hear of them. Made when
   /// needed.

@@ -1,7 +1,6 @@
 #include "mdctrig/recording/replay.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <thread>
 
 namespace mdctrig {
@@ -73,8 +72,7 @@ void Replay::pace(ByteView frames, const std::function<void(ByteView)>& send) {
     std::size_t size = 0;
     std::size_t events = 0;
     do {
-      FrameHeader header;
-      std::memcpy(&header, &frames[size], sizeof header);
+      const FrameHeader header = view_frame(frames.subspan(size)).header;
       if (size != 0 && size + header.size > chunk_bytes) break;
       size += header.size;
       events += header.events;

@@ -43,7 +43,7 @@ std::unique_ptr<Sink> open_frame_sink(const std::string& path, const AppendOptio
 std::unique_ptr<Sink> open_hit_csv_sink(const std::string& path, const AppendOptions& options,
                                         const FrameVisitor& stored, std::vector<std::string>& notes);
 /// Takes back the rows of the last write from the first frame on that the event file is `lacking`.
-std::unique_ptr<Sink> open_segment_csv_sink(const std::string& path, const AppendOptions& options,
-                                            const FramePredicate& lacking, std::vector<std::string>& notes);
+std::unique_ptr<Sink> open_result_csv_sink(Table table, const std::string& path, const AppendOptions& options,
+                                           const FramePredicate& lacking, std::vector<std::string>& notes);
 
 }  // namespace mdctrig

@@ -3,7 +3,7 @@ mdctrig_library(chain
           reference/backend.cpp reference/condition.cpp reference/match.cpp reference/confirm.cpp reference/emit.cpp
           cpu/backend.cpp cpu/kernel.cpp cpu/network_tables.cpp cpu/plane_screen.cpp cpu/tables.cpp
           cuda/host_tables.cpp
-  INSTALL backend.hpp batch.hpp batch_memory.hpp conditions.hpp host_device.hpp
+  INSTALL backend.hpp batch.hpp batch_memory.hpp conditions.hpp host_device.hpp verdict.hpp
   PUBLIC mdctrig::event mdctrig::library PRIVATE PkgConfig::hwy)
 set_source_files_properties(reference/match.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # GCC would regroup chains of ANDs until they spill, and clear a few vectors with a slow string instruction.

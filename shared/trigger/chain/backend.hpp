@@ -8,6 +8,7 @@
 
 #include "mdctrig/chain/batch.hpp"
 #include "mdctrig/chain/conditions.hpp"
+#include "mdctrig/chain/verdict.hpp"
 #include "mdctrig/library/library.hpp"
 
 namespace mdctrig {
@@ -23,6 +24,9 @@ class Chain {
   /// backend and be for the same chamber. Throws only if the device fails, after which no result can be
   /// trusted.
   virtual std::size_t run(Batch& batch, std::size_t first) const = 0;
+  /// Writes a verdict for each hit of the batch, in place of keep bits and segments. A hit's verdict has the
+  /// index of its keep bit, so `verdicts` has room for `batch.keep_bits()`. Throws as `run` does.
+  virtual void judge(Batch& batch, std::span<Verdict> verdicts) const = 0;
 };
 
 /// Copies those of a column's values, of `width` bytes each, whose bit is set in `keep`. They fill `kept`

@@ -24,6 +24,8 @@ class Batch {
   [[nodiscard]] bool add(const Frame& frame, std::uint16_t columns);
 
   std::size_t events() const { return events_; }
+  /// One for each hit, and the padding after each event's.
+  std::size_t keep_bits() const { return 64 * keep_words_; }
   /// The bytes at the start of the memory that hold the input.
   std::size_t input_bytes() const { return offsetof(BatchMemory, columns) + column_bytes_; }
   BatchMemory& memory() { return *memory_; }

@@ -84,6 +84,9 @@ struct BatchMemory {
         slot.columns, hits);
     return hits;
   }
+  MDCTRIG_HOST_DEVICE std::size_t first_keep_bit(std::size_t event) const {
+    return 64 * slots[event].keep_word;
+  }
   MDCTRIG_HOST_DEVICE std::uint64_t* keep_bits_of(std::size_t event) { return &keep[slots[event].keep_word]; }
 };
 

@@ -12,9 +12,9 @@ GridLayout::GridLayout(const Chamber& chamber, int granule) {
   windows.resize(round_up(used, granule));
   starts.resize(words_for_bits(windows.size()));
   for (int position = 0; const Superlayer& superlayer : chamber.superlayers()) {
-    rings.push_back({position, superlayer.columns});
+    superlayers.push_back({position, superlayer.columns});
     for (int column = 0; column < superlayer.columns; ++column, ++position) {
-      windows[position] = make_window(static_cast<int>(rings.size()) - 1, column);
+      windows[position] = make_window(static_cast<int>(superlayers.size()) - 1, column);
       starts[position / 64] |= std::uint64_t{1} << position % 64;
     }
     for (int column = 0; column < window_columns; ++column, ++position)

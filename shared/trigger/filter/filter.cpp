@@ -1,5 +1,6 @@
 #include "mdctrig/filter/filter.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "mdctrig/io/error.hpp"
@@ -8,8 +9,6 @@ namespace mdctrig {
 
 FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
                              const std::function<void()>& before_frame) {
-  if (rule.chamber().grid_hash() != grid_hash_)
-    throw Error("the filter was made for another chamber than {}", rule.chamber().describe());
   FilterStatistics statistics;
   auto lap = [last = std::chrono::steady_clock::now()]() mutable {
     const auto start = std::exchange(last, std::chrono::steady_clock::now());
@@ -34,9 +33,30 @@ FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, By
   return statistics;
 }
 
-/// Returns the first of `frames`, as many as fit. Those that cannot be judged take no room.
+FilterStatistics Filter::judge(const Rule& rule, const Frame& frame, Buffer<Verdict>& verdicts) {
+  FilterStatistics statistics{.events = frame.header.events, .hits = frame.header.hits};
+  fill_batch(rule, {&frame, 1}, statistics);
+  if (!rule.can_judge(frame)) {
+    verdicts.assign(frame.header.hits, Verdict{Fate::unjudged});
+    return statistics;
+  }
+  verdicts.resize(batch_->keep_bits());
+  rule.chain().judge(*batch_, verdicts);
+  // The chain leaves padding after each event.
+  for (std::size_t event = 1; event < frame.header.events && !verdicts.empty(); ++event)
+    std::memmove(verdicts.data() + frame.hit_begin[event],
+                 verdicts.data() + batch_->memory().first_keep_bit(event),
+                 frame.wires_of(event).size() * sizeof(Verdict));
+  verdicts.resize(frame.header.hits);
+  return statistics;
+}
+
+/// Puts as many of `frames` into the batch as fit, and returns those. A frame that cannot be judged takes no
+/// room.
 std::span<const Frame> Filter::fill_batch(const Rule& rule, std::span<const Frame> frames,
                                           FilterStatistics& statistics) {
+  if (rule.chamber().grid_hash() != grid_hash_)
+    throw Error("the filter was made for another chamber than {}", rule.chamber().describe());
   batch_->clear();
   std::size_t count = 0;
   for (; count < frames.size(); ++count) {

@@ -27,6 +27,9 @@ class Filter {
   /// the rule is for another chamber, or on a frame with more hits than any input may have.
   FilterStatistics run(const Rule& rule, std::span<const Frame> frames, Bytes& out,
                        const std::function<void()>& before_frame = {});
+  /// Replaces `verdicts` by one for each hit of `frame`, and makes no output. The statistics count no kept
+  /// hits and no segments. Throws as `run` does.
+  FilterStatistics judge(const Rule& rule, const Frame& frame, Buffer<Verdict>& verdicts);
 
  private:
   std::span<const Frame> fill_batch(const Rule& rule, std::span<const Frame> frames,

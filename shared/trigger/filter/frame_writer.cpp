@@ -42,11 +42,10 @@ void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* deci
 
   FrameHeader header = in.header;
   header.decision = rule.hash();
-  header.content &= content::hit_columns;
-  if (forward_ != Forward::hits) header.content |= content::segments;
-  if (forward_ == Forward::segments) header.content |= content::hits_omitted;
+  header.content = (in.header.content & (content::measured | content::truth)) | forward_.content();
   header.hits = hit_begin_[events];
-  header.segments = forward_ == Forward::hits ? 0 : segments;
+  header.segments = forward_.has(Table::segments) ? segments : 0;
+  header.later_rows = {};
 
   FrameDraft draft(header, out);
   std::ranges::copy(in.numbers, draft.numbers.begin());
@@ -78,7 +77,7 @@ void FrameWriter::plan(const Conditions& conditions, const Frame& in, const Deci
 
     const std::size_t hits = in.wires_of(event).size();
     const bool whole = unjudged || passthrough;
-    const bool omitted = !whole && forward_ == Forward::segments;
+    const bool omitted = !whole && !forward_.has(Table::hits);
     const std::uint32_t kept = whole ? hits : decisions->kept_hits(slot);
     hit_begin_[event + 1] = hit_begin_[event] + (omitted ? 0 : kept);
 

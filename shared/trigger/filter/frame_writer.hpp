@@ -3,13 +3,11 @@
 #include <array>
 
 #include "mdctrig/filter/decisions.hpp"
+#include "mdctrig/filter/forward.hpp"
 #include "mdctrig/filter/rule.hpp"
 #include "mdctrig/filter/statistics.hpp"
 
 namespace mdctrig {
-
-/// What output frames carry.
-enum class Forward { both, hits, segments };
 
 /// The end of the emit stage, and the only writer of output: compacts every column once, from the input
 /// frame straight into the output frame.

@@ -23,8 +23,14 @@ Library::Library(Chamber chamber, std::vector<Template> templates, Provenance pr
   if (const auto empty = std::ranges::find(templates_, Mask{0}, &Template::trigger);
       empty != templates_.end())
     throw Error("template {} has an empty trigger", empty - templates_.begin());
+  update_hash();
+}
+
+void Library::update_hash() {
   std::vector parts{chamber_.grid_hash(), mdctrig::hash(std::as_bytes(std::span(templates_)))};
   if (segmenting_ == Segmenting::merged) parts.push_back(1);
+  if (network_)
+    parts = {mdctrig::hash(std::as_bytes(std::span(parts))), mdctrig::hash(encode_network(*network_))};
   hash_ = mdctrig::hash(std::as_bytes(std::span(parts)));
 }
 
@@ -40,10 +46,10 @@ std::string Library::describe() const {
 
 Library Library::with_network(Network network) const {
   network.validate(chamber_);
-  Library both(chamber_, templates_, provenance_, Segmenting::merged);
-  const std::array parts{both.hash_, mdctrig::hash(encode_network(network))};
-  both.hash_ = mdctrig::hash(std::as_bytes(std::span(parts)));
+  Library both = *this;
+  both.segmenting_ = Segmenting::merged;
   both.network_ = std::make_shared<Network>(std::move(network));
+  both.update_hash();
   return both;
 }
 

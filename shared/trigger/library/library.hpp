@@ -62,7 +62,6 @@ class Library {
   Library with_network(Network network) const;
   /// A copy whose network has this threshold. The library must have a network.
   Library with_threshold(std::int32_t threshold) const;
-  Library without_network() const { return {chamber_, templates_, provenance_, segmenting_}; }
   Library with_provenance(Provenance provenance) const;
 
   /// The layers in which no hit can ever be kept.
@@ -71,12 +70,14 @@ class Library {
   void refuse_blind_layers() const;
 
  private:
+  void update_hash();
+
   Chamber chamber_;
   std::vector<Template> templates_;
   Provenance provenance_;
   Segmenting segmenting_;
   std::shared_ptr<const Network> network_;
-  std::uint64_t hash_;
+  std::uint64_t hash_ = 0;
 };
 
 }  // namespace mdctrig

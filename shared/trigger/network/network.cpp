@@ -50,20 +50,20 @@ Network::Network(const Chamber& chamber)
     const double first_wire = chamber.layers()[superlayer.first_layer].phi0_rad / (2 * std::numbers::pi);
     // A column's azimuth is that of its middle. The step is rounded, so a column far from the origin can fall
     // in a neighbouring sector.
-    rings.push_back({.origin = azimuth_of(first_wire + 0.5 / superlayer.columns),
-                     .step = azimuth_of(1.0 / superlayer.columns)});
+    superlayers.push_back({.origin = azimuth_of(first_wire + 0.5 / superlayer.columns),
+                           .step = azimuth_of(1.0 / superlayer.columns)});
   }
 }
 
 void Network::validate(const Chamber& chamber) const {
   const Network blank(chamber);
   if (rows != blank.rows || columns.size() != blank.columns.size() || layers.size() != blank.layers.size() ||
-      rings.size() != blank.rings.size())
+      superlayers.size() != blank.superlayers.size())
     throw Error("the network is not for {}: their layers or superlayers differ", chamber.describe());
-  const auto ring_fits = [](const Ring& ring) {
-    return layer_fits(ring.context) && layer_fits(ring.evidence);
+  const auto part_fits = [](const SuperlayerPart& part) {
+    return layer_fits(part.context) && layer_fits(part.evidence);
   };
-  if (!std::ranges::all_of(rings, ring_fits) || !weights_fit(hidden_weights) ||
+  if (!std::ranges::all_of(superlayers, part_fits) || !weights_fit(hidden_weights) ||
       !within(score_weights, max_weight))
     throw Error("the network has a weight beyond ±{} or a bias beyond ±{}", max_weight, max_bias);
   if (!in_order(tdc) || !in_order(adc)) throw Error("the network's bins of tdc or adc are out of order");

@@ -42,7 +42,7 @@ inline constexpr int sector_shift = 11;
 static_assert(sectors << sector_shift == 1 << 16);
 
 /// The network's parameters for one superlayer.
-struct Ring {
+struct SuperlayerPart {
   Azimuth origin = 0;    ///< The azimuth of column 0.
   Azimuth step = 0;      ///< The azimuth from one column to the next.
   ContextLayer context;  ///< Computes a sector's context from the pooled features.
@@ -52,7 +52,7 @@ struct Ring {
   constexpr int sector_of(int column, Azimuth turn = 0) const {
     return static_cast<Azimuth>(origin + turn + column * step) >> sector_shift;
   }
-  bool operator==(const Ring&) const = default;
+  bool operator==(const SuperlayerPart&) const = default;
 };
 
 /// How a hit's `tdc` or `adc` adds to its features.
@@ -77,7 +77,7 @@ struct Network {
   std::vector<Features> layers;
   std::optional<Measurement> tdc;
   std::optional<Measurement> adc;
-  std::vector<Ring> rings;  ///< By superlayer.
+  std::vector<SuperlayerPart> superlayers;  ///< By superlayer.
   Weights<own_features> hidden_weights{};
   std::array<std::int8_t, width> score_weights{};
   std::int32_t threshold = 0;  ///< A hit stays if it scores at least this.

@@ -8,7 +8,7 @@
 namespace mdctrig::network {
 namespace {
 
-static_assert(sizeof(Ring) == 1124 && sizeof(Measurement) == 324);
+static_assert(sizeof(SuperlayerPart) == 1124 && sizeof(Measurement) == 324);
 
 struct Header {
   std::uint16_t design = 1;  ///< Identifies the network's dimensions and arithmetic.
@@ -30,7 +30,7 @@ void for_each_part(AnyNetwork& network, Visit visit) {
   visit(std::span(network.layers));
   if (network.tdc) visit(one(*network.tdc));
   if (network.adc) visit(one(*network.adc));
-  visit(std::span(network.rings));
+  visit(std::span(network.superlayers));
   visit(one(network.hidden_weights));
   visit(one(network.score_weights));
 }

@@ -78,28 +78,28 @@ int score_of(const Network& network, const Features& hit, const Sums& evidence) 
 
 std::vector<std::int32_t> reference_scores(const Network& network, const Chamber& chamber,
                                            std::span<const Wire> lit, std::span<const GatedHit> gated) {
-  assert(network.rings.size() == chamber.superlayers().size());
+  assert(network.superlayers.size() == chamber.superlayers().size());
   const Grid grid = grid_of(chamber, lit);
 
   std::vector<Features> hits;
   std::vector<Place> places;
-  SectorMap<pooled_features> pooled(network.rings.size());
+  SectorMap<pooled_features> pooled(network.superlayers.size());
   for (const GatedHit& hit : gated) {
     const Cell cell = chamber.cell(hit.wire);
     hits.push_back(features_of(network, grid, hit, cell));
-    places.push_back({cell.superlayer, network.rings[cell.superlayer].sector_of(cell.column)});
+    places.push_back({cell.superlayer, network.superlayers[cell.superlayer].sector_of(cell.column)});
     auto& sums = pooled[cell.superlayer][places.back().sector];
     for (int i = 0; i < pooled_features; ++i) sums[i] = std::min(sums[i] + hits.back()[i], max_activation);
   }
 
-  SectorMap<width> context(network.rings.size());
+  SectorMap<width> context(network.superlayers.size());
   for (const Place place : places)
-    std::ranges::transform(sums_around(place, network.rings[place.superlayer].context, pooled),
+    std::ranges::transform(sums_around(place, network.superlayers[place.superlayer].context, pooled),
                            context[place.superlayer][place.sector].begin(), activation);
 
   std::vector<std::int32_t> scores;
   for (std::size_t i = 0; i < hits.size(); ++i) {
-    const Sums evidence = sums_around(places[i], network.rings[places[i].superlayer].evidence, context);
+    const Sums evidence = sums_around(places[i], network.superlayers[places[i].superlayer].evidence, context);
     scores.push_back(score_of(network, hits[i], evidence));
   }
   return scores;

@@ -58,6 +58,19 @@ std::vector<Outcome> outcomes_of(ByteView frames) {
   return all;
 }
 
+std::vector<Verdict> verdicts_of(const Backend& backend, ByteView input, const Library& library,
+                                 const Conditions& conditions) {
+  const Rule rule(backend, library, conditions);
+  Filter filter(backend, library.chamber());
+  std::vector<Verdict> all;
+  Buffer<Verdict> of_frame;
+  for_each_frame(input, [&](const Frame& frame) {
+    filter.judge(rule, frame, of_frame);
+    all.append_range(of_frame);
+  });
+  return all;
+}
+
 void OnEachBackend::SetUp() {
   try {
     backend = GetParam() == "gpu" ? cuda_backend(0) : host_backends().at(GetParam());
@@ -86,6 +99,8 @@ void OnEachFastBackend::expect_as_reference(ByteView input, const Library& libra
   const auto reference = reference_backend();
   Bytes expected;
   Filter(*reference, library.chamber()).run(Rule(*reference, library, conditions), views_of(input), expected);
+  ASSERT_TRUE(verdicts_of(*backend, input, library, conditions) ==
+              verdicts_of(*reference, input, library, conditions));
   const Bytes actual = filtered(input, library, conditions);
   if (hash(actual) == hash(expected)) return;
 

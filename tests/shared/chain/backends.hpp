@@ -24,6 +24,8 @@ struct Outcome {
   std::vector<Segment> segments;
 };
 std::vector<Outcome> outcomes_of(ByteView frames);
+std::vector<Verdict> verdicts_of(const Backend& backend, ByteView input, const Library& library,
+                                 const Conditions& conditions = {});
 
 /// A fixture whose parameter is the backend's name and hardware. Without a GPU, the "gpu" tests are skipped.
 class OnEachBackend : public ::testing::TestWithParam<std::string> {
@@ -42,8 +44,8 @@ class OnEachBackend : public ::testing::TestWithParam<std::string> {
 /// The same, for every backend but the reference.
 class OnEachFastBackend : public OnEachBackend {
  protected:
-  /// Expects the reference's output, byte for byte. Check `statistics` afterwards, to be sure that the case
-  /// was not trivial.
+  /// Expects the reference's verdicts, and its output byte for byte. Check `statistics` afterwards, to be
+  /// sure that the case was not trivial.
   void expect_as_reference(ByteView input, const Library& library, const Conditions& conditions = {});
 };
 

@@ -94,8 +94,8 @@ TEST_P(OnEachBackend, TheNetworkKeepsWhatReachesItsThreshold) {
   // Each hit of layer 0 adds 32 to its sector, which lifts the hits of the superlayer above to a score of 32.
   Network network(stcf_chamber());
   network.layers[0][0] = 32;
-  network.rings[1].context.weights[0][network::pooled_reach * network::pooled_features] = 32;
-  network.rings[1].evidence.weights[0][(3 + network::context_reach) * network::width] = 32;
+  network.superlayers[1].context.weights[0][network::pooled_reach * network::pooled_features] = 32;
+  network.superlayers[1].evidence.weights[0][(3 + network::context_reach) * network::width] = 32;
   network.score_weights[0] = 1;
   const Event event{make_wire(0, 1), make_wire(6, 1), make_wire(6, 80)};
   const Library library = keeping_all().with_network(network);
@@ -104,6 +104,35 @@ TEST_P(OnEachBackend, TheNetworkKeepsWhatReachesItsThreshold) {
   EXPECT_EQ(outcome(event, library.with_threshold(32)).segments, (Segments{{make_window(1, 1), 0, 1}}));
   EXPECT_EQ(outcome(event, library.with_threshold(33)).kept, Event{});
   EXPECT_EQ(outcome(event, library.with_threshold(32), {.noisy = {event[0]}}).kept, Event{});
+}
+
+TEST_P(OnEachBackend, AVerdictNamesTheStageThatDroppedAHitAndGivesItsScore) {
+  // As above, a hit of layer 0 lifts the hits above it to a score of 32. The one template sees row 0 only.
+  Network network(stcf_chamber());
+  network.layers[0][0] = 32;
+  network.superlayers[1].context.weights[0][network::pooled_reach * network::pooled_features] = 32;
+  network.superlayers[1].evidence.weights[0][(3 + network::context_reach) * network::width] = 32;
+  network.score_weights[0] = 1;
+  network.threshold = 20;
+  const Library gate(stcf_chamber(), {{cell_bit(0, 0), cell_bit(0, 0)}});
+  const Wire noisy = make_wire(12, 5);
+  const std::vector<Event> events{{make_wire(0, 1), make_wire(6, 1), make_wire(7, 1), noisy, make_wire(6, 2)},
+                                  {},
+                                  {make_wire(63, 0), 1},
+                                  {1}};
+  const Conditions conditions{.noisy = {noisy}, .tdc_max = 3, .prescale = 1};
+  EXPECT_EQ(verdicts_of(*backend, frames_of(events), gate.with_network(network), conditions),
+            (std::vector<Verdict>{{Fate::network, 0},
+                                  {Fate::kept, 32},
+                                  {Fate::templates},
+                                  {Fate::conditions},
+                                  {Fate::conditions},
+                                  {Fate::unjudged},
+                                  {Fate::unjudged},
+                                  {Fate::network, 0}}));
+  EXPECT_EQ(
+      verdicts_of(*backend, frames_of(std::span(events).first(1)), gate),
+      (std::vector<Verdict>{{Fate::kept}, {Fate::kept}, {Fate::templates}, {Fate::kept}, {Fate::kept}}));
 }
 
 TEST_P(OnEachBackend, MergedSegmentsBridgeOneColumnAndAreCutAtEight) {

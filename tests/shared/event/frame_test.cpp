@@ -33,12 +33,12 @@ TEST(Frame, NoCutOrChangedByteGoesUnnoticed) {
   Bytes frame = frames_of(three_events);
   for (std::size_t at = 0; at < frame.size(); ++at) {
     EXPECT_EQ(fault_of(std::span(frame).first(at), max_input_frame_bytes), FrameFault::cut) << at;
-    frame[at] ^= std::byte{2};
+    frame[at] ^= std::byte{4};
     EXPECT_EQ(fault_of(frame, max_input_frame_bytes), at < 4   ? FrameFault::not_a_frame
                                                       : at < 6 ? FrameFault::newer_version
                                                                : FrameFault::corrupt)
         << at;
-    frame[at] ^= std::byte{2};
+    frame[at] ^= std::byte{4};
   }
   EXPECT_EQ(fault_of(frame, frame.size() - 1), FrameFault::oversized);
 }

@@ -38,10 +38,10 @@ TEST(SequenceSet, StaysBounded) {
 TEST(SequenceTracker, TrustsLowestPendingOnlyBelowTheFrameItself) {
   SequenceTracker sources;
   EXPECT_EQ(sources.admit({.source = 1, .sequence = 5, .lowest_pending = 99}, {}),
-            SequenceTracker::Verdict::fresh);
-  EXPECT_EQ(sources.admit({.source = 1, .sequence = 6}, {}), SequenceTracker::Verdict::fresh);
-  EXPECT_EQ(sources.admit({.source = 1, .sequence = 4}, {}), SequenceTracker::Verdict::done);
-  EXPECT_EQ(sources.admit({.source = 2, .sequence = 4}, {}), SequenceTracker::Verdict::fresh);
+            SequenceTracker::Arrival::fresh);
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 6}, {}), SequenceTracker::Arrival::fresh);
+  EXPECT_EQ(sources.admit({.source = 1, .sequence = 4}, {}), SequenceTracker::Arrival::done);
+  EXPECT_EQ(sources.admit({.source = 2, .sequence = 4}, {}), SequenceTracker::Arrival::fresh);
 }
 
 TEST(SequenceTracker, IsBoundedAndForgetsIdleSources) {

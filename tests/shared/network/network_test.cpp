@@ -57,8 +57,9 @@ TEST_F(Scores, TellTwoHitsOnAWireApartByTheirTimes) {
 
 TEST_F(Scores, HearOfASuperlayerTwoAwayOnlyThroughAnOccupiedSector) {
   network_.layers[0][0] = 50;
-  network_.rings[1].context.weights[0][pooled_reach * pooled_features] = one;  // The sector straight inside.
-  network_.rings[2].evidence.weights[0][context_reach * width] = one;
+  network_.superlayers[1].context.weights[0][pooled_reach * pooled_features] =
+      one;  // The sector straight inside.
+  network_.superlayers[2].evidence.weights[0][context_reach * width] = one;
   const GatedHit inner{make_wire(0, 0)}, middle{make_wire(6, 0)}, outer{make_wire(12, 0)};
   EXPECT_THAT(scores({inner, middle, outer}), ElementsAre(0, 0, 50));
   EXPECT_THAT(scores({inner, outer}), ElementsAre(0, 0));
@@ -86,10 +87,10 @@ TEST(Network, SectorsFollowTheAzimuthWhereverASuperlayerStarts) {
   const Chamber chamber("turned",
                         {{0, 64, 100, 0, 0, -1, 1}, {1, 1000, 200, -std::numbers::pi / 2, 0, -1, 1}});
   const Network network(chamber);
-  EXPECT_EQ(network.rings[0].sector_of(1), 0);
-  EXPECT_EQ(network.rings[0].sector_of(63), sectors - 1);
-  EXPECT_EQ(network.rings[1].sector_of(0), sectors * 3 / 4);
-  EXPECT_EQ(network.rings[1].sector_of(260), 0);
+  EXPECT_EQ(network.superlayers[0].sector_of(1), 0);
+  EXPECT_EQ(network.superlayers[0].sector_of(63), sectors - 1);
+  EXPECT_EQ(network.superlayers[1].sector_of(0), sectors * 3 / 4);
+  EXPECT_EQ(network.superlayers[1].sector_of(260), 0);
 }
 
 TEST(Network, ReadsBackAsWritten) {
@@ -114,9 +115,9 @@ TEST(Network, RefusesWhatCannotRun) {
   };
   expect_refused({}, "too short");
   expect_refused(changed([](Network& n) { n.layers.pop_back(); }), "too short");
-  expect_refused(changed([](Network& n) { n.rings.emplace_back(); }), "too long");
-  expect_refused(changed([](Network& n) { n.rings[7].evidence.weights[7][0] = -64; }), "weight");
-  expect_refused(changed([](Network& n) { n.rings[0].context.biases[0] = INT32_MIN; }), "bias");
+  expect_refused(changed([](Network& n) { n.superlayers.emplace_back(); }), "too long");
+  expect_refused(changed([](Network& n) { n.superlayers[7].evidence.weights[7][0] = -64; }), "weight");
+  expect_refused(changed([](Network& n) { n.superlayers[0].context.biases[0] = INT32_MIN; }), "bias");
   expect_refused(changed([](Network& n) { n.adc.emplace().edges[0] = 1; }), "out of order");
   expect_refused(changed([](Network& n) { n.threshold = max_score + 1; }), "threshold");
   Bytes newer = encode_network(Network(chamber));

@@ -8,10 +8,10 @@
 namespace mdctrig::testing {
 namespace {
 
-using Table = std::vector<std::pair<std::int64_t, double>>;
+using Rows = std::vector<std::pair<std::int64_t, double>>;
 
-Table read_table(std::string_view text) {
-  Table table;
+Rows read_table(std::string_view text) {
+  Rows table;
   read_csv(Scratch().write("t.csv", text), {{"count"}, {"size_mm"}, {"note", false}},
            [&](const TableRow& row) {
              table.emplace_back(row.integer(0, -5, std::int64_t{1} << 60), row.real(1));
@@ -32,7 +32,7 @@ TEST(Csv, ReadsTablesAsPeopleSaveThem) {
            "count,size_mm\n\"# saved, with quotes\",\n#4,1\n\"12\",\t0.5\n3,20\n",
            "note,count,size_mm\n#REF!,12,0.5\n#####\n# Done!,,\nx,3,20\n",
        })
-    EXPECT_EQ(read_table(text), (Table{{12, 0.5}, {3, 20}})) << text;
+    EXPECT_EQ(read_table(text), (Rows{{12, 0.5}, {3, 20}})) << text;
 }
 
 TEST(Csv, LosesNothingWhereItsBufferEnds) {
@@ -53,7 +53,7 @@ TEST(Csv, LosesNothingWhereItsBufferEnds) {
 
 TEST(Csv, ReadsNumbersAlikeOnEveryInstructionSet) {
   std::mt19937_64 random(1);
-  Table table;
+  Rows table;
   std::string text = "count,size_mm\n";
   for (int row = 0; row < 5000; ++row) {
     const std::int64_t count =

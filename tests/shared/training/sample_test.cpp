@@ -27,7 +27,7 @@ TEST(AssuredRetention, HoldsForSkewedLossesWhereANormalMarginDoesNot) {
     const auto held_out = skewed_draws(100, random);
     broken += assured_retention(held_out, skewed_draws(400, random)) > 0.99 ? 1 : 0;
     broken_by_normal_margin +=
-        total_of(held_out).lost_fraction() + default_margin * standard_error(held_out) < 0.01 ? 1 : 0;
+        total_of(held_out).lost_fraction() + default_margin * share_kept(held_out).error < 0.01 ? 1 : 0;
   }
   EXPECT_LE(broken, trials / 100);
   EXPECT_GT(broken_by_normal_margin, trials / 10);

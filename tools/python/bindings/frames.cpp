@@ -6,22 +6,6 @@
 namespace mdctrig::python {
 namespace {
 
-/// Calls `visit(name, content bit or 0, column)` for every column.
-template <class Columns, class Visit>
-void for_each_named_column(Columns& frame, Visit visit) {
-  visit("numbers", 0, frame.numbers);
-  visit("flags", 0, frame.flags);
-  visit("hit_begin", 0, frame.hit_begin);
-  visit("wires", 0, frame.wires);
-#define MDCTRIG_COLUMN(name, type, bit, kind) visit(#name, bit, frame.name);
-  MDCTRIG_HIT_COLUMNS(MDCTRIG_COLUMN)
-#undef MDCTRIG_COLUMN
-  visit("segment_begin", content::segments, frame.segment_begin);
-  visit("segment_windows", content::segments, frame.segment_windows);
-  visit("segment_templates", content::segments, frame.segment_templates);
-  visit("segment_hits", content::segments, frame.segment_hits);
-}
-
 /// Calls `visit(name, value)` for the fields of a header that do not follow from the columns.
 template <class Header, class Visit>
 void for_each_identity(Header& header, Visit visit) {
@@ -32,6 +16,7 @@ void for_each_identity(Header& header, Visit visit) {
   visit("run", header.run);
   visit("chamber", header.chamber);
   visit("decision", header.decision);
+  visit("has_unknown_columns", header.has_unknown_columns);
 }
 
 /// Of a Frame, or of a FrameDraft, whose arrays can be written to.
@@ -40,30 +25,12 @@ nb::dict view_fields(const Columns& frame, nb::handle owner) {
   nb::dict fields;
   for_each_identity(frame.header, [&](const char* name, auto value) { fields[name] = value; });
   fields["hits_omitted"] = (frame.header.content & content::hits_omitted) != 0;
-  for_each_named_column(frame, [&](const char* name, std::uint16_t bit, auto column) {
-    if ((frame.header.content & bit) == bit) fields[name] = array_of(column, owner);
-  });
-  return fields;
-}
-
-void check_lengths(const Frame& frame) {
-  std::vector<const char*> names;
-  for_each_named_column(frame,
-                        [&](const char* name, int /*bit*/, auto /*column*/) { names.push_back(name); });
-  auto name = names.begin();
   for_each_column(
-      frame.header,
-      [&](std::size_t length, auto column) {
-        if (column.size() != length)
-          throw Error("{} has {} values, and the frame needs {}", *name, column.size(), length);
-        ++name;
+      [&](const ColumnInfo& column, auto values) {
+        if (column.is_in(frame.header.content)) fields[nb::cast(column.name)] = array_of(values, owner);
       },
       frame);
-}
-
-void check_offsets(const char* name, std::span<const std::uint32_t> begin, std::uint32_t total) {
-  if (begin.front() != 0 || begin.back() != total || !std::ranges::is_sorted(begin))
-    throw Error("{} does not rise from 0 to {}", name, total);
+  return fields;
 }
 
 nb::dict parse_frame(nb::handle data) {
@@ -115,32 +82,32 @@ FrameView::FrameView(const nb::dict& fields) {
       throw Error("{} is not a whole number that its field holds", name);
   });
   if (nb::cast<bool>(fields["hits_omitted"])) header.content = content::hits_omitted;
-  for_each_named_column(frame_,
-                        [&]<class T>(const char* name, std::uint16_t bit, std::span<const T>& column) {
-                          if (!fields.contains(name)) return;
-                          column = values_of<T>(arrays_.emplace_back(fields[name]));
-                          header.content |= bit;
-                        });
+  ByTable<bool> counted;
+  for_each_column(
+      [&]<class T>(const ColumnInfo& column, std::span<const T>& values) {
+        if (!fields.contains(column.name)) return;
+        values = values_of<T>(arrays_.emplace_back(fields[nb::cast(column.name)]));
+        header.content |= column.bit;
+        // A table's first column gives its number of rows.
+        if (column.form != ColumnForm::offsets && !std::exchange(counted[column.table], true))
+          header.rows(column.table) = values.size();
+      },
+      frame_);
 
   if (frame_.numbers.empty() || frame_.numbers.size() > max_frame_events)
     throw Error("a frame has 1 to {} events, not {}", max_frame_events, frame_.numbers.size());
-  header.events = frame_.numbers.size();
-  header.hits = frame_.wires.size();
-  header.segments = frame_.segment_windows.size();
-  check_lengths(frame_);
+  if (const std::string objection = objection_to_columns(frame_); !objection.empty())
+    throw Error("{}", objection);
   if (frame_size(header) > max_output_frame_bytes)
     throw Error("the frame {}", describe(FrameFault::oversized));
   header.size = frame_size(header);
-  check_offsets("hit_begin", frame_.hit_begin, header.hits);
-  if (frame_.has(content::segments)) check_offsets("segment_begin", frame_.segment_begin, header.segments);
 }
 
 Bytes FrameView::sealed() const {
   Bytes bytes;
   FrameDraft draft(frame_.header, bytes);
-  for_each_column(
-      frame_.header, [](std::size_t /*length*/, auto from, auto to) { std::ranges::copy(from, to.begin()); },
-      frame_, draft);
+  for_each_column([](const ColumnInfo&, auto from, auto to) { std::ranges::copy(from, to.begin()); }, frame_,
+                  draft);
   draft.seal();
   return bytes;
 }
@@ -162,13 +129,15 @@ void bind_frames(nb::module_& module) {
   module.attr("UNJUDGED") = flag::unjudged;
   module.attr("PASSTHROUGH") = flag::passthrough;
 
-  nb::dict types;
+  nb::list columns;
   const Frame empty;
-  for_each_named_column(empty, [&]<class T>(const char* name, int /*bit*/, std::span<const T> /*column*/) {
-    const char kind = std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u';
-    types[name] = fmt::format("{}{}", kind, sizeof(T));
-  });
-  module.attr("COLUMN_TYPES") = types;
+  for_each_column(
+      [&]<class T>(const ColumnInfo& column, std::span<const T>) {
+        columns.append(nb::make_tuple(info_of(column.table).name, column.name, std::string_view(type_code<T>),
+                                      column.headings));
+      },
+      empty);
+  module.attr("COLUMNS") = columns;
   nb::list hit_columns;
   for (const HitColumnInfo& column : hit_column_infos) hit_columns.append(column.name);
   module.attr("HIT_COLUMNS") = hit_columns;

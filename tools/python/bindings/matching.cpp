@@ -46,6 +46,24 @@ class Matching {
     });
   }
 
+  /// Each hit's Fate, and its score or NaN.
+  nb::tuple judge(const FrameView& view) {
+    std::vector<std::uint8_t> fates(view.frame().header.hits);
+    std::vector<float> scores(fates.size());
+    {
+      const WithoutLock released;
+      Buffer<Verdict> verdicts;
+      filter_.judge(rule_, view.frame(), verdicts);
+      const bool has_network = rule_.library().network() != nullptr;
+      for (std::size_t hit = 0; const Verdict verdict : verdicts) {
+        const bool scored = has_network && (verdict.fate == Fate::kept || verdict.fate == Fate::network);
+        scores[hit] = scored ? static_cast<float>(verdict.score) : NAN;
+        fates[hit++] = static_cast<std::uint8_t>(verdict.fate);
+      }
+    }
+    return nb::make_tuple(array_of(std::move(fates)), array_of(std::move(scores)));
+  }
+
   void refuse_unsuited(std::string_view source) const {
     mdctrig::refuse_unsuited(rule_, statistics_, source,
                              ", or give as_daemon=True to decide as the daemon did");
@@ -77,10 +95,9 @@ double chain_seconds(const FilterStatistics& statistics) {
 }  // namespace
 
 void bind_matching(nb::module_& module) {
-  nb::enum_<Forward>(module, "Forward")
-      .value("both", Forward::both)
-      .value("hits", Forward::hits)
-      .value("segments", Forward::segments);
+  nb::class_<Forward>(module, "Forward").def("__init__", [](Forward* self, std::string_view tables) {
+    new (self) Forward(Forward::parse(tables));
+  });
   nb::class_<PreparedRule>(module, "Rule")
       .def(nb::init<const Path&, const Path&, const std::string&>(), Unlocked())
       .def("chamber", [](const PreparedRule& prepared) -> Chamber { return prepared.rule.chamber(); })
@@ -97,6 +114,7 @@ void bind_matching(nb::module_& module) {
       .def(nb::init<const PreparedRule&, Forward>(), nb::keep_alive<1, 2>(), Unlocked())
       .def("match_next", &Matching::match_next)
       .def("match_frame", &Matching::match_frame)
+      .def("judge", &Matching::judge)
       .def("refuse_unsuited", &Matching::refuse_unsuited)
       .def("statistics", &Matching::statistics, nb::rv_policy::copy);
 }

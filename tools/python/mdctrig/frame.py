@@ -43,7 +43,11 @@ class Event(NamedTuple):
 if TYPE_CHECKING:
 
     @dataclass(kw_only=True, eq=False)
-    class _HitColumns:
+    class _Columns:
+        numbers: NDArray[np.uint64]
+        flags: NDArray[np.uint32]
+        hit_begin: NDArray[np.uint32]
+        wires: NDArray[np.uint16]  #: 1024 × layer + the wire's number in that layer.
         tdc: NDArray[np.int32] | None = None
         adc: NDArray[np.int32] | None = None
         track: NDArray[np.int32] | None = None
@@ -51,25 +55,25 @@ if TYPE_CHECKING:
         theta_deg: NDArray[np.float32] | None = None
         origin_mm: NDArray[np.float32] | None = None
         pdg: NDArray[np.int32] | None = None
+        segment_begin: NDArray[np.uint32] | None = None
+        segment_windows: NDArray[np.uint16] | None = None  #: 1024 × superlayer + the window's first column.
+        segment_templates: NDArray[np.uint16] | None = None
+        segment_hits: NDArray[np.uint64] | None = None
 
 else:  # The columns that exist are those that the C++ libraries declare.
-    _HitColumns = make_dataclass(
-        "_HitColumns", [(name, Any, None) for name in _core.HIT_COLUMNS], kw_only=True, eq=False
+    _REQUIRED = "numbers", "flags", "hit_begin", "wires"
+    _Columns = make_dataclass(
+        "_Columns",
+        [(name, Any) if name in _REQUIRED else (name, Any, None) for _, name, _, _ in _core.COLUMNS],
+        kw_only=True,
+        eq=False,
     )
 
 
 @dataclass(kw_only=True, eq=False)
-class Frame(_HitColumns):
+class Frame(_Columns):
     """1 to 1024 events. Event `e` has the hits `hit_begin[e]:hit_begin[e + 1]`, and likewise its segments."""
 
-    numbers: NDArray[np.uint64]
-    flags: NDArray[np.uint32]
-    hit_begin: NDArray[np.uint32]
-    wires: NDArray[np.uint16]  #: 1024 × layer + the wire's number in that layer.
-    segment_begin: NDArray[np.uint32] | None = None
-    segment_windows: NDArray[np.uint16] | None = None  #: 1024 × superlayer + the window's first column.
-    segment_templates: NDArray[np.uint16] | None = None
-    segment_hits: NDArray[np.uint64] | None = None
     hits_omitted: bool = False
     source: int = 0
     sequence: int = 0
@@ -78,6 +82,7 @@ class Frame(_HitColumns):
     run: int = 0
     chamber: int = STCF.id
     decision: int = 0  #: The hash of the library and conditions that decided; 0 in input.
+    has_unknown_columns: bool = False  #: A later release wrote it, so writing it again would lose those.
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -91,29 +96,38 @@ class Frame(_HitColumns):
     def to_bytes(self) -> bytes:
         return view_of(self).to_bytes()
 
+    def table(self, name: str) -> Table:
+        """The rows of a table such as "segments", with the run and event of each, under their CSV headings."""
+        counts: NDArray[np.uint32] | None = np.ones(len(self), np.uint32) if name == "events" else None
+        columns: Table = {}
+        for table, column, _, headings in _core.COLUMNS:
+            if table != name or (values := getattr(self, column)) is None:
+                continue
+            if headings:
+                parts = np.divmod(values, _core.MAX_WIRES) if "," in headings else [values]
+                columns |= zip(headings.split(","), parts, strict=True)
+            else:
+                counts = np.diff(values)
+        if counts is None or not columns:
+            raise FrameError(f"the frame carries no {name}")
+        events = np.repeat(self.numbers, counts)
+        return {"run": np.full(len(events), self.run, np.int64), "event": events, **columns}
+
     def hits(self) -> Table:
         """A row a hit, with the columns of a hit CSV."""
-        counts = np.diff(self.hit_begin)
-        layer, wire = np.divmod(self.wires, _core.MAX_WIRES)
-        optional = {name: column for name in _core.HIT_COLUMNS if (column := getattr(self, name)) is not None}
-        flags = np.repeat(self.flags, counts)
-        hits = {**self._owners(counts), "layer": layer, "wire": wire, **optional, "flags": flags}
+        hits = self.table("hits") | {"flags": np.repeat(self.flags, np.diff(self.hit_begin))}
         if self.decision:
-            hits["decision"] = np.full(len(wire), self.decision, np.uint64)
+            hits["decision"] = np.full(len(self.wires), self.decision, np.uint64)
         return hits
 
     def segments(self, chamber: Chamber | None = None) -> Table:
         """A row a segment, with the columns of a segment CSV. Given the chamber, it adds the fit of each."""
-        begin, windows = self.segment_begin, self.segment_windows
-        if begin is None or windows is None or self.segment_templates is None or self.segment_hits is None:
-            raise FrameError("the frame carries no segments")
-        superlayer, column = np.divmod(windows, _core.MAX_WIRES)
-        found: Table = {"template": self.segment_templates, "hits": self.segment_hits}
+        segments = self.table("segments")
         if chamber:
             with raising(FrameError):
                 fits = view_of(self).segment_fits(chamber.core).reshape(-1, 3)
-            found |= zip(("radius_mm", "azimuth_rad", "direction_rad"), fits.T, strict=True)
-        return {**self._owners(np.diff(begin)), "superlayer": superlayer, "column": column, **found}
+            segments |= zip(("radius_mm", "azimuth_rad", "direction_rad"), fits.T, strict=True)
+        return segments
 
     def events(self, chamber: Chamber = STCF) -> Iterator[Event]:
         """The events of a frame that the trigger put out, each with its hits and segments."""
@@ -125,17 +139,13 @@ class Frame(_HitColumns):
             own_hits = {name: column[rows] for name, column in hits.items()}
             yield Event(self.run, int(number), int(self.flags[index]), own_hits, segments)
 
-    def _owners(self, counts: NDArray[np.uint32]) -> Table:
-        events = np.repeat(self.numbers, counts)
-        return {"run": np.full(len(events), self.run, np.int64), "event": events}
-
 
 def view_of(frame: Frame) -> _core.FrameView:
     """Checks a frame for C++, which reads its columns where they are."""
     if not isinstance(frame, Frame):
         raise TypeError(f"expected a Frame, not {type(frame).__name__}; pack_hits makes frames of a table")
     fields = vars(frame) | {"hits_omitted": bool(frame.hits_omitted)}
-    for name, dtype in _core.COLUMN_TYPES.items():
+    for _, name, dtype, _ in _core.COLUMNS:
         if (column := fields.pop(name)) is not None:
             fields[name] = exact(name, column, dtype)
     with raising(FrameError):

@@ -53,7 +53,7 @@ HWY_INLINE void add_dead_wires(const Tables& tables, const std::uint8_t* hits, s
   }
   // At the seam of a superlayer, only the copy of column 0 and the original of column 7 had their true
   // neighbours on both sides. Each overwrites its twin.
-  for (const auto [start, columns] : tables.layout.rings) {
+  for (const auto [start, columns] : tables.layout.superlayers) {
     grid[start] = grid[start + columns];
     grid[start + columns + window_columns - 1] = grid[start + window_columns - 1];
   }

@@ -122,7 +122,7 @@ HWY_NOINLINE void weigh_sectors(const NetworkTables& network, SectorMaps& maps) 
                                            HWY_ATTR { Store(sum, sums, &maps.evidence[slot][first]); });
 }
 
-/// Sets a bit for each gated hit that scores at least the threshold.
+/// Scores each gated hit, and sets its bit in `confirmed` if it reaches the threshold.
 template <int Run>
 HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& maps, GatedHits& gated) {
   constexpr int steps = network::own_features / 4;
@@ -136,6 +136,7 @@ HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& map
   const VI32 too_low = Set(di32, network.threshold - 1);
   const network::Features* const features = gated.features.data();
   const std::uint16_t* const slots = gated.slots.data();
+  std::int32_t* const scores = gated.scores.data();
 
   std::uint64_t bits = 0;
   for (std::size_t first = 0, count = gated.count; first < count; first += group_hits) {
@@ -158,7 +159,9 @@ HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& map
       const VI16 hidden = Min(Max(units, Zero(di16)), Set(di16, network::max_activation));
       terms[j] = word_products(hidden, score_weights);
     }
-    bits = (first % 64 == 0 ? 0 : bits) | mask_bits(di32, Gt(sum_blocks(terms), too_low)) << first % 64;
+    const VI32 totals = sum_blocks(terms);
+    Store(totals, di32, scores + first);
+    bits = (first % 64 == 0 ? 0 : bits) | mask_bits(di32, Gt(totals, too_low)) << first % 64;
     gated.confirmed[first / 64] = bits;
   }
 }
@@ -187,13 +190,12 @@ HWY_NOINLINE void keep_confirmed(const Tables& tables, GatedHits& gated, const E
   wrap_grid(tables.layout, grid);
 }
 
-HWY_INLINE void confirm(const Tables& tables, Workspace& work, const Event& event) {
+HWY_INLINE void score_gated_hits(const Tables& tables, Workspace& work, const Event& event) {
   find_features(tables, work, event);
   weigh_sectors(*tables.network, work.sectors);
   const auto score =
       tables.network->hidden_in_one_run ? score_hits<network::own_features / 4> : score_hits<short_run>;
   score(*tables.network, work.sectors, work.gated);
-  keep_confirmed(tables, work.gated, event);
 }
 
 }  // namespace mdctrig::cpu::HWY_NAMESPACE

@@ -92,20 +92,20 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
   const auto bits_from = [occupied](std::size_t position) HWY_ATTR {
     return static_cast<unsigned>(load_u64(occupied + position / 8) >> position % 8);
   };
-  const auto eight_from = [&](GridLayout::Ring ring) {
-    return [=](int column) HWY_ATTR { return bits_from(ring.start + column) & 0xff; };
+  const auto eight_from = [&](GridLayout::Stretch stretch) {
+    return [=](int column) HWY_ATTR { return bits_from(stretch.start + column) & 0xff; };
   };
-  const auto emit = [&](GridLayout::Ring ring) {
-    return [&, ring](int column, int width) HWY_ATTR {
+  const auto emit = [&](GridLayout::Stretch stretch) {
+    return [&, stretch](int column, int width) HWY_ATTR {
       // An insertion sort. Only a run that wraps around, or closes on itself, gives segments out of order.
-      const Cut cut{std::uint16_t(ring.start + column), std::uint16_t(width)};
+      const Cut cut{std::uint16_t(stretch.start + column), std::uint16_t(width)};
       Cut* place = end++;
       for (; HWY_UNLIKELY(place != cuts && place[-1].position > cut.position); --place) *place = place[-1];
       *place = cut;
     };
   };
   const Window* const windows = layout.windows.data();
-  const GridLayout::Ring* const rings = layout.rings.data();
+  const GridLayout::Stretch* const superlayers = layout.superlayers.data();
   for (const std::size_t gap : list_gaps(layout, work, grid)) {
     // The fast path: most runs are one segment, and start far enough from their superlayer's seam that the
     // copied columns include their end.
@@ -115,10 +115,11 @@ HWY_INLINE std::span<const Cut> cut_runs(const GridLayout& layout, Workspace& wo
       continue;
     }
     const Window start = windows[gap + 2];
-    const GridLayout::Ring ring = rings[superlayer_of(start)];
-    cut_run(column_of(start), ring.columns, eight_from(ring), emit(ring));
+    const GridLayout::Stretch stretch = superlayers[superlayer_of(start)];
+    cut_run(column_of(start), stretch.columns, eight_from(stretch), emit(stretch));
   }
-  for (const GridLayout::Ring ring : layout.rings) cut_closed_run(ring.columns, eight_from(ring), emit(ring));
+  for (const GridLayout::Stretch stretch : layout.superlayers)
+    cut_closed_run(stretch.columns, eight_from(stretch), emit(stretch));
   return {cuts, end};
 }
 
@@ -153,7 +154,7 @@ HWY_INLINE const std::uint16_t* map_templates(const Tables& tables, Workspace& w
 #pragma GCC unroll 4
   for (std::size_t i = event.candidates_begin, end = event.candidates_end; i < end; ++i)
     map[places[i] + shift] = templates[i];
-  for (const auto [start, columns] : tables.layout.rings)
+  for (const auto [start, columns] : tables.layout.superlayers)
     std::memcpy(map + start, map + start + columns, reach * sizeof *map);
   return map;
 }

@@ -90,7 +90,7 @@ HWY_NOINLINE void find_patterns(const GridLayout& layout, const std::uint8_t* gr
   for (std::size_t i = 0, size = layout.size(); i < size; i += vector_words)
     Store(Mul(PromoteTo(d16, Load(half, grid + i)), Set(d16, sizeof(NetworkTables::PatternFeatures))), d16,
           offsets + i);
-  for (const auto [start, columns] : layout.rings)
+  for (const auto [start, columns] : layout.superlayers)
     std::memcpy(offsets + start - network::column_reach, offsets + start + columns - network::column_reach,
                 network::column_reach * sizeof *offsets);
 }

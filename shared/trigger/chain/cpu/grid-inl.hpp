@@ -96,7 +96,8 @@ HWY_INLINE void clear_grid(const GridLayout& layout, std::uint8_t* grid) {
 
 /// Repeats each superlayer's first columns after its last.
 HWY_INLINE void wrap_grid(const GridLayout& layout, std::uint8_t* grid) {
-  for (const auto [start, columns] : layout.rings) store_u64(load_u64(grid + start), grid + start + columns);
+  for (const auto [start, columns] : layout.superlayers)
+    store_u64(load_u64(grid + start), grid + start + columns);
 }
 
 /// Makes the grid of `count` hits, which `pad_hits` must have padded.

@@ -53,7 +53,7 @@ HWY_NOINLINE void mark_retained(Workspace& work) {
 }
 
 HWY_NOINLINE void keep_retained(const Tables& tables, Workspace& work, const Event& event) {
-  for (const auto [start, columns] : tables.layout.rings) {
+  for (const auto [start, columns] : tables.layout.superlayers) {
     const std::uint64_t both =
         load_u64(event.kept_grid + start) | load_u64(event.kept_grid + start + columns);
     store_u64(both, event.kept_grid + start);

@@ -58,12 +58,12 @@ NetworkTables::NetworkTables(const Network& network, const Chamber& chamber, con
     layers.push_back({network.layers[layer], &patterns[row << network.rows], std::uint8_t(1 << row)});
   }
 
-  for (int superlayer = 0; superlayer < std::ssize(network.rings); ++superlayer) {
-    const network::Ring& ring = network.rings[superlayer];
-    for (int column = 0; column < layout.rings[superlayer].columns; ++column)
-      slots[layout.position({superlayer, 0, column})] = first_slot(superlayer) + ring.sector_of(column);
-    context.emplace_back(ring.context);
-    evidence.emplace_back(ring.evidence);
+  for (int superlayer = 0; superlayer < std::ssize(network.superlayers); ++superlayer) {
+    const network::SuperlayerPart& part = network.superlayers[superlayer];
+    for (int column = 0; column < layout.superlayers[superlayer].columns; ++column)
+      slots[layout.position({superlayer, 0, column})] = first_slot(superlayer) + part.sector_of(column);
+    context.emplace_back(part.context);
+    evidence.emplace_back(part.evidence);
   }
 
   for (int unit = 0; unit < network::width; ++unit) {

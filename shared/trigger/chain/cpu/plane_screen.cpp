@@ -16,9 +16,9 @@ bool reaches_further_in(std::uint64_t some, std::uint64_t others) {
   return (some & differing & -differing) != 0;
 }
 
-void mark_ring(GridLayout::Ring ring, std::size_t vector_bytes, std::span<std::uint32_t> planes) {
+void mark_superlayer(GridLayout::Stretch stretch, std::size_t vector_bytes, std::span<std::uint32_t> planes) {
   const std::size_t lanes = vector_bytes / sizeof planes[0];
-  for (int position = ring.start; position < ring.start + ring.columns; ++position) {
+  for (int position = stretch.start; position < stretch.start + stretch.columns; ++position) {
     const std::size_t stripe = position / vector_bytes;
     const std::size_t phase = stripe / screened_stripes * plane_phases + position % plane_phases;
     planes[phase * lanes + position % vector_bytes / plane_phases] |= 1U << stripe % screened_stripes;
@@ -28,20 +28,21 @@ void mark_ring(GridLayout::Ring ring, std::size_t vector_bytes, std::span<std::u
 }  // namespace
 
 PlaneScreen::PlaneScreen(Screen screen, const GridLayout& layout, std::size_t vector_bytes)
-    : end(round_up(layout.rings.back().start + layout.rings.back().columns, screened_positions)) {
+    : end(round_up(layout.superlayers.back().start + layout.superlayers.back().columns, screened_positions)) {
   const auto plane_of = [&](int cell) -> std::uint16_t {
     return (cell / window_columns * row_phases + cell % window_columns) * vector_bytes;
   };
   std::map<std::uint64_t, std::uint32_t> zone_offsets;
   const auto zone_of = [&](std::span<const Screen::Pair> pairs) {
     std::uint64_t superlayers = 0;
-    for (const Screen::Pair& pair : pairs) superlayers |= pair.superlayers & low_bits(layout.rings.size());
+    for (const Screen::Pair& pair : pairs)
+      superlayers |= pair.superlayers & low_bits(layout.superlayers.size());
     const auto [zone, is_new] = zone_offsets.try_emplace(superlayers, zones.size());
     if (!is_new) return zone->second;
     zones.resize(zones.size() + end / screened_stripes, 0);
     for (; superlayers != 0; superlayers &= superlayers - 1)
-      mark_ring(layout.rings[std::countr_zero(superlayers)], vector_bytes,
-                std::span(zones).subspan(zone->second));
+      mark_superlayer(layout.superlayers[std::countr_zero(superlayers)], vector_bytes,
+                      std::span(zones).subspan(zone->second));
     return zone->second;
   };
 

@@ -18,14 +18,14 @@ int hits_around(const Grid& grid, Cell cell) {
 void condition(const Chamber& chamber, const Conditions& conditions, Event& event) {
   const EventHits& hits = event.hits;
   event.grid.clear();
-  event.keep.resize(hits.wires.size());
+  event.verdicts.resize(hits.wires.size());
   for (std::size_t hit = 0; hit < hits.wires.size(); ++hit) {
     const bool in_time = hits.tdc == nullptr || conditions.in_time(hits.tdc[hit]);
-    event.keep[hit] = in_time && !conditions.masks(hits.wires[hit]);
-    if (event.keep[hit]) event.grid.add(chamber.cell(hits.wires[hit]));
+    event.verdicts[hit] = {in_time && !conditions.masks(hits.wires[hit]) ? Fate::kept : Fate::conditions};
+    if (event.keeps(hit)) event.grid.add(chamber.cell(hits.wires[hit]));
   }
 
-  std::vector<Cell> presumed;  // Set aside at first, since one dead wire is no evidence for the next.
+  std::vector<Cell> presumed;  // Added afterwards, so that no dead wire counts as another's neighbour.
   for (const Wire wire : conditions.dead)
     if (hits_around(event.grid, chamber.cell(wire)) >= 2) presumed.push_back(chamber.cell(wire));
   for (const Cell cell : presumed) event.grid.add(cell);

@@ -17,12 +17,12 @@ std::uint16_t template_over(const Event& event, int superlayer, int column) {
   return lowest;
 }
 
-void merge_ring(const Event& event, const Grid& kept, int superlayer, std::vector<Segment>& segments) {
+void merge_superlayer(const Event& event, const Grid& kept, int superlayer, std::vector<Segment>& segments) {
   const int columns = kept.columns(superlayer);
   const auto occupied = [&](int column) { return kept.column(superlayer, column % columns) != 0; };
   const auto follows_gap = [&](int column) { return !occupied(column - 1) && !occupied(column - 2); };
 
-  // Once around the ring, from the start of a run if there is one.
+  // Once around the superlayer, from the start of a run if there is one.
   int begin = 0;
   while (begin < columns && !(occupied(begin) && follows_gap(begin))) ++begin;
   for (int column = begin, end = begin + columns; column < end;) {
@@ -44,8 +44,8 @@ void merge_ring(const Event& event, const Grid& kept, int superlayer, std::vecto
 std::vector<Segment> emit(const Library& library, const Event& event) {
   const Chamber& chamber = library.chamber();
   Grid kept(chamber);
-  for (std::size_t hit = 0; hit < event.keep.size(); ++hit)
-    if (event.keep[hit]) kept.add(chamber.cell(event.hits.wires[hit]));
+  for (std::size_t hit = 0; hit < event.verdicts.size(); ++hit)
+    if (event.keeps(hit)) kept.add(chamber.cell(event.hits.wires[hit]));
 
   std::vector<Segment> segments;
   if (library.segmenting() == Segmenting::by_window) {
@@ -54,7 +54,7 @@ std::vector<Segment> emit(const Library& library, const Event& event) {
       segment.hits &= kept.window(superlayer_of(segment.window), column_of(segment.window));
   } else {
     for (int superlayer = 0; superlayer < std::ssize(chamber.superlayers()); ++superlayer)
-      merge_ring(event, kept, superlayer, segments);
+      merge_superlayer(event, kept, superlayer, segments);
     std::ranges::sort(segments, {}, &Segment::window);
   }
   return segments;

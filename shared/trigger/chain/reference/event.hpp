@@ -1,4 +1,4 @@
-// The stages as plain loops. The other backends answer to these.
+// What the reference stages share. Those are plain loops, whose output every other backend must give.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mdctrig/chain/batch.hpp"
+#include "mdctrig/chain/verdict.hpp"
 #include "mdctrig/chamber/chamber.hpp"
 
 namespace mdctrig::reference {
@@ -18,7 +19,7 @@ class Grid {
   }
 
   void clear() {
-    for (auto& ring : columns_) std::ranges::fill(ring, 0);
+    for (auto& superlayer : columns_) std::ranges::fill(superlayer, 0);
   }
   void add(Cell cell) { columns_[cell.superlayer][wrapped(cell.superlayer, cell.column)] |= 1 << cell.row; }
   bool has(Cell cell) const { return (column(cell.superlayer, cell.column) >> cell.row & 1) != 0; }
@@ -47,7 +48,7 @@ class Grid {
   }
 
  private:
-  /// For a column within one turn of the ring.
+  /// For a column within one turn of the superlayer.
   int wrapped(int superlayer, int column) const {
     const int size = columns(superlayer);
     return column < 0 ? column + size : column < size ? column : column - size;
@@ -66,10 +67,15 @@ struct Segment {
 struct Event {
   explicit Event(const Chamber& chamber) : grid(chamber) {}
 
+  bool keeps(std::size_t hit) const { return verdicts[hit].fate == Fate::kept; }
+  std::size_t kept_hits() const {
+    return std::ranges::count(verdicts, Fate::kept, [](Verdict verdict) { return verdict.fate; });
+  }
+
   EventHits hits;
-  Grid grid;                     ///< The cells that count as hit.
-  std::vector<bool> keep;        ///< By hit.
-  std::vector<Segment> firings;  ///< Each window in which a template fired, with the cells that it retains.
+  Grid grid;                      ///< The cells that count as hit.
+  std::vector<Verdict> verdicts;  ///< By hit, as far as the stages have come.
+  std::vector<Segment> firings;   ///< Each window in which a template fired, with the cells that it retains.
 };
 
 }  // namespace mdctrig::reference

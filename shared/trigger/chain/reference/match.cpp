@@ -59,13 +59,10 @@ void match(const Chamber& chamber, std::span<const Templates> by_superlayer, Eve
 
   Grid retained(chamber);
   for (const Segment& firing : event.firings)
-    for (Mask cells = firing.hits; cells != 0; cells &= cells - 1) {
-      const int bit = std::countr_zero(cells);
-      retained.add({superlayer_of(firing.window), bit / window_columns,
-                    column_of(firing.window) + bit % window_columns});
-    }
-  for (std::size_t hit = 0; hit < event.keep.size(); ++hit)
-    event.keep[hit] = event.keep[hit] && retained.has(chamber.cell(event.hits.wires[hit]));
+    chamber.for_each_cell(firing.window, firing.hits, [&](Cell cell) { retained.add(cell); });
+  for (std::size_t hit = 0; hit < event.verdicts.size(); ++hit)
+    if (event.keeps(hit) && !retained.has(chamber.cell(event.hits.wires[hit])))
+      event.verdicts[hit] = {Fate::templates};
 }
 
 }  // namespace mdctrig::reference

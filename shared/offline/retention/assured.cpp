@@ -1,50 +1,20 @@
-#include "mdctrig/retention/retention.hpp"
+#include "mdctrig/retention/assured.hpp"
 
 #include <algorithm>
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <limits>
 
 namespace mdctrig {
 namespace {
 
-/// Half a track's hits. A library that was fitted to few events loses little in any of them, so that neither
-/// they nor a lucky held-out sample need show what a rare event costs.
+/// The limit allows for one more event that loses at least this many hits, which is half of a track's. A
+/// library that was fitted to few events loses little in any of them, and a lucky held-out sample may lack
+/// such a loss too.
 constexpr double least_unseen_loss = 24;
 
-/// How the draws' losses scatter about their share of the total loss.
-struct Scatter {
-  explicit Scatter(Draws draws) : total(total_of(draws)) {
-    for (const Count& draw : draws) {
-      const double excess = draw.lost() - draw.hits * total.lost_fraction();
-      variance += excess * excess;
-      largest = std::max(largest, excess);
-      count += draw.hits > 0 ? 1 : 0;
-    }
-    if (count > 1) variance *= count / (count - 1);
-  }
-
-  Count total;
-  double count = 0;
-  double variance = 0;  ///< Of the total loss, in hits squared.
-  double largest = 0;
-};
-
 }  // namespace
-
-Count total_of(Draws draws) {
-  Count total;
-  for (const Count& draw : draws) total += draw;
-  return total;
-}
-
-double standard_error(Draws draws) {
-  const Scatter scatter(draws);
-  if (scatter.count < 2) return std::numeric_limits<double>::quiet_NaN();
-  return std::sqrt(scatter.variance) / scatter.total.hits;
-}
 
 double assured_retention(Draws held_out, Draws training, double margin) {
   const Scatter judged(held_out);

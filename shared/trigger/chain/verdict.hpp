@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace mdctrig {
+
+/// What became of a hit: it was kept, or one of three stages dropped it, or its event could not be judged and
+/// goes on whole.
+enum class Fate : std::int32_t { kept, conditions, templates, network, unjudged };
+
+/// What the chain made of one input hit. The prescale plays no part in it.
+struct Verdict {
+  Fate fate : 8;
+  std::int32_t score : 24;  ///< The network's score, or 0 if no network saw the hit.
+
+  bool operator==(const Verdict&) const = default;
+};
+
+}  // namespace mdctrig

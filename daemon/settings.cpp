@@ -172,7 +172,7 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
                "Check the settings, library, conditions, keys, folders and backend, and exit")
       ->configurable(false);
   app.add_option("--reload", settings.reload_pid,
-                 "Send SIGHUP to this daemon, and exit with that reload's report")
+                 "Send SIGHUP to this daemon, and exit with that reload's result")
       ->type_name("PID")
       ->check(number_within(1, 1 << 22))
       ->excludes("--check")

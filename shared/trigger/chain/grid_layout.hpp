@@ -10,6 +10,7 @@ namespace mdctrig {
 /// followed by a copy of its first eight columns, so that every window is eight consecutive positions and
 /// wrap-around needs no arithmetic.
 struct GridLayout {
+  /// One superlayer's positions.
   struct Stretch {
     int start;
     int columns;

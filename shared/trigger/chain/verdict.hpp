@@ -10,10 +10,12 @@ enum class Fate : std::int32_t { kept, conditions, templates, network, unjudged 
 
 /// What the chain made of one input hit. The prescale plays no part in it.
 struct Verdict {
+  Verdict() = default;
+  constexpr Verdict(Fate fate, std::int32_t score = 0) : fate(fate), score(score) {}
+  bool operator==(const Verdict&) const = default;
+
   Fate fate : 8;
   std::int32_t score : 24;  ///< The network's score, or 0 if no network saw the hit.
-
-  bool operator==(const Verdict&) const = default;
 };
 
 }  // namespace mdctrig

@@ -137,3 +137,40 @@ def test_the_module_needs_no_cpp_runtime_of_the_host_and_offers_none():
     module = mdctrig._core.__file__
     assert not re.search(r"NEEDED.*lib(stdc\+\+|tbb)", call("objdump", "--private-headers", module))
     assert call("nm", "--dynamic", "--defined-only", module).split()[2:] == ["PyInit__core"]
+
+
+def test_verdicts_tell_what_became_of_each_input_hit():
+    Path("c.csv").write_text(CONDITIONS)
+    run("simulate", "--events", 30, "-o", "in.hits")
+    table = mdctrig.read_hits("in.hits")
+    matched = mdctrig.match("in.hits", conditions="c.csv")
+    verdicts = pd.DataFrame(matched.verdicts())
+    assert list(verdicts["wire"]) == list(table["wire"])
+    assert list(verdicts["tdc"][verdicts["kept"]]) == list(matched.hits()["tdc"])
+
+    stage, score = verdicts["stage"], verdicts["score"]
+    assert (stage[verdicts["tdc"] > 500] == "conditions").all()
+    assert list(score.isna()) == list(stage.isin(["conditions", "templates"]))
+    assert score[stage == "network"].max() < score[stage == ""].min()
+    spared = verdicts["kept"] & (stage != "")
+    assert spared.any() and (verdicts["flags"][spared] == mdctrig.PASSTHROUGH).all()
+
+    for events in table, mdctrig.read_frames("in.hits"), list(mdctrig.read_frames("in.hits")):
+        again = mdctrig.match(events, conditions="c.csv", forward="segments")
+        pd.testing.assert_frame_equal(pd.DataFrame(again.verdicts()), verdicts)
+    assert np.isnan(mdctrig.match(table, "shipped-templates").verdicts()["score"]).all()
+
+    run("simulate", "--events", 30, "--seed", 9, "-o", "in.hits")
+    with pytest.raises(mdctrig.FrameError, match="has changed"):
+        matched.verdicts()
+
+
+def test_forward_is_a_set_of_tables():
+    run("simulate", "--events", 3, "-o", "in.hits")
+    table = mdctrig.read_hits("in.hits")
+    both = stored(mdctrig.match(table))
+    for forward in "hits,segments", "Segments, HITS", "hits,both":
+        assert stored(mdctrig.match(table, forward=forward)) == both
+    for forward in "", "hits,", "events", "segment":
+        with pytest.raises(ValueError, match="some of hits, segments"):
+            mdctrig.match(table, forward=forward)

@@ -37,6 +37,7 @@ def test_new_columns_travel_through_csv_frames_the_daemon_and_the_compaction(rig
 
     Path("in.csv").write_text(table(hits))
     convert("in.csv", "in.hits")
+    assert Path("in.hits").read_bytes()[4:6] == b"\2\0"  # Version 1 cannot hold the new columns.
     daemon = rig.daemon("--backend", backend, "--library", "shipped", "--link-timeout", 3600, binary=PROGRAM)
     producer, consumer = (rig.enter_context(RawPeer(end)) for end in (daemon.input, daemon.output))
     consumer.greet(RECEIVER)

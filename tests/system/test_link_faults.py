@@ -191,7 +191,7 @@ def bad_frames(rig):
     return {
         "cut": good[:-11],
         "not_a_frame": b"hello",
-        "newer_version": good[:4] + b"\2" + good[5:],
+        "newer_version": good[:4] + b"\3" + good[5:],
         "corrupt": good[:-1] + b"\xff",
         "malformed": good + bytes(8),
         "oversized": huge.to_bytes(),

@@ -42,7 +42,7 @@ def test_settings_come_from_a_file_as_editors_save_it_and_flags_win(rig):
         ("batch-deadline-ms = nan", "line 2: --batch-deadline-ms"),
         ("library =", "line 2: library has no value"),
         ("library = missing.tpl", "missing.tpl"),
-        ("forward = all", "both or hits or segments"),
+        ("forward = all", "both, or some of hits, segments"),
         ("input = 5555", "expected .*tcp://HOST:PORT"),
         ("input = ipc://a\noutput = ipc://a", "given twice"),
         ("cpus = 1023", "CPU 1023"),

@@ -126,8 +126,9 @@ TEST(Filter, RefusesARuleForAnotherChamber) {
   const auto backend = cpu_backend();
   Filter filter(*backend, Chamber("small", {{0, 8, 100, 0, 0, -1, 1}}));
   Bytes output;
-  EXPECT_TRUE(
-      refuses("another chamber than STCF", [&] { filter.run(Rule(*backend, innermost()), {}, output); }));
+  const Bytes input = frames_of(std::vector<Event>{{1}});
+  EXPECT_TRUE(refuses("another chamber than STCF",
+                      [&] { filter.run(Rule(*backend, innermost()), views_of(input), output); }));
 }
 
 TEST(ChooseBackend, SaysWhichAndWhy) {

@@ -53,7 +53,8 @@ TEST(HitsFile, Version1StillOpens) {
             "run,event,layer,wire,tdc,adc,track,pt_mev,flags,decision\n"
             "3,9,0,5,100,7,1,250.5,256,0x1a5128a805d3adbd\n3,9,1,5,-4,8,0,0,256,0x1a5128a805d3adbd\n");
   std::string segments;
-  append_segment_rows(EventReader(path).next().value(), segments);
+  for (std::size_t event = 0; event < EventReader(path).next().value().header.events; ++event)
+    append_result_rows(EventReader(path).next().value(), Table::segments, event, segments);
   EXPECT_EQ(segments, "3,9,0,5,0,0x000000000101\n");
 }
 

@@ -64,6 +64,49 @@ struct Producer {
   std::string last_rejection;
 };
 
+/// Connects a receiver that takes frames up to version `read` to a sender of version `written`. Returns how
+/// many frames arrive of the one that is sent, and the refusal that the receiver reports.
+std::pair<int, std::string> negotiate(std::uint16_t written, std::uint16_t read,
+                                      bool as_release_1_1 = false) {
+  FakeTransport binder;
+  FakeTransport connector({&binder});
+  int arrived = 0;
+  const auto inbox = make_inbox({.log = {}, .frame_version = read},
+                                {{10, 1 << 20}, 1 << 16, [&](auto&&...) { ++arrived; }, {}}, connector);
+  const auto outbox =
+      make_outbox({.log = {}, .frame_version = written}, {.settled = [](auto&&...) {}}, binder);
+  SendBuffer buffer;
+  buffer.copy_frame(make_frame(1, 0));
+  outbox->add(std::move(buffer), {}, {});
+  for (int step = 0; step < 8; ++step) {
+    connector.pump(*inbox, Time(1s));
+    if (as_release_1_1 && !binder.mail.empty()) {  // That release refuses any frame version but its own.
+      ByteView message = binder.mail.front().bytes;
+      const MessageHeader header = take<MessageHeader>(message).value();
+      if (header.kind == MessageKind::greeting && take<Greeting>(message)->frame_version != 1) {
+        const MessageHeader goodbye{.kind = MessageKind::goodbye, .connection = header.connection};
+        binder.send(binder.mail.front().from, std::array{bytes_of(goodbye), bytes_of(Cause::refused)});
+        binder.mail.pop_front();
+      }
+    }
+    binder.pump(*outbox, Time(1s));
+  }
+  return {arrived, connector.last_mismatch};
+}
+
+TEST(FrameVersions, AReceiverTakesEachVersionUpToItsOwnAndIsToldOfALaterOne) {
+  const std::pair<int, std::string> delivered{1, ""};
+  EXPECT_EQ(negotiate(1, 1), delivered);
+  EXPECT_EQ(negotiate(1, 2), delivered);
+  EXPECT_EQ(negotiate(2, 2), delivered);
+  EXPECT_EQ(negotiate(1, 2, /*as_release_1_1=*/true), delivered);
+  for (const std::uint16_t read : {1, 2}) {
+    const auto [arrived, refusal] = negotiate(read + 1, read);
+    EXPECT_EQ(arrived, 0);
+    EXPECT_TRUE(refusal.contains(fmt::format("writes frame version {}", read + 1))) << refusal;
+  }
+}
+
 class Link : public testing::Test {
  protected:
   Consumer& consumer(std::uint64_t events = 1000, std::uint64_t bytes = 1 << 20) {

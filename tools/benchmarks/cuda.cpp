@@ -1,4 +1,4 @@
-// What bounds the CUDA backend: its kernels on their own, and the bus on its own.
+// Measures the two limits on the CUDA backend's speed: the kernels alone, and the PCIe transfers alone.
 #include "mdctrig/chain/cuda/device_batch.hpp"
 #include "mdctrig/io/bytes.hpp"
 #include "workload.hpp"
@@ -22,7 +22,7 @@ std::size_t output_bytes_of(Batch& batch) {
   return total;
 }
 
-/// The chain from device memory to device memory, one batch after the other.
+/// Times the kernels on batches that are already in device memory, one batch after the other.
 void time_kernels(benchmark::State& state, const Workload& workload, const Backend& backend) {
   const auto batches = decided_batches(workload, backend);
   auto& first = static_cast<DeviceBatch&>(*batches.front());
@@ -41,7 +41,8 @@ void time_kernels(benchmark::State& state, const Workload& workload, const Backe
   });
 }
 
-/// Each batch's input up and as many bytes as its output down, both ways at once, with nothing to wait for.
+/// Times uploading each batch's input while downloading as many bytes as a batch's output. The two directions
+/// run at once, and neither waits for a kernel.
 void time_copies(benchmark::State& state, const Workload& workload, const Backend& backend) {
   const auto batches = decided_batches(workload, backend);
   const std::size_t output_bytes = output_bytes_of(*batches.front());

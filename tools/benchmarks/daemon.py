@@ -29,7 +29,7 @@ class Setup:
     library: Path | str  #: A .tpl file, or the name of a shipped library.
     backend: str = "cpu"
     threads: int = 2
-    peers: int = 1  #: Producers, and as many consumers.
+    peers: int = 1  #: The number of producers, and also of consumers.
 
     @cached_property
     def events_in_file(self) -> int:
@@ -41,28 +41,28 @@ class Setup:
         return events
 
     def repeats_for(self, events: float) -> int:
-        """Of each producer."""
+        """How often each producer must repeat the file for all producers together to send `events`."""
         return math.ceil(events / self.peers / self.events_in_file)
 
 
 class Latency(NamedTuple):
-    """In seconds, from an event's arrival until its result is on the output link. Each is the upper bound of
-    the histogram bucket that holds the quantile."""
+    """The time in seconds from an event's arrival until its result is on the output link. Each quantile is
+    the upper bound of the histogram bucket that holds it."""
 
     median: float
     p99: float
     deadline: float
-    events_a_second: float  #: That were really reached.
+    events_a_second: float  #: The rate that was actually reached.
     reloads: int
     scrapes: int
 
 
 class Cost(NamedTuple):
-    """Of a stream at full load. CPU times are user and system together, in seconds an event."""
+    """The cost of a stream at full load. CPU times are user plus system time, in seconds per event."""
 
     events_a_second: float
     chain: float
-    beyond_chain: float  #: Of all threads.
+    beyond_chain: float  #: The CPU time of all threads, minus the chain's.
     loop: float
     busiest_network_thread: float
     bytes_out_for_a_byte_in: float
@@ -125,7 +125,7 @@ def _receive(setup: Setup, source: str, *options: object) -> AbstractContextMana
 
 
 def _cpu_seconds(process: Process) -> dict[Path, float]:
-    """By thread, as its folder in /proc."""
+    """The CPU time of each thread, keyed by the thread's folder in /proc."""
     threads = Path(f"/proc/{process.pid}/task").iterdir()
     return {thread: int((thread / "schedstat").read_text().split()[0]) / 1e9 for thread in threads}
 
@@ -140,7 +140,7 @@ def _read_until(process: Process, text: str) -> str:
 
 
 def _await_end(producers: list[Process]) -> float:
-    """Returns their events a second, together."""
+    """Waits for the producers to finish, and returns their combined rate in events per second."""
     said = (
         re.findall(r"sent (\d+) events.* in ([\d.]+) s", _read_until(send, "events/s"))[0]
         for send in producers
@@ -184,12 +184,12 @@ def cost(setup: Setup, events_per_frame: int = 64, events: float = 1e6) -> Cost:
 
 
 def throughput(setup: Setup, events_per_frame: int = 64, events: float = 1e6, runs: int = 5) -> float:
-    """Events a second, until the producers have the last acknowledgement: the median of the runs."""
+    """The median rate in events per second. A run lasts until the last acknowledgement."""
     return statistics.median(cost(setup, events_per_frame, events).events_a_second for _ in range(runs))
 
 
 def relay_cost(setup: Setup, events_per_frame: int = 64, events: float = 1e6) -> float:
-    """CPU seconds an event of a bare ZeroMQ relay of the daemon's input, with a message a frame."""
+    """CPU seconds per event for a bare ZeroMQ relay of the daemon's input, with one frame per message."""
     total, plain = setup.repeats_for(events) * setup.events_in_file, ("--link", "plain")
     with running_process(setup.programs / "mdctrig-bench-relay") as relay:
         inlet, outlet = re.findall(r"listening on (\S+)", _read_until(relay, "ready"))
@@ -203,7 +203,7 @@ def relay_cost(setup: Setup, events_per_frame: int = 64, events: float = 1e6) ->
 
 
 def latency(setup: Setup, rate: float, disturbed: bool = False, seconds: float = 4) -> Latency:
-    """At `rate` events a second. If `disturbed`, with 100 scrapes and 10 reloads a second."""
+    """Measures at `rate` events per second. `disturbed` adds 100 scrapes and 10 reloads per second."""
     scrapes = 0
     with running_daemon(setup) as daemon, ExitStack() as stack:
         daemon.start_consumers(stack)
@@ -228,7 +228,7 @@ def latency(setup: Setup, rate: float, disturbed: bool = False, seconds: float =
 
 
 def peak_memory(setup: Setup, events: float = 1e6) -> int:
-    """The most resident bytes, when the consumers stall until all credit is used and then catch up."""
+    """Peak resident bytes when the consumers stall until all credit is used, and then catch up."""
     with running_daemon(setup) as daemon, ExitStack() as stack:
         producers = daemon.start_producers(stack, events)
         while daemon.metrics()["backpressure_seconds_total"] < 0.5:

@@ -1,4 +1,4 @@
-"""What the daemon adds to the chain, on simulated events and the shipped libraries."""
+"""Benchmarks the daemon's overhead beyond the chain, with simulated events and the shipped libraries."""
 
 import statistics
 from dataclasses import replace

@@ -50,18 +50,20 @@ std::span<const std::unique_ptr<Batch>> Workload::batches(const Backend& backend
 
 namespace {
 
-/// From hits in a batch to keep bits and segments in that batch.
+/// Times the chain alone: from the hits in a batch to the keep bits and segments in that batch.
 void time_chain(benchmark::State& state, const Workload& workload, const Backend& backend) {
   const auto chain = backend.make_chain(workload.library, workload.conditions);
   auto batches = workload.batches(backend);
-  if (backend.name() == "reference") batches = batches.first(1);  // No cache makes that one faster.
+  // The reference is too slow for caches to matter, so one batch is enough.
+  if (backend.name() == "reference") batches = batches.first(1);
   rotate(state, batches.size(), [&](std::size_t i) {
     for (std::size_t event = 0; event < batches[i]->events();) event = chain->run(*batches[i], event);
     return batches[i]->events();
   });
 }
 
-/// From input frames to output frames, a frame to a batch, as a worker of the daemon does.
+/// Times the filter from input frames to output frames, as a worker of the daemon runs it, with one frame in
+/// each batch.
 void time_filter(benchmark::State& state, const Workload& workload, const Backend& backend) {
   const Rule rule(backend, workload.library, workload.conditions);
   Filter filter(backend, rule.chamber());

@@ -1,6 +1,6 @@
-// The floor under the daemon's cost: a bare ZeroMQ relay over loopback TCP, with no checks, no matching and
-// no acknowledgements. It prints its two endpoints, for `mdctrig send` and `mdctrig receive` with `--link
-// plain`.
+// A bare ZeroMQ relay over loopback TCP, with no checks, matching or acknowledgements. Its cost is a lower
+// bound on the daemon's. The relay prints its two endpoints, for use by `mdctrig send` and `mdctrig receive`
+// with `--link plain`.
 #include <fmt/format.h>
 
 #include <zmq.hpp>

@@ -8,7 +8,8 @@
 
 namespace mdctrig::bench {
 
-/// A sample, repeated until it outgrows the caches, and what to decide it by.
+/// A benchmark's input: a sample of events, repeated until it outgrows the caches, with a library and
+/// conditions.
 class Workload {
  public:
   Workload(const std::string& events_path, Library library, Conditions conditions);
@@ -24,7 +25,8 @@ class Workload {
  private:
   Bytes sample_;
 
-  // Setting these up takes longer than measuring, so they are kept from run to run and shared by the threads.
+  // Building the frames and batches takes longer than a measurement, so they are cached between runs and
+  // shared by the threads.
   mutable std::recursive_mutex mutex_;
   mutable std::size_t events_per_frame_ = 0;
   mutable Bytes frames_;
@@ -32,20 +34,20 @@ class Workload {
   mutable std::vector<std::unique_ptr<Batch>> batches_;
 };
 
-/// Times `step(i)`, which returns how many events it did, round and round this thread's share of the i below
-/// `count`.
+/// Times `step(i)`, which returns the number of events that it processed. The indices below `count` are
+/// divided among the threads, and each thread cycles through its share.
 template <class Step>
 void rotate(benchmark::State& state, std::size_t count, Step step) {
   const std::size_t share = count / state.threads();
   const std::size_t first = share * state.thread_index();
   if (share == 0) return state.SkipWithError("more threads than work");
-  for (std::size_t i = 0; i < share; ++i) step(first + i);  // So that no page is new to the clock.
+  for (std::size_t i = 0; i < share; ++i) step(first + i);  // Warm up, so that no page fault is timed.
   std::size_t events = 0;
   for (std::size_t i = 0; [[maybe_unused]] auto iteration : state) events += step(first + i++ % share);
   state.SetItemsProcessed(static_cast<std::int64_t>(events));
 }
 
-/// Adds the kernels alone, and the bus alone, for the CUDA backend.
+/// Registers the CUDA benchmarks of the kernels alone and of the transfers alone.
 void add_cuda_benchmarks(const Workload& workload, const Backend& backend);
 
 }  // namespace mdctrig::bench

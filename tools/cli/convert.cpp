@@ -53,7 +53,8 @@ class Conversion {
  private:
   void select(const Frame& frame) {
     std::vector<std::size_t> events = options_.selection.find(frame);
-    // A CSV or a part of a frame has no sequence number, so its repeats show only in the events themselves.
+    // Events from a CSV or from a partial copy of a frame have no sequence number, so repeats are also found
+    // by comparing the events themselves.
     repeats_ += std::erase_if(events, [&](std::size_t event) { return !events_.add(frame, event); });
     if (events.size() == frame.header.events && !options_.wires_only) return write(frame);
     if (events.empty()) return;

@@ -67,7 +67,8 @@ Json as_json(const EventSummary& summary, const Chamber& known) {
   return json;
 }
 
-/// A decision without conditions is its library's hash.
+/// Names the shipped library that made a decision, if there is one. Without conditions, a decision's hash
+/// equals the library's hash.
 std::string shipped_library_of(std::uint64_t decision) {
   std::vector<std::string_view> names;
   for (const std::string_view name : shipped_names)

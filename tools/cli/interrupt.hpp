@@ -1,4 +1,4 @@
-// For the commands that run until they are told to stop, and then finish their files.
+// Signal handling for the commands that run until they are interrupted, and must then finish their files.
 #pragma once
 
 #include <atomic>

@@ -18,7 +18,8 @@ struct TuneOptions {
   ReadOptions reading{.reads_truth = true};
 };
 
-/// The tracks that the library was made for, unless the options name others.
+/// The pT range of the tracks to tune on: the range that the library was trained for, unless the options
+/// override it.
 train::PtRange pt_range(const TuneOptions& options, const Provenance& notes) {
   const auto noted = [&](const char* name, double otherwise) {
     return notes.contains(name) ? std::stod(notes.at(name)) : otherwise;
@@ -30,7 +31,8 @@ train::PtRange pt_range(const TuneOptions& options, const Provenance& notes) {
   return range;
 }
 
-/// All events judge, unless the library was trained on this very sample: then those that it held out do.
+/// Loads the events on which the threshold is tuned. All events are used, unless the library was trained on
+/// this same sample. In that case only the events that training held out are used.
 train::Sample load_judges(const TuneOptions& options, const Library& library, const Conditions& conditions) {
   Provenance notes = library.provenance();
   train::SampleSettings settings{.pt = pt_range(options, notes),
@@ -71,7 +73,7 @@ void tune(const TuneOptions& options) {
         options.retention, sample.held_out.size(), tuned.held_out.describe(),
         std::floor(tuned.assured_retention * 1e4) / 1e4);
 
-  // What training found is no longer true of this library.
+  // Replace the notes from training that the new threshold makes untrue.
   Provenance notes = library.provenance();
   notes.erase("shortfall");
   notes.erase("tuned-conditions");

@@ -6,7 +6,7 @@
 
 namespace mdctrig::cli {
 
-/// A flag for each result table, such as --segments. `verb` is for its help.
+/// Adds a flag for each result table, such as --segments. `verb` appears in the flag's help text.
 inline void add_result_flags(CLI::App& command, ResultPaths& paths, std::string_view verb) {
   for (const TableInfo& table : result_tables)
     add_output_flag(command, fmt::format("--{}", table.name), paths[table.table],
@@ -23,13 +23,13 @@ struct OutputPaths {
   }
 };
 
-/// The part of a summary that says which events a CSV lacks.
+/// Prints the line of a summary that counts the events absent from a CSV because they have no hits.
 inline void print_events_without_rows(std::uint64_t events) {
   if (events > 0)
     fmt::print("{} events have no hits, and so no rows in the CSV; a .hits file would hold them\n", events);
 }
 
-/// Writes a CSV, or prints it if `path` is empty. Returns whether it wrote.
+/// Writes a CSV, or prints it if `path` is empty. Returns whether a file was written.
 inline bool write_table(const std::string& path, std::string_view text) {
   if (path.empty()) {
     fmt::print("{}", text);

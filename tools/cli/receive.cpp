@@ -44,11 +44,13 @@ void summarise(const Totals& total, const link::Statistics& link) {
   }
 }
 
-/// Stores the frames that have come in groups, with one wait for the disk each. A group is well under the
-/// link's credit, so that senders fill up what one frees while the next is written.
+/// Stores the frames that have arrived, in groups, and waits for the disk once for each group. A group is
+/// much smaller than the link's credit, so senders can use the credit that one group frees while the next
+/// group is written.
 ///
-/// Throws once the files seem unfit for the stream as a whole. The frames then stay with their sender, for a
-/// receiver that can store them. A plain link's sender holds nothing, so there they are set aside instead.
+/// Throws once the files seem unable to hold the stream at all. The frames then stay with their sender, for
+/// another receiver to store. A plain link's sender keeps no copy, so on a plain link such frames go to the
+/// file of rejected frames instead.
 void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptions& options, Totals& stored) {
   constexpr std::size_t group_bytes = 8 << 20;
   constexpr std::size_t most_unfit_in_a_row = 16;
@@ -78,7 +80,8 @@ void store_next(link::Receiver& receiver, Recorder& recorder, const ReceiveOptio
     const bool stuck = options.link.kind != link::Kind::plain && total.frames == stored.frames;
     const bool for_long = total.unfit_in_a_row >= most_unfit_in_a_row;
     if (stuck && !unfit.back().second.to_an_event && (total.frames == 0 || for_long)) leave();
-    // A frame with an unfit event is rejected in any case, or it would end each later receiver too.
+    // A frame with an event that cannot be stored is always rejected. Otherwise the frame would be sent
+    // again, and would stop each later receiver too.
     for (const auto& [index, objection] : unfit) receiver.reject(index, objection.reason);
     if (stuck && for_long) leave();
     recorder.commit();
@@ -92,7 +95,8 @@ void receive(ReceiveOptions options) {
     throw Error("give -o FILE, or --discard to keep nothing");
   link::keep_freed_memory();
   catch_interrupts();
-  // A file at its limit, or a pipe whose reader has gone, is then an error like a full disk.
+  // With these signals ignored, reaching the file size limit or writing to a closed pipe is an ordinary write
+  // error, like a full disk.
   for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
   options.recorder.appending.should_stop = [] { return interrupted.load(); };
   if (RecorderOptions& files = options.recorder; options.link.kind == link::Kind::plain)

@@ -16,7 +16,8 @@ namespace mdctrig::cli {
 /// Says on stderr what a link is waiting for, since a peer that was never started looks like a hang.
 class WaitNotice {
  public:
-  /// `reason` is asked every two seconds, on another thread, and is empty while nothing is amiss.
+  /// `reason` is called every two seconds on another thread, and returns an empty string while the link is
+  /// not waiting.
   explicit WaitNotice(std::function<std::string()> reason)
       : watcher_([reason = std::move(reason)](const std::stop_token& stop) {
           std::mutex idle;
@@ -35,7 +36,7 @@ class WaitNotice {
   std::jthread watcher_;
 };
 
-/// Empty while the link has a peer.
+/// The notice to print while the link has no peer, or an empty string if it has one.
 inline std::string absent_peer(const link::Options& options, const link::Statistics& statistics) {
   if (statistics.peers.get() != 0) return {};
   std::string notice = "waiting for a daemon at";

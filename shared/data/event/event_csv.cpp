@@ -11,7 +11,7 @@
 namespace mdctrig {
 namespace {
 
-/// Writes a comma and the value, and returns their end.
+/// Writes a comma and the value at `to`, and returns the end of the written text.
 template <class T>
 char* write_cells(ColumnForm form, T value, char* to) {
   if constexpr (std::is_same_v<T, Wire>)

@@ -11,12 +11,12 @@ namespace mdctrig {
 
 /// The optional columns of a hit CSV.
 struct HitCsvColumns {
-  /// Those of a CSV that starts with this frame.
+  /// The columns of a CSV whose first rows come from this frame.
   static HitCsvColumns of(const Frame& frame) {
     return {static_cast<std::uint16_t>(frame.header.content & content::hit_columns),
             frame.header.decision != 0};
   }
-  /// Those that give this first line, if any do.
+  /// The columns that a CSV's header line names. Empty if the line is not a header that `header()` writes.
   static std::optional<HitCsvColumns> of(std::string_view header);
   std::string header() const;
 
@@ -24,17 +24,17 @@ struct HitCsvColumns {
   bool decision = false;          ///< The column that marks rows as the trigger's output.
 };
 
-/// Why this frame's rows would not read back from a CSV with these columns. Empty if they would, as long as
-/// no other event there has the same run and number.
+/// Returns the reason why this frame's rows would not read back correctly from a CSV with these columns, or
+/// an empty string. The caller must check separately that no run and event number occurs twice.
 std::string objection_to_hit_rows(const Frame& frame, HitCsvColumns columns);
-/// Why a hit CSV, with no result table's CSV beside it, would lose what this frame carries. Empty if it would
-/// not.
+/// Returns the reason why a hit CSV alone, without a CSV for a result table, would lose this frame's content,
+/// or an empty string.
 std::string objection_to_hits_alone(const Frame& frame);
-/// Why an event whose run and number a CSV has already cannot be added.
+/// The message for refusing an event because the CSV already has an event with the same run and number.
 std::string objection_to_repeat(const Frame& frame, std::size_t event);
 void append_hit_rows(const Frame& frame, std::size_t event, HitCsvColumns columns, std::string& text);
 
-/// By result table: the CSV file that it goes to, or an empty path.
+/// For each result table, the path of the CSV file to write, or an empty string.
 struct ResultPaths : ByTable<std::string> {
   /// The tables that have a path, as content bits.
   std::uint16_t content() const;
@@ -42,7 +42,8 @@ struct ResultPaths : ByTable<std::string> {
   void require_csv() const;
 };
 
-/// The result tables among these content bits, each after `prefix`, such as "--segments".
+/// The names of the result tables that these content bits include. Each name follows `prefix`, as in
+/// "--segments".
 std::string result_table_names(std::uint16_t content, std::string_view prefix = "");
 /// The first line of a result table's CSV.
 std::string result_csv_header(Table table);

@@ -1,4 +1,5 @@
-// Event files, told apart by extension: `.hits` holds frames back to back, `.csv` a hit a row.
+// Reads and writes event files. The extension gives the format: a `.hits` file holds frames back to back, and
+// a `.csv` file has one row for each hit.
 #pragma once
 
 #include <functional>
@@ -26,41 +27,45 @@ enum class EventFormat { hits, csv };
 /// Throws for any other extension.
 EventFormat event_format(const std::string& path);
 
-/// What a program is going to make of events, and what its user has said about them.
+/// How to read events: what the program needs from them, and the user's command-line options about them.
 struct ReadOptions {
-  /// Refuses the trigger's output, but for events that went on whole.
+  /// Refuses the trigger's output, except for frames in which every event was forwarded with all its hits.
   bool needs_raw = true;
-  /// Makes the trigger's output into raw events, as the user's --as-raw asks. Then `needs_raw` refuses
-  /// nothing.
+  /// Treats the trigger's output as raw events (--as-raw). `needs_raw` then refuses nothing.
   bool as_raw = false;
-  /// Lets events be decided that `refuse_unsuited` would refuse, since the daemon decides on those too.
+  /// Skips the check by `refuse_unsuited` that the events suit the library, as the daemon does (--as-daemon).
   bool as_daemon = false;
-  /// Refuses labels in which track 0 may not be what is background, unless there are `background_tracks`.
+  /// Set by programs that use truth labels. Refuses a file in which track 0 may not mean background, unless
+  /// `background_tracks` says which track numbers do.
   bool reads_truth = false;
   std::optional<BackgroundTracks> background_tracks = std::nullopt;
-  /// The chamber that the user named. Without one, a table must look like STCF's if it is to pass for it.
+  /// The chamber that the user gave with --geometry. Without it, a hit table is taken to be from STCF, but
+  /// only if its hits look like STCF's.
   std::optional<Chamber> named_chamber = std::nullopt;
   TableOptions table = {};
-  /// If set, damage in a `.hits` file is skipped, and this gets a line on what is missing.
+  /// If set, damaged parts of a `.hits` file are skipped, and this function receives a line of text that says
+  /// which events are missing.
   std::function<void(const std::string&)> salvage = {};
 
   const Chamber& chamber() const { return named_chamber ? *named_chamber : stcf_chamber(); }
   /// Throws if there are options for tables, which would have no effect on `input`.
   void refuse_table_options(std::string_view input) const;
-  /// For one of several inputs. The options for tables apply to the tables among them, if there are any.
+  /// The options for `path`, which is one of the inputs `paths`. If some inputs are CSV files, the table
+  /// options apply to those files only.
   ReadOptions for_one_of(std::span<const std::string> paths, const std::string& path) const;
 };
 
-/// Reads whole, checked frames, under the rules that keep a file from being taken for what it is not.
-/// Anything else is an Error that says what and where. A `.hits` file streams; a table is read at once.
+/// Reads complete, validated frames and applies the rules of ReadOptions. Bad input throws an Error that says
+/// what is wrong and where. A `.hits` file is streamed; a hit table is read all at once.
 class EventReader {
  public:
   /// The events must be of `chamber`.
   EventReader(const std::string& path, const Chamber& chamber, ReadOptions options = {});
   EventReader(const ArrayTable& table, const Chamber& chamber, ReadOptions options = {});
-  /// A table is of `options.chamber()`. A `.hits` file says what it is of, unless a chamber is named.
+  /// A hit table is read with `options.chamber()`. A `.hits` file may be from any chamber, unless the options
+  /// name a chamber.
   EventReader(const std::string& path, ReadOptions options);
-  /// Takes whatever frames a `.hits` file has.
+  /// Reads any frames of a `.hits` file, whatever their chamber, and whether or not they are raw.
   explicit EventReader(const std::string& path);
   EventReader(EventReader&&) noexcept;
   ~EventReader();
@@ -88,19 +93,19 @@ class EventReader {
   Bytes current_;
 };
 
-/// Applies the rules of ReadOptions on what events mean to one sealed frame, which it may change. EventReader
-/// does this itself. Errors name `source`.
+/// Applies the rules of ReadOptions on raw events and truth labels to one sealed frame, and may change the
+/// frame. EventReader calls this itself. Error messages name the input as `source`.
 void apply_read_rules(std::span<std::byte> frame, const ReadOptions& options, const std::string& source);
 
-/// Writes frames to a new file, and any of their result tables to a CSV each. These take the place of what is
-/// at their paths on `commit`. It refuses what would not read back as it was written.
+/// Writes frames to a new file, and each requested result table to a CSV of its own. Existing files at those
+/// paths are replaced only by `commit`. Throws for a frame that would not read back as it was written.
 class EventWriter {
  public:
   explicit EventWriter(const std::string& path, const ResultPaths& results = {});
   void write(const Frame& frame);
   void commit();
 
-  /// How many of the events a CSV has no row for, since they have no hits.
+  /// The number of events that are absent from a hit CSV because they have no hits.
   std::uint64_t events_without_rows() const { return events_without_rows_; }
 
  private:

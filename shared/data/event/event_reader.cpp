@@ -93,7 +93,8 @@ void EventReader::open() {
   if (is_marked_filtered(name_)) table_decision_ = unknown_decision;
 }
 
-/// Any chamber but the built-in one came from a table that somebody chose.
+/// Whether the user chose the chamber. Any chamber other than the built-in STCF came from a geometry table,
+/// so it counts as chosen.
 bool EventReader::chamber_is_named() const {
   return options_.named_chamber || chamber_->name() != stcf_chamber().name();
 }

@@ -10,20 +10,21 @@
 
 namespace mdctrig {
 
-/// The rows that some frames have in each table.
+/// The number of rows in each table, summed over frames.
 struct RowCounts : ByTable<std::uint64_t> {
   void add(const FrameHeader& header);
-  /// Such as "12 hits", for each table after the events that the frames have or that `also` names.
+  /// A text such as "12 hits" for each table other than the events. A table is listed if the frames have it,
+  /// or if the content bits `also` name it.
   std::vector<std::string> describe(std::uint16_t also = 0) const;
 
-  std::uint16_t content = 0;  ///< Of any of the frames.
+  std::uint16_t content = 0;  ///< The content bits that at least one frame has.
 };
 
-/// What some frames hold.
+/// Counts of what a sequence of frames holds, for `info` and for the commands' summaries.
 struct EventSummary {
   struct Run {
     std::uint64_t events = 0;
-    std::uint64_t lowest = UINT64_MAX;  ///< Of its event numbers.
+    std::uint64_t lowest = UINT64_MAX;  ///< The run's lowest event number.
     std::uint64_t highest = 0;
   };
 
@@ -31,17 +32,17 @@ struct EventSummary {
   std::uint64_t events() const { return rows[Table::events]; }
   /// For a message: "events 0 to 511 of run 7", for the first few runs.
   std::string describe_runs() const;
-  /// `known` by its name, if the events are of it, and any other chamber by its id.
+  /// Describes the events' chambers: the chamber `known` by its name, and any other chamber by its id.
   std::string describe_chamber(const Chamber& known) const;
   /// "3 events, 12 hits, 2 segments".
   std::string describe_totals() const;
 
   std::uint64_t frames = 0;
   RowCounts rows;
-  std::uint64_t signal_hits = 0;      ///< With a `track` above 0.
-  std::uint64_t filtered_events = 0;  ///< Were decided on, and did not go on whole.
+  std::uint64_t signal_hits = 0;      ///< Hits with a `track` above 0.
+  std::uint64_t filtered_events = 0;  ///< Events that the trigger filtered, and did not forward whole.
   std::map<std::int64_t, Run> runs;
-  std::map<std::uint64_t, std::uint64_t> events_by_decision;  ///< Without those never decided on.
+  std::map<std::uint64_t, std::uint64_t> events_by_decision;  ///< Raw events are not counted.
   std::map<std::uint32_t, std::uint64_t> events_by_flag;
   std::set<std::uint64_t> chambers;
   std::uint16_t content_of_all = UINT16_MAX;

@@ -46,7 +46,7 @@ void EventWriter::write_rows(const Frame& frame) {
 
 void EventWriter::commit() {
   if (format_ == EventFormat::csv && !columns_) file_.write(HitCsvColumns().header());
-  // A full disk then shows before any file is replaced.
+  // Flush first, so that a full disk is noticed before any file is replaced.
   for (auto& [table, file] : results_) file.flush();
   file_.commit();
   for (auto& [table, file] : results_) file.commit();

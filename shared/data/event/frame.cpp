@@ -14,8 +14,8 @@ std::uint64_t checksum_of(const FrameHeader& header) {
   return hash(std::as_bytes(std::span(&header, 1)).first(offsetof(FrameHeader, header_checksum)));
 }
 
-/// What `bytes` are too short for keeps its default. So the start of a frame counts as cut, and other bytes
-/// as not a frame.
+/// Copies the header out of `bytes`. If `bytes` are too short, the missing fields keep their defaults. So a
+/// truncated header is reported as `cut`, and unrelated bytes as `not_a_frame`.
 FrameHeader stored_header(ByteView bytes) {
   FrameHeader header;
   std::ranges::copy(bytes.first(std::min(bytes.size(), frame_header_bytes)),
@@ -68,7 +68,7 @@ std::expected<FrameHeader, FrameFault> check_header(ByteView bytes, std::size_t 
   const bool stray_segments = header.segments != 0 && (header.content & content::segments) == 0;
   if (header.events == 0 || (header.content & ~content::version_1) != 0 || stray_segments)
     return unexpected(FrameFault::malformed);
-  // Version 2 has its list of columns on top of what the header tells of.
+  // A version 2 frame also holds its list of columns, so it is larger than the header's counts alone imply.
   if (header.size % 8 != 0 ||
       (header.version == 1 ? header.size != frame_size(header) : header.size <= frame_size(header)))
     return unexpected(FrameFault::malformed);

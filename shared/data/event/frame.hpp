@@ -21,10 +21,13 @@ constexpr std::uint16_t frame_version_for(std::uint16_t content) {
   return (content & ~content::version_1) == 0 ? 1 : 2;
 }
 
-/// The bits of an event's flags that the trigger sets. It passes the others on as they came.
+/// The bits of an event's flags that the trigger sets. The trigger leaves all other bits unchanged.
 namespace flag {
-inline constexpr std::uint32_t unjudged = 1;     ///< Goes on whole: it has a wire that the chamber lacks.
-inline constexpr std::uint32_t passthrough = 2;  ///< Goes on whole: the prescale chose it.
+/// The event keeps all its hits, because it has a wire that the chamber lacks, or lacks a column that the
+/// library needs.
+inline constexpr std::uint32_t unjudged = 1;
+/// The event keeps all its hits, because the prescale chose it.
+inline constexpr std::uint32_t passthrough = 2;
 inline constexpr std::uint32_t whole = unjudged | passthrough;
 }  // namespace flag
 
@@ -35,7 +38,7 @@ struct FrameHeader {
   std::array<char, 4> magic{'M', 'D', 'C', 'F'};
   std::uint16_t version = 1;
   std::uint16_t content = 0;
-  std::uint32_t size = 0;  ///< Of the whole frame, in bytes: a multiple of 8.
+  std::uint32_t size = 0;  ///< The size of the whole frame in bytes: a multiple of 8.
   std::uint32_t events = 0;
   std::uint32_t hits = 0;
   std::uint32_t segments = 0;
@@ -47,12 +50,14 @@ struct FrameHeader {
   std::uint64_t chamber = 0;   ///< Chamber::id.
   std::uint64_t decision = 0;  ///< The hash of the library and conditions that decided; 0 in input.
   std::uint64_t body_checksum = 0;
-  std::uint64_t header_checksum = 0;  ///< Of the bytes before it, so that `size` can be trusted on its own.
+  /// The checksum of the header's earlier bytes, so that `size` can be trusted before the body is read.
+  std::uint64_t header_checksum = 0;
 
-  // The stored header ends here. The rest, and any content past version 1's, is read from version 2's list of
-  // columns. So only the header of a Frame has those, and not one from `check_header`.
+  // The stored header ends here. The fields below, and the content bits that version 1 lacks, come from
+  // version 2's list of columns. So they are filled in `Frame::header`, but not in the result of
+  // `check_header`.
   bool has_unknown_columns = false;  ///< A later release wrote the frame, so it can only be copied whole.
-  ByTable<std::uint32_t> later_rows = {};  ///< Of the tables that version 1 lacks.
+  ByTable<std::uint32_t> later_rows = {};  ///< The row counts of the tables that version 1 lacks.
 
   auto& rows(this auto& self, Table table) {
     return table == Table::events     ? self.events
@@ -87,12 +92,12 @@ struct Frame : FrameColumns<ReadColumn> {
   ByteView bytes;
 
   bool has(std::uint16_t content_bits) const { return (header.content & content_bits) == content_bits; }
-  /// Whether it is the trigger's output, and has an event that did not go on whole.
+  /// Whether the frame is the trigger's output and has at least one event that was not forwarded whole.
   bool is_filtered() const;
   std::span<const Wire> wires_of(std::size_t event) const {
     return wires.subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
   }
-  /// An event's rows in a table. It has none in a table that the frame lacks.
+  /// An event's rows in a table. The range is empty if the frame lacks the table.
   RowRange rows_of(Table table, std::size_t event) const {
     RowRange rows{event, table == Table::events ? event + 1 : event};
     for_each_column(
@@ -106,22 +111,26 @@ struct Frame : FrameColumns<ReadColumn> {
 };
 
 enum class FrameFault { cut, not_a_frame, newer_version, corrupt, malformed, oversized, not_raw };
-/// One word, for a metric's label.
+/// The fault's name as a single word, for use as a metric's label.
 std::string_view name(FrameFault fault);
-/// The end of a sentence that starts "the frame".
+/// Describes the fault in words that complete a sentence starting with "the frame".
 std::string_view describe(FrameFault fault);
 
-/// The header that `bytes` start with, if it is sound and is that of a frame of at most `limit` bytes.
+/// Returns the header at the start of `bytes`, if the header is valid and its frame has at most `limit`
+/// bytes.
 std::expected<FrameHeader, FrameFault> check_header(ByteView bytes, std::size_t limit);
-/// The same, if `bytes` also have exactly the frame's size.
+/// Like `check_header`, but `bytes` must also have exactly the frame's size.
 std::expected<FrameHeader, FrameFault> check_header_and_size(ByteView bytes, std::size_t limit);
-/// A view of `bytes`, if they are exactly one whole frame. They must be aligned to 8.
+/// Returns a view of `bytes`, if they are exactly one valid frame. `bytes` must be aligned to 8 bytes.
 std::expected<Frame, FrameFault> check_frame(ByteView bytes, std::size_t limit);
-/// The same for a frame that the trigger is to decide on, which must not be its own output.
+/// Like `check_frame`, for the trigger's input. Also refuses a frame that is already filtered, or that has
+/// unknown columns.
 std::expected<Frame, FrameFault> check_input_frame(ByteView bytes);
-/// Why the lengths or the offsets of a frame's columns do not fit its header. Empty if they fit.
+/// Returns the reason why the lengths or offsets of a frame's columns disagree with its header, or an empty
+/// string.
 std::string objection_to_columns(const Frame& frame);
-/// Views the frame that `bytes` start with. It must have passed `check_frame`, or have been made here.
+/// Views the frame at the start of `bytes` without checking it. The frame must have passed `check_frame`, or
+/// have been built by this process.
 Frame view_frame(ByteView bytes);
 
 /// Calls `visit` with a view of each of the trusted frames that lie back to back in `bytes`.
@@ -144,7 +153,7 @@ struct FrameDraft : FrameColumns<WriteColumn> {
   /// Makes room at the end of `buffer` for a frame with this header's content and counts. Throws if the
   /// header has unknown columns, which the new frame would lose.
   FrameDraft(const FrameHeader& header, Bytes& buffer);
-  /// Opens a sealed frame for a change to its values.
+  /// Reopens a sealed frame so that its values can be changed in place.
   explicit FrameDraft(std::span<std::byte> sealed);
   void seal();
 
@@ -152,7 +161,8 @@ struct FrameDraft : FrameColumns<WriteColumn> {
   std::span<std::byte> bytes;
 };
 
-/// Replaces the header of a sealed frame with one that differs only in identity, without reading the body.
+/// Replaces a sealed frame's header and updates the header checksum, without reading the body. The new header
+/// may differ only in fields that do not describe the body, such as the source, sequence number and decision.
 void restamp(std::span<std::byte> frame, FrameHeader header);
 
 }  // namespace mdctrig

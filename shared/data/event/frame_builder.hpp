@@ -6,11 +6,12 @@
 
 namespace mdctrig {
 
-/// Hit `index` of a frame, with 0 for what the frame does not carry.
+/// Returns hit `index` of a frame. Values whose columns the frame lacks are 0.
 Hit hit_at(const Frame& frame, std::size_t index);
 
-/// Gathers events into input frames. A frame closes by itself when it has its events, or when the next event
-/// would take it past 4 MiB or is of another run; it is then appended to the `out` of that call.
+/// Gathers events into input frames. A frame closes when it has `events_per_frame` events, or when the next
+/// event would take it past 4 MiB or belongs to another run. The call that closes a frame appends the frame
+/// to its `out` argument.
 class FrameBuilder {
  public:
   /// Frames get the identity, chamber and hit columns of `header`. Other values of a hit are dropped.
@@ -19,14 +20,15 @@ class FrameBuilder {
   /// Throws if the event alone is too large for a frame.
   void add(std::int64_t run, std::uint64_t number, std::uint32_t flags, std::span<const Hit> hits,
            Bytes& out);
-  /// The same for hits that lie in columns already, which are copied only when the frame closes. All of a
-  /// frame's events must then lie in the same `columns`.
+  /// Adds an event whose hits are already in columns. The hits are copied only when the frame closes, so all
+  /// events of one frame must refer to the same `columns`.
   void add(std::int64_t run, std::uint64_t number, std::uint32_t flags,
            const FrameColumns<ReadColumn>& columns, std::span<const RowRange> hits, Bytes& out);
-  /// Copies an event's hits, and none of the result tables. The frame being built takes on the chamber, hit
-  /// columns and decision of `frame`, after closing if they differ.
+  /// Copies an event and its hits from `frame`, without the result tables. If `frame` has another chamber,
+  /// other hit columns or another decision than the frame being built, that frame is closed first.
   void add(const Frame& frame, std::size_t event, Bytes& out);
-  /// Gives the events from now on this FrameHeader::decision. The frame being built closes if it has another.
+  /// Sets FrameHeader::decision for the events added from now on. If the value changes, the frame being built
+  /// is closed first.
   void set_decision(std::uint64_t decision, Bytes& out);
   /// Closes the frame being built, unless it is empty.
   void flush(Bytes& out);

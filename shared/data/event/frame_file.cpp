@@ -38,8 +38,8 @@ void FrameFile::refuse(FrameFault fault) const {
 }
 
 std::uint64_t FrameFile::skip_damage() {
-  // Even a sound header does not say where the next frame is: its frame may be cut, with another file joined
-  // on.
+  // Search byte by byte. Even a valid header's size may not lead to the next frame: the frame may be
+  // truncated, with another file appended to it.
   Bytes block(64 << 10);
   for (next_offset_ = offset_ + 1;; next_offset_ += block.size() - frame_header_bytes + 1) {
     file_.seek(next_offset_);

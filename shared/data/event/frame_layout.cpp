@@ -7,7 +7,7 @@
 namespace mdctrig {
 namespace {
 
-/// An entry of version 2's list. One with an empty name ends the list.
+/// An entry in version 2's list of columns. An entry with an empty name ends the list.
 struct ListedColumn {
   std::array<char, 34> name;  ///< Padded with zeros.
   std::array<char, 2> type;
@@ -34,7 +34,8 @@ void lay_out_in_order(AnyFrame& frame) {
       frame);
 }
 
-/// Makes the bytes at `start` one of the frame's columns, if this release knows the entry's name and type.
+/// Points the frame's column that `entry` names at the bytes from `start`. Returns false if this release does
+/// not know the entry's name and type, or if the frame already has that column.
 bool adopt_column(const ListedColumn& entry, const std::byte* start, Frame& frame) {
   const std::string_view name(entry.name.data(), strnlen(entry.name.data(), entry.name.size()));
   bool known = false;

@@ -1,5 +1,5 @@
-// Where a frame's columns lie in its bytes. In version 1, that follows from the header. In version 2, a list
-// of the columns comes first.
+// Locates a frame's columns in its bytes. In version 1, the header determines their positions. In version 2,
+// a list of the columns follows the header.
 #pragma once
 
 #include "mdctrig/event/frame.hpp"

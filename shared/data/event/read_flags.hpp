@@ -6,7 +6,7 @@
 
 namespace mdctrig {
 
-/// --geometry, which is read while the command line is.
+/// Adds --geometry and --geometry-from-1. The geometry file is loaded while the command line is parsed.
 inline void add_geometry_flag(CLI::App& app, std::optional<Chamber>& chamber) {
   const auto load = [&](const std::string& path) {
     chamber = load_chamber(path, app.count("--geometry-from-1") != 0 ? 1 : 0);
@@ -34,7 +34,7 @@ CLI::Option* add_map_flag(CLI::App& app, const std::string& name, std::map<std::
   return as_list(app.add_option_function<std::vector<std::string>>(name, store, help))->type_name(form);
 }
 
-/// Everything that a user can say about event files, --geometry included.
+/// Adds all the options that describe event files, including --geometry.
 inline void add_read_flags(CLI::App& app, ReadOptions& options) {
   add_geometry_flag(app, options.named_chamber);
   as_list(app.add_option_function<std::vector<std::string>>(
@@ -62,13 +62,13 @@ inline void add_read_flags(CLI::App& app, ReadOptions& options) {
       ->group(group);
 }
 
-/// For a program that can do something sensible with the trigger's output, but should not by mistake.
+/// Adds --as-raw, for a program that can use the trigger's output as input, but should do so only on request.
 inline void add_as_raw_flag(CLI::App& app, ReadOptions& options) {
   app.add_flag_callback(
       "--as-raw", [&] { options.as_raw = true; }, "Take the trigger's output as if it were raw events");
 }
 
-/// For a program that can repeat what a daemon decided.
+/// Adds --as-daemon, for a program that can reproduce a daemon's decisions.
 inline void add_as_daemon_flag(CLI::App& app, ReadOptions& options) {
   app.add_flag("--as-daemon", options.as_daemon,
                "Decide also on events that do not suit the library or the time window, as the daemon does");

@@ -84,7 +84,8 @@ void copy_events(const Frame& frame, std::span<const std::size_t> events, std::u
     for (const std::size_t event : events)
       header.rows(table.table) += ranges[table.table].emplace_back(frame.rows_of(table.table, event)).size();
   }
-  // A part of a frame must not be taken for a repeat of the whole frame, or of another part.
+  // Clear the identity of a partial copy. Otherwise the copy would be dropped as a repeat of the whole frame,
+  // or of another part.
   if (header.events != frame.header.events) header.source = header.sequence = header.lowest_pending = 0;
 
   FrameDraft copy(header, out);

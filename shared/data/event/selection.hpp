@@ -8,7 +8,7 @@
 
 namespace mdctrig {
 
-/// Both ends are inside it.
+/// A range of numbers that includes both `first` and `last`.
 template <class T>
 struct NumberRange {
   T first;
@@ -18,24 +18,25 @@ struct NumberRange {
   static NumberRange parse(std::string_view text);
 };
 
-/// An event is selected if it meets each part that is not empty.
+/// An event is selected if it matches `runs`, `events` and `flags`. A criterion that is empty or 0 matches
+/// every event.
 struct Selection {
   std::vector<NumberRange<std::int64_t>> runs;
   std::vector<NumberRange<std::uint64_t>> events;
-  std::uint32_t flags = 0;  ///< Any of these.
+  std::uint32_t flags = 0;  ///< An event must have at least one of these bits.
 
   bool takes_all() const { return runs.empty() && events.empty() && flags == 0; }
-  /// The places of the selected events in a frame.
+  /// The indices of the selected events in a frame.
   std::vector<std::size_t> find(const Frame& frame) const;
 };
 
 /// The bits of "unjudged", "passthrough", or a number such as "0x100". Throws an Error for anything else.
 std::uint32_t parse_flag(std::string_view text);
-/// The reverse, for one bit.
+/// The name of one flag bit, in the form that `parse_flag` reads.
 std::string flag_name(std::uint32_t bit);
 
-/// Appends a frame with these events of `frame`, at least one, and their rows in every table. Of the
-/// optional hit columns, it has only those in `columns`.
+/// Appends to `out` a new frame with the given events of `frame` and their rows in every table. `events` must
+/// not be empty. Of the optional hit columns, only those in the content bits `columns` are copied.
 void copy_events(const Frame& frame, std::span<const std::size_t> events, std::uint16_t columns, Bytes& out);
 
 }  // namespace mdctrig

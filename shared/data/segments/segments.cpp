@@ -35,7 +35,7 @@ std::vector<Wire> segment_wires(const Chamber& chamber, Window window, Mask cell
 
 SegmentFit fit_segment(const Chamber& chamber, std::span<const Wire> wires) {
   if (wires.empty()) return {unknown, unknown, unknown};
-  // Counted from the first wire, azimuths have no seam within the segment.
+  // Azimuths are measured from the first wire, so that they do not jump by 2π within the segment.
   const double origin = chamber.azimuth(wires.front());
   const auto azimuth = [&](Wire wire) { return std::remainder(chamber.azimuth(wire) - origin, turn); };
   const auto radius = [&](Wire wire) { return chamber.layers()[layer_of(wire)].radius_mm; };

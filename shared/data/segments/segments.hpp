@@ -1,4 +1,5 @@
-// The segments of the trigger's output as the next stage needs them: as hits and as places, not as masks.
+// Converts the segments in the trigger's output from bit masks to hits and positions, which the next trigger
+// stage needs.
 #pragma once
 
 #include <vector>
@@ -9,11 +10,12 @@
 namespace mdctrig {
 
 /// A least-squares line, azimuth against radius, through the midpoints of a segment's wires. In a stereo
-/// superlayer, a track away from those midpoints is seen at another azimuth than it has.
+/// superlayer, the fitted azimuth differs from the track's unless the track passes near the wires' midpoints.
 struct SegmentFit {
-  double radius_mm;    ///< The mean of its wires'.
-  double azimuth_rad;  ///< At that radius, from 0 to 2π.
-  /// Its angle to the radial direction, positive if the azimuth grows outward. NaN if it has one layer only.
+  double radius_mm;    ///< The mean radius of the wires.
+  double azimuth_rad;  ///< The line's azimuth at that radius, from 0 to 2π.
+  /// The line's angle to the radial direction, positive if the azimuth grows outward. NaN if all the wires
+  /// are in one layer.
   double direction_rad;
 };
 
@@ -21,16 +23,18 @@ struct TrackSegment {
   int superlayer;
   int column;
   int first_template;
-  /// Its hits, as rising indices into the frame's hit columns: `frame.tdc[row]`. None where the trigger
-  /// forwards segments only.
+  /// The segment's hits, as ascending indices into the frame's hit columns, as in `frame.tdc[row]`. Empty if
+  /// the trigger forwarded only segments.
   std::vector<std::uint32_t> rows;
   SegmentFit fit;
 };
 
-/// The wires of a segment's cells, innermost first. Throws an Error if the chamber has none in one of them.
+/// The wires of a segment's cells, innermost first. Throws an Error if one of the cells has no wire in this
+/// chamber.
 std::vector<Wire> segment_wires(const Chamber& chamber, Window window, Mask cells);
 
-/// Of wires that the chamber has, within half a turn. All is NaN if there are none.
+/// Fits a line through wires that belong to the chamber and lie within half a turn of each other. Every field
+/// is NaN if `wires` is empty.
 SegmentFit fit_segment(const Chamber& chamber, std::span<const Wire> wires);
 
 /// Throws an Error unless the frame carries segments, and is of this chamber.

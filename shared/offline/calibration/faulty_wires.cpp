@@ -24,15 +24,16 @@ double median(const Range& range) {
   return values[values.size() / 2];
 }
 
-/// The hits of the median wire among those that have any, so that dead wires do not pull it down. 0 if those
-/// are under a tenth, as noisy ones alone may be.
+/// A layer's level: the median hit count of its wires that have hits, so that dead wires do not lower the
+/// median. Returns 0 if fewer than a tenth of the wires have hits, because those may all be noisy.
 double level_of(std::span<const std::uint64_t> counts) {
   std::vector<std::uint64_t> live;
   std::ranges::copy_if(counts, std::back_inserter(live), [](std::uint64_t count) { return count != 0; });
   return 10 * live.size() < counts.size() ? 0 : median(live);
 }
 
-/// By superlayer, between two of 0 that the chamber lacks.
+/// The median level of each superlayer's layers. The list starts and ends with an extra 0, so that every
+/// superlayer has two neighbours.
 std::vector<double> superlayer_levels(const Chamber& chamber, std::span<const double> levels) {
   std::vector<double> by_superlayer{0};
   for (const Superlayer& grid : chamber.superlayers())
@@ -41,8 +42,9 @@ std::vector<double> superlayer_levels(const Chamber& chamber, std::span<const do
   return by_superlayer;
 }
 
-/// Where most wires are noisy, the median is one of them. The quiet wires then give the level, if theirs is
-/// much nearer to that of the superlayers `beside` them.
+/// Corrects the level of a layer in which most wires are noisy, so that the median wire is noisy too. Returns
+/// the level of the quiet wires if it is much nearer to the levels of the two neighbouring superlayers,
+/// `beside`. Otherwise returns `level`.
 double level_below_noise(std::span<const std::uint64_t> counts, double level,
                          std::pair<double, double> beside) {
   const auto [lower, higher] = std::minmax(beside.first, beside.second);
@@ -55,9 +57,10 @@ double level_below_noise(std::span<const std::uint64_t> counts, double level,
   return level / expected > noisy_factor * distance ? quiet_level : level;
 }
 
-/// By layer: the hits of a healthy wire. A layer that is far from its superlayer is mostly dead or mostly
-/// noisy, and is held against that. A superlayer that is nearly all off is held against the busier of its
-/// neighbours.
+/// The expected hit count of a healthy wire in each layer. Normally this is the layer's own level. A layer
+/// far from its superlayer's level is mostly dead or mostly noisy, so it gets the superlayer's level instead.
+/// If the superlayer has almost no live wires either, the layer gets the level of the busier neighbouring
+/// superlayer.
 std::vector<double> usual_hits(const Chamber& chamber, std::span<const double> levels) {
   const std::vector<double> by_superlayer = superlayer_levels(chamber, levels);
   std::vector<double> usual;
@@ -75,7 +78,8 @@ enum class Verdict { sound, noisy, dead };
 double chance_beyond(double significance) { return cdf(complement(boost::math::normal(), significance)); }
 
 bool is_noisy(double count, double usual, double chance) {
-  const poisson busiest((usual + 1) * healthy_spread);  // One more, as a median of few hits is often 0.
+  // Add 1, because the median of small counts is often 0.
+  const poisson busiest((usual + 1) * healthy_spread);
   return count > noisy_factor * usual && cdf(complement(busiest, count - 1)) < chance;
 }
 
@@ -83,9 +87,9 @@ bool is_dead(double count, double usual, double chance) {
   return count < dead_factor * usual && cdf(poisson(usual / healthy_spread), count) < chance;
 }
 
-/// A fault ends abruptly, while the particles' own unevenness, as of cosmic rays, is smooth in azimuth. So a
-/// wire that does not stand out from the nearest sound ones is sound too, and its neighbours are held against
-/// it next.
+/// Clears the suspect wires that do not stand out from the nearest sound wires. A hardware fault ends
+/// abruptly, whereas an uneven particle flux, such as that of cosmic rays, varies smoothly in azimuth. A
+/// cleared wire counts as sound when its neighbours are tested, so the test repeats until nothing changes.
 void acquit_smooth_slopes(std::span<const std::uint64_t> counts, std::span<Verdict> verdicts, double chance) {
   constexpr std::size_t witnesses = 5;
   const std::ptrdiff_t wires = std::ssize(counts);
@@ -98,7 +102,8 @@ void acquit_smooth_slopes(std::span<const std::uint64_t> counts, std::span<Verdi
           if (verdicts[other] == Verdict::sound) nearest.push_back(counts[other]);
       if (nearest.size() < witnesses) continue;
       const auto count = static_cast<double>(counts[wire]);
-      // So few wires give a rough level, against which no dead wire could reach the full significance.
+      // Five wires give only a rough level, against which no dead wire could reach the full significance. So
+      // the test for dead wires is looser here.
       if (verdicts[wire] == Verdict::noisy ? is_noisy(count, median(nearest), chance)
                                            : is_dead(count, median(nearest), std::sqrt(chance)))
         continue;
@@ -113,7 +118,8 @@ void acquit_smooth_slopes(std::span<const std::uint64_t> counts, std::span<Verdi
 FaultyWires find_faulty_wires(const Chamber& chamber, std::span<const std::uint64_t> hits,
                               double significance) {
   const double chance = chance_beyond(significance);
-  const double fewest_telling = -std::log(chance) * healthy_spread;  // For no hit at all to be significant.
+  // The lowest expected count at which a wire without any hit is significant.
+  const double fewest_telling = -std::log(chance) * healthy_spread;
 
   const auto hits_in = [&](int layer) {
     return hits.subspan(make_wire(layer, 0), chamber.layers()[layer].wires);
@@ -137,7 +143,8 @@ FaultyWires find_faulty_wires(const Chamber& chamber, std::span<const std::uint6
     if (starved) {
       found.starved_layers.push_back(layer);
       const double mean = std::reduce(counts.begin(), counts.end(), 0.0) / static_cast<double>(counts.size());
-      const double level = usual > 2 ? usual : mean;  // With fewer, the wires without a hit are healthy too.
+      // At 2 hits or fewer, many healthy wires have no hit, so the median of the live wires is too high.
+      const double level = usual > 2 ? usual : mean;
       if (level > 0) found.shortfall = std::max(found.shortfall, (fewest_telling + 1) / level);
     }
 

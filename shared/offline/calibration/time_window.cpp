@@ -43,7 +43,7 @@ std::int32_t clamped(std::int64_t time) {
   return static_cast<std::int32_t>(std::clamp<std::int64_t>(time, INT32_MIN, INT32_MAX));
 }
 
-/// Hits come in clusters, so their number varies this many times as much as Poisson's law has it.
+/// Hits come in clusters, so the variance of a hit count is this many times the Poisson variance.
 constexpr double clustering = 5;
 
 }  // namespace
@@ -58,7 +58,7 @@ TimeSpectrum::TimeSpectrum(std::vector<std::int32_t> times) {
   start = at_rank(outliers);
   const std::int64_t last = at_rank(std::ssize(times) - 1 - outliers);
 
-  // A TDC may count in steps, and every bin must hold as many of them.
+  // A TDC's values may all be multiples of some step. Each bin must then span the same number of steps.
   std::int64_t step = 0;
   for (std::size_t i = 0; i < times.size() && step != 1; ++i) {
     if (times[i] >= start && times[i] <= last) step = std::gcd(step, times[i] - start);
@@ -78,7 +78,8 @@ std::optional<TimeWindow> find_time_window(const TimeSpectrum& spectrum) {
   std::ranges::sort(sorted);
   const Bins core = peak_above(counts, (sorted[sorted.size() / 2] + sorted[sorted.size() * 19 / 20]) / 2);
 
-  // The sidebands lie from a half to three quarters of the peak's width at half height away from it.
+  // The background is measured in a sideband on each side of the core. A sideband starts half the core's
+  // width away from the core, and is a quarter of that width wide.
   const std::ptrdiff_t near = core.size() / 2;
   const std::ptrdiff_t far = near + std::max<std::ptrdiff_t>(core.size() / 4, 2);
   if (core.size() == 0 || core.begin < far || core.end + far > std::ssize(counts)) return std::nullopt;
@@ -91,8 +92,8 @@ std::optional<TimeWindow> find_time_window(const TimeSpectrum& spectrum) {
   const double deviation = std::sqrt(clustering * high / static_cast<double>(core.size()));
   if (excess < 0.1 * high || excess < 10 * deviation) return std::nullopt;
 
-  // Early hits mask later ones, so each side has its own height. The margin is for the tails that the
-  // background hides.
+  // Early hits mask later hits on the same wire, so each side of the peak uses its own background level. The
+  // margin covers the tails of the peak that the background hides.
   const Bins peak{peak_above(counts, before + 0.03 * excess).begin,
                   peak_above(counts, after + 0.03 * excess).end};
   const std::ptrdiff_t margin = (peak.size() + 9) / 10;
@@ -119,7 +120,8 @@ std::int64_t shift_of_peak(std::span<const std::int32_t> times, const TimeWindow
     most = last - first;
     densest = *first;
   }
-  // What the two intervals share says nothing about which is the denser.
+  // Compare only the parts of the two intervals that do not overlap, since the overlap counts equally for
+  // both.
   const auto [early, late] = std::minmax(densest, window.core_start);
   const double early_only = count(early, std::min(early + width, late));
   const double late_only = count(std::max(early + width, late), late + width);

@@ -1,4 +1,5 @@
-// Hits of a collision stand as a peak on background that comes at any time. Neither unit nor sign matters.
+// Finds the time window of the signal. The hits from a collision form a peak on top of a background that is
+// flat in time. The unit and the sign of the times do not matter.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace mdctrig {
 
-/// The central 99.8% of some times, in up to 200 bins.
+/// A histogram of the central 99.8% of the given times, with up to 200 bins.
 struct TimeSpectrum {
   explicit TimeSpectrum(std::vector<std::int32_t> times);
   std::int64_t edge(std::ptrdiff_t bin) const { return start + bin * width; }
@@ -19,23 +20,26 @@ struct TimeSpectrum {
 };
 
 struct TimeWindow {
-  std::int32_t min;  ///< Inclusive, as is the other.
+  std::int32_t min;  ///< Both `min` and `max` are inside the window.
   std::int32_t max;
   std::int64_t core_start;  ///< The core is where the peak has over half its height.
   std::int64_t core_width;
 
-  /// Widens the window by as much as a peak is `shift` later than the core, or earlier.
+  /// Widens the window to also cover a peak that is `shift` later than the core, or earlier if `shift` is
+  /// negative.
   void cover(std::int64_t shift);
 };
 
-/// Nothing unless there is a clear peak with flat background of one height on both sides. Without that, no
-/// one could tell the late hits of tracks from background.
+/// Finds a window only if the spectrum has a clear peak, with flat background of similar height on both
+/// sides. Otherwise the late hits of tracks cannot be told from background.
 std::optional<TimeWindow> find_time_window(const TimeSpectrum& spectrum);
 
-/// How much later than the window's core these sorted times have their peak. 0 unless that is beyond chance.
+/// How much later the peak of these sorted times is than the window's core. Returns 0 unless the shift is
+/// statistically significant.
 std::int64_t shift_of_peak(std::span<const std::int32_t> times, const TimeWindow& window);
 
-/// The values among these times that stand for "no time": one at either end that recurs, far from all others.
+/// Finds the values that stand for "no time measured": the lowest or the highest value, if it occurs more
+/// than once and lies far from all other values.
 std::vector<std::int32_t> find_markers(std::span<const std::int32_t> times);
 
 }  // namespace mdctrig

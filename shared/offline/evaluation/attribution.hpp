@@ -9,15 +9,16 @@
 
 namespace mdctrig {
 
-/// Which templates did what in an event. A segment names only the first template that fired, so this goes
-/// through the matcher's segments again to find the others. It decides nothing.
+/// Finds which templates fired in an event, and which hits each template kept. A segment names only the first
+/// template that fired, so this class tests the segments' windows again to find the others. It does not
+/// affect the trigger's decisions.
 class Attribution {
  public:
   explicit Attribution(const Rule& rule);
 
-  /// Takes in one event of an input frame and of its output.
+  /// Analyses one event, given its input frame and the corresponding output frame.
   void examine(const Frame& in, const Frame& out, std::size_t event);
-  /// The templates that fired, each once for every window in which it did.
+  /// The templates that fired. A template is listed once for each window in which it fired.
   std::span<const std::uint16_t> firings() const { return firings_; }
   /// The one template without which a kept hit on this wire would be lost, if there is one.
   std::optional<std::size_t> sole_keeper(Wire wire) const {
@@ -29,7 +30,8 @@ class Attribution {
   static constexpr std::uint16_t nobody = 0xffff;
   static constexpr std::uint16_t several = 0xfffe;
 
-  /// By row and its eight cells: the set of templates whose trigger asks no more of that row.
+  /// Indexed by a window's row and the pattern of that row's eight cells: the set of templates whose trigger
+  /// cells in that row are all hit.
   auto satisfied() { return std::mdspan(satisfied_.data(), max_rows, 256, words_); }
   /// By superlayer: the set of templates that apply there.
   auto applicable() { return std::mdspan(applicable_.data(), max_superlayers, words_); }
@@ -38,11 +40,12 @@ class Attribution {
   void credit(Window window, Mask cells, std::uint16_t keeper);
 
   const Rule& rule_;
-  std::size_t words_;  ///< In a set of templates, a bit each.
+  std::size_t words_;  ///< The number of words in a set of templates, at one bit for each template.
   std::vector<std::uint64_t> satisfied_;
   std::vector<std::uint64_t> applicable_;
 
-  ByCell<std::uint16_t> keepers_{rule_.chamber()};  ///< The template that retains it, `nobody` or `several`.
+  /// For each cell: the template that retains the cell, `nobody` or `several`.
+  ByCell<std::uint16_t> keepers_{rule_.chamber()};
   std::vector<std::uint16_t> firings_;
   reference::Event conditioned_{rule_.chamber()};
 };

@@ -7,8 +7,9 @@
 
 namespace mdctrig {
 
-/// The sizes of an event's clusters of background: wires hit with track 0, or without truth, whose cells
-/// touch by a side or a corner in the grid of their superlayer.
+/// The sizes of an event's background clusters. A cluster is a group of background hits in one superlayer
+/// whose cells touch at a side or a corner. Hits with track 0 are background, as are all hits of a frame
+/// without truth.
 std::vector<int> background_cluster_sizes(const Chamber& chamber, const Frame& frame, std::size_t event);
 
 }  // namespace mdctrig

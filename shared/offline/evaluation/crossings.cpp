@@ -12,7 +12,8 @@ Crossings CrossingCounter::count(std::span<const std::int32_t> tracks, const Fra
   const auto tracks_among = [](std::uint64_t owners) { return std::popcount(owners >> 1); };
   Crossings crossings;
 
-  // A segment holds kept hits only, so every cell that is looked at below is written here.
+  // `owners_` needs no clearing. A segment holds only kept hits, so this loop writes every cell that the loop
+  // over segments reads.
   std::array<std::uint64_t, max_superlayers> crossed{};
   for (std::size_t i = out.hit_begin[event]; i < out.hit_begin[event + 1]; ++i) {
     std::size_t owner = 0;

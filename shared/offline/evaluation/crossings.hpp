@@ -5,24 +5,26 @@
 
 namespace mdctrig::evaluation {
 
-/// A *crossing* is a superlayer that keeps a hit of a track.
+/// A *crossing* is a pair of a track and a superlayer in which at least one of the track's hits was kept.
 struct Crossings {
   std::size_t count = 0;
-  std::size_t segments = 0;  ///< Each counts once for each of the tracks that it holds a hit of.
+  std::size_t segments = 0;  ///< A segment counts once for each track that has a hit in it.
 };
 
 class CrossingCounter {
  public:
-  /// A set of tracks is one word, with a bit for each.
+  /// The limit arises because a set of tracks is stored in one word, with a bit for each track.
   static constexpr std::size_t most_tracks = 63;
 
   explicit CrossingCounter(const Chamber& chamber) : chamber_(chamber) {}
-  /// Of up to `most_tracks` tracks, by their numbers, in an event that was judged.
+  /// Counts the crossings and segments of up to `most_tracks` tracks, given by their track numbers. The event
+  /// must have been judged.
   Crossings count(std::span<const std::int32_t> tracks, const Frame& out, std::size_t event);
 
  private:
   const Chamber& chamber_;
-  /// The index in `tracks`, counted from 1, of the last kept hit in each cell. 0 for any other hit.
+  /// For each cell, the track of its last kept hit, as an index into `tracks` counted from 1. 0 if the hit
+  /// belongs to none of `tracks`.
   ByCell<std::uint8_t> owners_{chamber_};
 };
 

@@ -12,8 +12,8 @@ namespace mdctrig {
 std::vector<CurvePoint> threshold_curve(const std::string& path, const Backend& backend, const Rule& rule,
                                         const ReadOptions& reading) {
   if (rule.library().network() == nullptr) return {};
-  // Scores have no fixed scale. So the pilot, which is the first frames, shows where the curve
-  // bends.
+  // Scores have no fixed scale. So a pilot sample, the first frames of the file, is used to find the range of
+  // thresholds in which the curve bends.
   constexpr std::uint64_t least_pilot = 500;
   std::size_t pilot_events = 0;
   ScoredHits signal;

@@ -13,8 +13,9 @@ struct CurvePoint {
   double rejection;
 };
 
-/// Retention and rejection at the library's own threshold and at others, from one that drops nothing to one
-/// that costs 5% of the signal. Empty without a network, signal or background.
+/// Measures retention and rejection at the library's own threshold, and at a range of thresholds from one
+/// that drops nothing to one that loses 5% of the signal. The curve is empty if the library has no network,
+/// or if the file lacks signal or background.
 std::vector<CurvePoint> threshold_curve(const std::string& path, const Backend& backend, const Rule& rule,
                                         const ReadOptions& reading);
 

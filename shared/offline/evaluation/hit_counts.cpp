@@ -1,5 +1,6 @@
-// A pass over the hits for each count. With vectors, that beats adding each hit to its counters: neighbours
-// mostly share those, and would wait for each other. An event with many tracks is sorted instead.
+// Each count takes its own vectorised pass over the hits. That is faster than one pass that increments
+// counters, because consecutive hits mostly share a counter and their increments would wait for each other.
+// The hits of an event with many tracks are sorted instead.
 #include "mdctrig/evaluation/hit_counts.hpp"
 
 #include <algorithm>
@@ -20,7 +21,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<std::uint32_t> d32;
 constexpr hn::ScalableTag<std::int8_t> d8;
 
-/// At least one hit of padding follows, which is of track 0 and of no layer.
+/// Copies an event's hits into `columns`, followed by at least one padding hit. Padding has track 0 and a
+/// layer number beyond all real layers.
 void lay_out(const Frame& frame, std::size_t event, HitCounts::Columns& columns) {
   const std::span wires = frame.wires_of(event);
   const std::size_t size = round_up(wires.size() + 1, Lanes(d8));
@@ -48,7 +50,8 @@ HWY_INLINE std::size_t count_inside(const Aligned<std::int8_t>& layers, int end)
   return count;
 }
 
-/// Joins what `value` makes of each vector of tracks. Four at a step, so that few joins wait for another.
+/// Applies `value` to each vector of tracks, and combines the results with `join`. Each iteration takes four
+/// vectors, to shorten the chain of dependent joins.
 template <class Vector, class Value, class Join>
 HWY_INLINE Vector fold(const Aligned<std::uint32_t>& tracks, Vector result, Value value, Join join) {
   for (std::size_t i = 0; i < tracks.size(); i += 4 * Lanes(d32)) {
@@ -66,7 +69,8 @@ HWY_INLINE std::size_t count_track(const Aligned<std::uint32_t>& tracks, std::ui
   return -GetLane(SumOfLanes(d32, negated));
 }
 
-/// The lowest number above `track`. After the highest, that wraps around to the padding's 0.
+/// The lowest track number above `track`. After the highest track, the result wraps around to 0, which is the
+/// padding's track.
 HWY_INLINE std::uint32_t next_track(const Aligned<std::uint32_t>& tracks, std::uint32_t track) {
   const auto steps = fold(
       tracks, Set(d32, UINT32_MAX), [&](auto some) HWY_ATTR { return Sub(some, Set(d32, track + 1)); },
@@ -80,10 +84,10 @@ HWY_INLINE std::size_t first_hit(const Aligned<std::uint32_t>& tracks, std::uint
       return i + lane;
 }
 
-/// Fills `counts.tracks` in a time that does not grow with their number.
+/// Fills `counts.tracks` by sorting, so that the time does not grow with the number of tracks.
 void count_many_tracks(std::size_t first_hit, HitCounts& counts) {
-  // A hit's track above its place among the input's hits. The output's hits come after those, with all bits
-  // set.
+  // Each sort key has the hit's track in its upper half, and the hit's index in the input event in its lower
+  // half. For output hits the lower half has all bits set, so that they sort after the track's input hits.
   std::vector<std::uint64_t> hits;
   for (const auto [place, track] : std::views::enumerate(counts.in_columns.tracks))
     if (track != 0) hits.push_back(std::uint64_t{track} << 32 | place);

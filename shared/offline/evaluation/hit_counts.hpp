@@ -8,15 +8,16 @@
 
 namespace mdctrig::evaluation {
 
-/// One event's hits before and after the filter, by track and by superlayer. This is all that an evaluation
-/// does for each hit, so it has to keep up with the chain.
+/// Counts one event's hits before and after the filter, by track and by superlayer. This is the only work
+/// that an evaluation does for every hit, so it must be fast enough to keep up with the chain.
 struct HitCounts {
   struct Hits {
     std::size_t in;
     std::size_t out;
   };
   struct Track {
-    std::size_t first_hit;  ///< In the input frame, which has its truth.
+    /// The index of the track's first hit in the input frame, for looking up its truth.
+    std::size_t first_hit;
     Hits hits;
   };
   struct InSuperlayer {
@@ -24,7 +25,7 @@ struct HitCounts {
     Hits signal;
   };
 
-  /// One side's hits as vectors compare them, and padding that no count includes.
+  /// The input's or the output's hits, laid out for vector comparisons. No count includes the padding.
   struct Columns {
     Aligned<std::uint32_t> tracks;
     Aligned<std::int8_t> layers;

@@ -13,7 +13,7 @@ namespace mdctrig {
 /// another run of the chain.
 class ScoredHits {
  public:
-  /// Adds those of an event's hits whose index passes `is_wanted`.
+  /// Adds one event. Only the hits whose index passes `is_wanted` are included.
   template <class IsWanted>
   void add(std::uint32_t draw, std::span<const Verdict> verdicts, IsWanted is_wanted) {
     Event event{draw, 0, scores_.size()};
@@ -29,7 +29,8 @@ class ScoredHits {
     draws_ = std::max(draws_, draw + 1);
   }
 
-  /// By draw, of the first `events` that were added: their hits, and those that this threshold keeps.
+  /// For each draw, the number of hits and the number that `threshold` keeps. Only the first `events` events
+  /// are counted.
   std::vector<Count> at(std::int32_t threshold, std::size_t events = SIZE_MAX) const;
   std::size_t events() const { return events_.size(); }
 
@@ -37,7 +38,8 @@ class ScoredHits {
   struct Event {
     std::uint32_t draw;
     std::uint32_t hits;
-    std::size_t end;  ///< Of its scores. A hit that never reached the network has none.
+    /// The end of the event's scores in `scores_`. Hits dropped before the network have no score.
+    std::size_t end;
   };
   std::vector<Event> events_;
   Buffer<std::int32_t> scores_;

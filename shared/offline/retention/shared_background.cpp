@@ -12,7 +12,8 @@ BackgroundSketch::BackgroundSketch(const Frame& frame, std::size_t event, int ch
   const auto tracks = frame.track.subspan(frame.hit_begin[event]);
   for (std::size_t i = 0; i < wires.size(); ++i) {
     const std::uint16_t value = scrambled(wires[i]);
-    const std::uint16_t if_signal = empty * static_cast<int>(tracks[i] != 0);  // No branch could predict it.
+    // Computed without a branch, which would often be mispredicted.
+    const std::uint16_t if_signal = empty * static_cast<int>(tracks[i] != 0);
     std::uint16_t& bin = least[value / (0x10000 / bins)];
     bin = std::min<std::uint16_t>(bin, value | if_signal);
   }
@@ -25,7 +26,8 @@ bool BackgroundSketch::same_background(const BackgroundSketch& other) const {
     used += least[i] != empty || other.least[i] != empty ? 1 : 0;
     equal += least[i] != empty && least[i] == other.least[i] ? 1 : 0;
   }
-  // One cluster can recur by chance. Noisy wires recur too, but are not 60% of a working chamber's hits.
+  // Require 8 equal bins, because a single cluster can recur by chance. Also require 60% of the used bins,
+  // because noisy wires recur too, but never make up that share of a working chamber's hits.
   return equal >= 8 && 10 * equal >= 6 * used;
 }
 

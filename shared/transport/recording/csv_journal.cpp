@@ -12,7 +12,8 @@
 namespace mdctrig {
 
 CsvJournal::CsvJournal(AppendFile& csv, AppendOptions options) : csv_(csv), options_(std::move(options)) {
-  // This process holds the CSV. So whoever holds a journal of that name writes to a CSV that has been moved.
+  // This process has locked the CSV. So if another process holds a journal of this name, that process's CSV
+  // has been moved, and its journal may be displaced.
   options_.displace = true;
   file_ = open_beside(csv.path());
 }
@@ -45,9 +46,10 @@ std::uint64_t CsvJournal::recover(const FrameVisitor& stored, const FramePredica
   if (struct stat status{}; fstat(csv_.descriptor(), &status) == 0) inode_ = status.st_ino;
   std::uint64_t open_from = file_->size();  // Just after the last checkpoint.
   while (open_from != 0 && !is_checkpoint_at(open_from - sizeof(Entry))) open_from -= sizeof(Entry);
-  std::uint64_t torn_at = 0;   // The place of the first torn entry since the last checkpoint, or 0.
-  Entry torn{};                // The first entry with rows from there on.
-  std::uint64_t open_end = 0;  // Of the rows of all entries since then.
+  std::uint64_t torn_at = 0;  // The journal offset of the first torn entry since the last checkpoint, or 0.
+  Entry torn{};               // The first entry at or after `torn_at` that has rows.
+  // The CSV offset at which the rows of the entries since the last checkpoint end.
+  std::uint64_t open_end = 0;
   bool last_checkpoint_holds = true;
   for (std::uint64_t offset = 0; offset < file_->size();) {
     const ByteView entries = file_->read(offset, 4096 * sizeof(Entry));
@@ -56,7 +58,8 @@ std::uint64_t CsvJournal::recover(const FrameVisitor& stored, const FramePredica
       std::memcpy(&entry, &entries[at], sizeof entry);
       if (entry == Entry{}) continue;  // A power cut can leave zeros.
       if (entry == checkpoint_entry) {
-        // Rows before it that differ have been edited, and are not ours to take back.
+        // Rows before a checkpoint were written completely. If they no longer match, a user has edited them,
+        // so they must not be trimmed.
         last_checkpoint_holds = torn_at == 0;
         torn_at = 0;
         open_end = 0;

@@ -1,5 +1,6 @@
-// Which frames a CSV holds, and where. Its rows show neither, and a receiver that was killed needs both: to
-// take back a write that was cut short, and to know a frame that is sent again.
+// Records which frames a CSV holds, and at which offsets. The rows themselves show neither. A receiver that
+// restarts after being killed needs both, to undo an interrupted write and to recognise a frame that is sent
+// again.
 #pragma once
 
 #include <memory>
@@ -13,27 +14,29 @@ namespace mdctrig {
 using FrameVisitor = std::function<void(const FrameHeader&)>;
 using FramePredicate = std::function<bool(const FrameHeader&)>;
 
-/// A write-ahead log beside the CSV. Its entries for a write are on the disk before the write starts, and a
-/// checkpoint follows them once the receiver's files all have those frames. So only rows after the last
-/// checkpoint can be torn, or be missing from another file.
+/// A write-ahead log beside the CSV. The entries for a write reach the disk before the write starts. A
+/// checkpoint follows the entries once all the receiver's files have those frames. So only rows after the
+/// last checkpoint can be torn (partly written), or belong to a frame that another file lacks.
 class CsvJournal {
  public:
   CsvJournal(AppendFile& csv, AppendOptions options);
 
-  /// Shows `stored` the identity and chamber of each frame whose rows the CSV has, and returns the size that
-  /// the CSV has without a torn write. A frame after the last checkpoint that is `lacking` counts as torn.
-  /// Throws if a write was under way, but the CSV has been changed since.
+  /// Calls `stored` with the identity and chamber of each frame whose rows are in the CSV. Returns the size
+  /// to which the CSV must be trimmed to remove a torn write. A frame after the last checkpoint also counts
+  /// as torn if `lacking` is true for it. Throws if a write was interrupted and the CSV has been changed
+  /// since.
   std::uint64_t recover(const FrameVisitor& stored, const FramePredicate& lacking);
-  /// Forgets the torn write, once the CSV is rid of it.
+  /// Removes the torn write's entries from the journal. Call this after trimming the CSV.
   void close_recovery();
-  /// Whether it knows that no write was under way when the last receiver ended.
+  /// Whether the last entry is a checkpoint, which shows that no write was under way when the previous
+  /// receiver ended.
   bool ends_with_checkpoint();
 
-  /// Notes that `rows` are about to go to `offset`.
+  /// Queues an entry which says that `rows` are about to be written at `offset` in the CSV.
   void add(const FrameHeader& frame, std::uint64_t offset, std::string_view rows);
-  /// Puts the notes on the disk, beside the CSV even if that has been moved.
+  /// Writes the queued entries to disk. If the CSV has been moved, the journal follows it first.
   void write_ahead();
-  /// Says that their rows are there too.
+  /// Records that the rows of all earlier entries are on disk.
   void checkpoint();
 
   AppendFile& file() { return *file_; }
@@ -50,7 +53,8 @@ class CsvJournal {
     std::uint64_t hash;
     bool operator==(const Entry&) const = default;
   };
-  /// Also the first entry, by which a journal is known. It starts with "MDCJ" and a version of 1.
+  /// The entry that marks a checkpoint. Every journal also starts with this entry, which identifies the file:
+  /// its first bytes are "MDCJ" and the version, 1.
   static constexpr Entry checkpoint_entry{.source = 0x1'4a43444d, .offset = UINT64_MAX};
 
   std::unique_ptr<AppendFile> open_beside(const std::string& csv_path) const;
@@ -61,8 +65,8 @@ class CsvJournal {
   std::string csv_location_ = csv_.location();
   AppendOptions options_;
   std::unique_ptr<AppendFile> file_;
-  std::uint64_t whole_size_ = 0;  ///< Without the entries of a torn write.
-  std::uint64_t inode_ = 0;       ///< Of the CSV.
+  std::uint64_t whole_size_ = 0;  ///< The journal's size without the entries of a torn write.
+  std::uint64_t inode_ = 0;       ///< The CSV's inode.
   std::vector<Entry> pending_;
 };
 

@@ -37,9 +37,9 @@ class CsvSink : public Sink {
   }
 
  protected:
-  /// Trims a write that was cut short. `accept` gets the file's header and the size that it will have, and
-  /// throws if the file cannot be appended to; nothing has then changed. A run without events leaves only a
-  /// header, which the first rows may replace by their own.
+  /// Prepares an existing file for appending, and trims an interrupted write. `accept` receives the file's
+  /// header and its size after trimming. If `accept` throws, the file stays unchanged. A file that has only a
+  /// header, as a run without events leaves it, gets a new header with its first rows.
   void resume(const std::function<void(std::string_view, std::uint64_t)>& accept, const FrameVisitor& stored,
               const FramePredicate& lacking, std::vector<std::string>& notes) try {
     if (!journal_) return;
@@ -93,7 +93,7 @@ class CsvSink : public Sink {
 
   AppendFile file_;
   bool has_rows_ = false;
-  std::string rows_;  ///< Of the frame in hand.
+  std::string rows_;  ///< The rows of the frame that is being added.
 
  private:
   /// What follows the last line ending before `end`.
@@ -107,7 +107,7 @@ class CsvSink : public Sink {
 
   std::uint64_t size_found_ = file_.size();
   std::optional<CsvJournal> journal_;
-  std::string text_;  ///< To be committed.
+  std::string text_;  ///< The text that the next `commit` writes.
 };
 
 class HitCsvSink final : public CsvSink {
@@ -160,7 +160,8 @@ class HitCsvSink final : public CsvSink {
   void finish() override { finish_with(HitCsvColumns().header()); }
 
  private:
-  /// Where in `rows_` an event ends, and the part of it that the file has.
+  /// Two offsets in `rows_` for one event: the end of the rows that the file already has, and the end of all
+  /// the event's rows.
   struct Ends {
     std::size_t stored;
     std::size_t all;
@@ -190,7 +191,8 @@ class ResultCsvSink final : public CsvSink {
   }
 
   void add(const Frame& frame, const std::vector<bool>& repeated) override {
-    // Without an event file, nothing else knows a frame that is sent again after a kill.
+    // Skip a frame that is sent again after the receiver was killed. If there is no event file, only this
+    // sink can recognise such a frame.
     if (frame.header.source != 0 && found_.contains(frame.header.source, frame.header.sequence)) return;
     rows_.clear();
     for (std::size_t event = 0; event < frame.header.events; ++event)

@@ -15,14 +15,15 @@ class FrameSink final : public Sink {
     FrameFile frames(file_.path());
     std::uint64_t events = 0;
     std::expected<bool, FrameFault> found;
-    // Bodies are checked too: a power cut can spare a header alone, and the good copy would pass for a
-    // repeat.
+    // Frame bodies are checked too. After a power cut, a header may survive without its body, and the intact
+    // copy that is sent again would then be dropped as a repeat.
     for (Bytes frame; (found = frames.read(frame)) == true; frame.clear()) {
       stored(*frames.header());
       events += frames.header()->events;
     }
     if (!found) {
-      // A cut file with another joined on looks torn too, but trimming it would lose whole frames.
+      // Trim only if no valid header follows. A truncated file with another file appended also seems to end
+      // in an interrupted write, but trimming it would lose complete frames.
       if (found.error() != FrameFault::cut || frames.skip_damage() != file_.size())
         frames.refuse(found.error());
       notes.push_back(fmt::format("{}: trimmed {} bytes of a frame whose writing was cut short", file_.path(),
@@ -59,7 +60,7 @@ class FrameSink final : public Sink {
 
  private:
   AppendFile file_;
-  std::vector<ByteView> pending_;  ///< Frames that lie back to back are one.
+  std::vector<ByteView> pending_;  ///< Frames that are adjacent in memory share one view.
 };
 
 }  // namespace

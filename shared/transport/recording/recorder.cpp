@@ -23,11 +23,13 @@ Recorder::Recorder(const RecorderOptions& options, const FrameVisitor& stored) :
     sinks_.push_back((events_as_csv_ ? open_hit_csv_sink : open_frame_sink)(options.events, options.appending,
                                                                             found, notes_));
   }
-  // A frame that the event file lacks will come again, perhaps decided by another library.
+  // A frame that the event file lacks will be sent again, perhaps decided by another library. So the frame's
+  // rows must be removed from the result tables.
   const auto lacking = [&](const FrameHeader& frame) {
     return had_events && frame.source != 0 && !in_events.contains(frame.source, frame.sequence);
   };
-  // The result tables are written first, since a frame that the event file has is not taken again.
+  // The result tables are written before the event file. Once the event file has a frame, a resent copy is
+  // dropped, and missing result rows could never be added.
   for (const TableInfo& table : result_tables)
     if (const std::string& path = options.results[table.table]; !path.empty())
       sinks_.insert(sinks_.begin(),

@@ -11,33 +11,34 @@ struct RecorderOptions {
   std::string events;  ///< A `.hits` or `.csv` file, or empty.
   ResultPaths results = {};
   AppendOptions appending = {};
-  /// A `.hits` file for the frames that `add` turns down, where no sender would hear of them. Made when
-  /// needed.
+  /// A `.hits` file for the frames that `add` refuses, for links that cannot report a rejection to the
+  /// sender. The file is created when first needed.
   std::string rejected = {};
 };
 
-/// Appends a stream of frames to files that may hold what an earlier run acknowledged, and so are never
-/// replaced. Files that it made and never wrote to go with it, unless `finish` was called.
+/// Appends a stream of frames to files. The files may hold frames that an earlier receiver acknowledged, so
+/// they are never replaced. The destructor removes files that the Recorder created but never wrote to, unless
+/// `finish` was called.
 class Recorder {
  public:
-  /// Shows `stored` the identity of each frame that the event file has already, and trims a last write that
-  /// was cut short. Any other flaw is an Error, and the file stays as it is.
+  /// Opens the files and trims an interrupted last write. Calls `stored` with the identity of each frame that
+  /// the event file already has. Any other damage throws an Error and leaves the file unchanged.
   Recorder(const RecorderOptions& options, const FrameVisitor& stored);
 
-  /// What a user should know about the files as they were found.
+  /// Messages for the user about the state in which the files were found.
   const std::vector<std::string>& notes() const { return notes_; }
-  /// Takes a frame for the next commit, until which it must stay in memory. If the files could not be read
-  /// back with it, this returns why instead.
+  /// Queues a frame, which must stay in memory until the next `commit`. If the files would not read back
+  /// correctly with this frame, returns the reason instead.
   std::optional<Objection> add(const Frame& frame);
-  /// Writes all that was added, and waits for the disk once. If it throws, the files are as they were before,
-  /// and the Recorder is of no further use.
+  /// Writes all queued frames, and waits for the disk once for the whole group. If this throws, the files are
+  /// as they were before, and the Recorder must not be used again.
   void commit();
-  /// Gives a CSV that is still empty its header.
+  /// Writes the header to any CSV that is still empty.
   void finish();
 
-  /// The events that were left out, since a hit CSV had their very rows.
+  /// The number of events that were skipped because the hit CSV already had identical rows for them.
   std::uint64_t repeated_events() const { return repeated_events_; }
-  /// Those that it has no row for, since they have no hits.
+  /// The number of events that are absent from the hit CSV because they have no hits.
   std::uint64_t events_without_rows() const { return events_without_rows_; }
 
  private:

@@ -13,7 +13,8 @@ constexpr std::size_t chunk_bytes = 240 << 10;
 constexpr std::size_t max_kept_bytes = 512 << 20;
 /// After being held up, the stream catches up by this much at most, so that no flood follows a stall.
 constexpr auto max_arrears = 20ms;
-/// Waking for each small frame would cost more than the frame, at every hop.
+/// The shortest sleep between sends. Waking up for each small frame would cost more than handling the frame,
+/// here and in every process downstream.
 constexpr auto shortest_wait = 250us;
 
 }  // namespace
@@ -80,7 +81,8 @@ void Replay::pace(ByteView frames, const std::function<void(ByteView)>& send) {
 
     send(frames.first(size));
     frames = frames.subspan(size);
-    // The first call also waits for a receiver, which is no part of the stream's time.
+    // The first `send` also waits for a receiver to connect, so the stream's clock starts when that call
+    // returns.
     due_ = (start_ ? first_due : start_.emplace(Clock::now())) +
            std::chrono::round<Clock::duration>(events * event_time);
     wake_ = options_.rate_hz != 0 && due_ > now ? std::max(due_, now + shortest_wait) : now;

@@ -18,7 +18,7 @@ struct ReplayOptions {
   std::size_t events_per_frame = 64;
 };
 
-/// The file turned out to be unreadable after its start had been played.
+/// Thrown when a file turns out to be unreadable after its first frames have been sent.
 class BrokenOff : public Error {
  public:
   using Error::Error;
@@ -34,8 +34,8 @@ class Replay {
 
   /// The Chamber::id of the file's first frame, or 0 if it has none.
   std::uint64_t chamber() const { return chamber_; }
-  /// Gives `send` the frames that are due, back to back. Returns when the stream started to flow, which is
-  /// when the first call of `send` returned.
+  /// Plays the whole stream, calling `send` with the frames that are due, back to back. Returns the stream's
+  /// start time, which is when the first call of `send` returned.
   Clock::time_point play(const std::function<void(ByteView)>& send);
 
  private:
@@ -51,7 +51,7 @@ class Replay {
   bool empty_;
   std::uint64_t chamber_ = 0;
   std::optional<Clock::time_point> start_;
-  Clock::time_point due_;  ///< Of the next frame.
+  Clock::time_point due_;  ///< When the next frame is due.
   Clock::time_point wake_;
 };
 

@@ -11,7 +11,8 @@ namespace {
 
 std::uint64_t hash_of(std::string_view rows) { return hash(std::as_bytes(std::span(rows))); }
 
-/// The "run,event," that a row starts with. Empty if it does not.
+/// Parses the "run,event," at the start of a row into `name`, and returns that text. Returns an empty view if
+/// the row starts with anything else.
 std::string_view read_name(std::string_view row, StoredEvents::Name& name) {
   const char* const first = row.data();
   const char* const end = first + row.size();
@@ -37,7 +38,7 @@ void StoredEvents::scan(AppendFile& csv, std::uint64_t offset, std::uint64_t end
       do {
         rest.remove_prefix(rest.find('\n') + 1);
       } while (!start.empty() && rest.starts_with(start));
-      if (rest.empty() && !is_last) break;  // The event may go on.
+      if (rest.empty() && !is_last) break;  // The event may continue in the next chunk.
       if (!start.empty()) {
         add(name, text.substr(0, text.size() - rest.size()));
         last_found_ = name;

@@ -10,19 +10,20 @@
 
 namespace mdctrig {
 
-/// The events of a hit CSV. No run and number may come twice in it, since they would be read back as one
-/// event.
+/// Remembers which events a hit CSV holds. Two events in the file must not have the same run and number,
+/// since they would be read back as one event.
 class StoredEvents {
  public:
   using Name = EventName;
 
-  /// Takes in the rows from `offset` to `end`. Throws if one does not start with a run and an event.
+  /// Records the events in the CSV's bytes from `offset` to `end`. Throws if a row does not start with a run
+  /// and an event number.
   void scan(AppendFile& csv, std::uint64_t offset, std::uint64_t end);
   void add(const Name& name, std::string_view rows);
 
-  /// How much of `rows` the file has: nothing of a new event, and all of one that it has lately been given
-  /// with the same rows. The event that the file ended with may be there in part. Empty if the name is
-  /// another's.
+  /// Returns how many bytes of an event's `rows` the file already has: 0 for a new event, and all of them for
+  /// a recent event with identical rows. The last event that `scan` found may be stored in part. Returns
+  /// nothing if the name is taken by an event with other rows, or by an event too old to compare.
   std::optional<std::size_t> stored_part(const Name& name, std::string_view rows) const;
 
  private:
@@ -31,7 +32,7 @@ class StoredEvents {
     std::uint64_t hash;
   };
   using Recent = std::unordered_map<Name, Rows, EventNameHash>;
-  /// Several times what senders can have unacknowledged.
+  /// How many recent events can be compared: several times as many as senders can have unacknowledged.
   static constexpr std::size_t recent_events = 65536;
 
   NumberSet names_;

@@ -7,24 +7,25 @@
 
 namespace mdctrig {
 
-/// Up to 1024 events in memory that a backend can reach, with that backend's working space.
-/// One thread uses a batch at a time; more batches are how the chain uses more cores or streams.
+/// Up to 1024 events in memory that a backend can reach, with that backend's working space. One thread uses a
+/// batch at a time. To use more cores or CUDA streams, make more batches.
 class Batch {
  public:
   virtual ~Batch() = default;
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
-  /// Touches all of `memory()` and locks it in. False if the kernel refuses to lock; the batch works anyway.
+  /// Faults in all pages of `memory()` and locks them in RAM. Returns false if the operating system refuses
+  /// the lock; the batch still works.
   virtual bool pin() = 0;
 
   void clear() { events_ = hits_ = column_bytes_ = keep_words_ = 0; }
-  /// Appends a frame's events, with its wires and those of its hit columns that the content bits `columns`
-  /// name. False, and nothing changes, if they do not fit.
+  /// Appends a frame's events, with their wires and the hit columns named by the content bits `columns`. If
+  /// the events do not fit, returns false and changes nothing.
   [[nodiscard]] bool add(const Frame& frame, std::uint16_t columns);
 
   std::size_t events() const { return events_; }
-  /// One for each hit, and the padding after each event's.
+  /// The number of keep bits in use: one for each hit, plus the padding to a whole word after each event.
   std::size_t keep_bits() const { return 64 * keep_words_; }
   /// The bytes at the start of the memory that hold the input.
   std::size_t input_bytes() const { return offsetof(BatchMemory, columns) + column_bytes_; }

@@ -15,9 +15,10 @@ inline constexpr std::size_t batch_events = max_frame_events;
 inline constexpr std::size_t batch_hits = max_input_frame_bytes / sizeof(Wire);
 /// Each event's keep bits start on a word of their own.
 inline constexpr std::size_t batch_keep_words = batch_hits / 64 + batch_events;
-/// For the wires and the columns that the stages read. The largest input frame fits.
+/// The space for the wires and the other columns that the stages read. The largest input frame fits.
 inline constexpr std::size_t batch_column_bytes = 6 << 20;
-/// Room for one pass. The largest chamber's windows fit, so that every pass makes progress.
+/// The space for one pass's segments. There is room for a segment in every window of the largest chamber, so
+/// every pass decides at least one event.
 inline constexpr std::size_t batch_segments = 256 << 10;
 
 constexpr std::size_t words_for_bits(std::size_t bits) { return (bits + 63) / 64; }
@@ -34,8 +35,8 @@ struct EventHits : HitColumns<ColumnPointer> {
   std::span<const Wire> wires;
 };
 
-/// What the chain reads and writes: one block of fixed size, so that it can be pinned once. It holds no
-/// pointers, so a copy on a GPU means the same.
+/// The chain's input and output, in one block of fixed size so that the block is pinned only once. The block
+/// holds offsets instead of pointers, so a copy on a GPU is valid as it is.
 struct BatchMemory {
   /// Vector code may touch this many bytes past the end of what is in use.
   static constexpr std::size_t slack = 1024;
@@ -46,28 +47,30 @@ struct BatchMemory {
     constexpr const T& operator[](std::size_t i) const { return values[i]; }
   };
 
-  /// In bytes from the start of the block, and 0 for a column that is not there.
+  /// A column's offset in bytes from the start of the block, or 0 if the column is absent.
   template <class>
   using Offset = std::uint32_t;
   struct Slot {
     Offset<Wire> wires;
     HitColumns<Offset> columns;
     std::uint32_t hits;
-    std::uint32_t keep_word;  ///< Events' keep bits start on words of their own, to be written independently.
+    /// The first word of the event's keep bits. Events share no words, so they can be written independently.
+    std::uint32_t keep_word;
   };
 
-  /// The event has a wire that the chamber lacks. It has no segments, and its keep bits mean nothing.
+  /// The value of `kept_hits` for an event with a wire that the chamber lacks. Such an event has no segments,
+  /// and its keep bits are meaningless.
   static constexpr std::uint32_t unjudged = ~0U;
 
-  // In.
+  // Input.
   Array<Slot, batch_events> slots;
   Array<std::byte, batch_column_bytes> columns;
 
-  // Out. Passes add to these.
+  // Output that accumulates over the passes.
   Array<std::uint32_t, batch_events> kept_hits;  ///< How many of an event's keep bits are set, or `unjudged`.
-  Array<std::uint64_t, batch_keep_words> keep;   ///< A bit a hit, and 0 after an event's last.
+  Array<std::uint64_t, batch_keep_words> keep;   ///< One bit for each hit. An event's padding bits are 0.
 
-  // Out. Each pass starts these again, from segment_begin[first] = 0.
+  // Output that each pass overwrites, starting with segment_begin[first] = 0.
   Array<std::uint32_t, batch_events + 1> segment_begin;
   Array<Window, batch_segments> segment_windows;
   Array<std::uint16_t, batch_segments> segment_templates;

@@ -8,7 +8,7 @@ namespace mdctrig {
 /// goes on whole.
 enum class Fate : std::int32_t { kept, conditions, templates, network, unjudged };
 
-/// What the chain made of one input hit. The prescale plays no part in it.
+/// The chain's decision on one input hit. The prescale does not affect a verdict.
 struct Verdict {
   Verdict() = default;
   constexpr Verdict(Fate fate, std::int32_t score = 0) : fate(fate), score(score) {}

@@ -5,7 +5,7 @@
 namespace mdctrig {
 
 void Decisions::make(const Chain& chain, Batch& batch) {
-  *this = {};  // Few batches overflow, so the room that one took is given back.
+  *this = {};  // Frees the segments of an earlier batch that needed several passes, since that is rare.
   BatchMemory& memory = *(memory_ = &batch.memory());
   segments_ = {&memory.segment_begin[0], &memory.segment_windows[0], &memory.segment_templates[0],
                &memory.segment_hits[0]};

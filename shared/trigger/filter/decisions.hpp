@@ -4,7 +4,8 @@
 
 namespace mdctrig {
 
-/// What a chain made of a batch, as if in one pass. It views the batch, and lasts until that is filled again.
+/// A chain's results for a whole batch, however many passes they took. The results refer to the batch's
+/// memory, and are valid until the batch is filled again.
 class Decisions {
  public:
   /// Event e has the segments from begin[e] up to begin[e + 1].

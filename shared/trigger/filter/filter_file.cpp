@@ -9,7 +9,7 @@
 namespace mdctrig {
 namespace {
 
-/// One thread's share of the file at a time.
+/// A chunk of the file that one thread filters.
 struct Job {
   std::optional<Filter> filter;  ///< Made on first use: a small file needs few threads.
   Bytes input;
@@ -24,9 +24,9 @@ struct Job {
   }
 };
 
-/// Enough to amortise taking turns, and little enough to stay in a core's cache.
+/// A job is large enough to amortise the scheduling, and small enough to stay in a core's cache.
 constexpr std::size_t job_bytes = 256 << 10;
-/// Events after which a long file need not be read to its end to be refused.
+/// After this many events, a file that does not suit the rule is refused without reading the rest.
 constexpr std::uint64_t enough_to_refuse = 1000;
 
 }  // namespace
@@ -38,7 +38,8 @@ FilterStatistics filter_file(const std::string& path, const Backend& backend, co
   std::vector<Job> jobs(threads);
   FilterStatistics total;
   unsigned fetched = 0;
-  // No more jobs are under way than there are, and they end in order, so they can be taken in turn.
+  // At most `threads` jobs are in flight, and they finish in order, so the slots of `jobs` can be reused
+  // round-robin.
   const auto fetch = [&](tbb::flow_control& control) {
     const unsigned slot = std::exchange(fetched, (fetched + 1) % threads);
     Bytes& input = jobs[slot].input;

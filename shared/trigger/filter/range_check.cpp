@@ -5,12 +5,14 @@
 namespace mdctrig {
 namespace {
 
-/// The first events are all checked, so that a small file has a sample too. After them, one in this many is.
+/// One event in this many is checked. So that a small file is sampled too, the first `stride` events are all
+/// checked.
 constexpr std::uint64_t stride = 64;
 constexpr std::size_t fewest_hits = 16;
 
-/// Whether most of an event's values lie to one side of the middle three quarters of the trained ones, or
-/// outside their range, or whether all lie within a sixteenth of that middle's width.
+/// Whether an event's values look unlike the training data. Call the middle three quarters of the training
+/// values the core. The values are far if most lie below the core, if most lie above it, if most lie outside
+/// the training range, or if their spread is under a sixteenth of the core's width.
 bool is_far(const network::Measurement& trained, std::span<const std::int32_t> values) {
   const std::int64_t low = trained.edges[1];
   const std::int64_t high = trained.edges[trained.edges.size() - 2];
@@ -34,7 +36,7 @@ void RangeCheck::sample(const Rule& rule, const Frame& frame, FilterStatistics& 
     const auto far = [&](const auto& trained, auto column) {
       const std::size_t first = frame.hit_begin[event];
       if (!trained || !is_far(*trained, column.subspan(first, hits))) return false;
-      // A wide readout is no fault if the time window leaves the network what it was trained on.
+      // A wide readout window is fine if the hits within the time window look like the training data.
       in_time_.clear();
       for (std::size_t hit = first; hit < first + hits && frame.has(content::tdc); ++hit)
         if (conditions.in_time(frame.tdc[hit])) in_time_.push_back(column[hit]);

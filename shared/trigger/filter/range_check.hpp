@@ -6,10 +6,11 @@
 
 namespace mdctrig {
 
-/// Notices tdc or adc in another unit, or from another zero, than a network was trained on.
+/// Detects tdc or adc values whose unit or zero point differs from that of the network's training data.
 class RangeCheck {
  public:
-  /// Counts a sample of the frame's events, which has the columns that the network reads.
+  /// Checks a sample of the frame's events, and counts the results in `statistics`. The frame must have the
+  /// columns that the network reads.
   void sample(const Rule& rule, const Frame& frame, FilterStatistics& statistics);
 
  private:

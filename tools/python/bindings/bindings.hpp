@@ -1,5 +1,5 @@
-// mdctrig._core: the C++ libraries, with as little added as Python needs. mdctrig/_core.pyi gives its types,
-// and the modules beside that give it the shape that users see.
+// mdctrig._core: a thin binding of the C++ libraries. mdctrig/_core.pyi declares its types, and the package's
+// Python modules wrap it in the interface that users see.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -21,7 +21,7 @@ namespace mdctrig::python {
 namespace nb = nanobind;
 using Path = std::filesystem::path;
 
-/// Gives up the interpreter lock while it lives.
+/// Releases the global interpreter lock for the lifetime of this object.
 class WithoutLock {
  public:
   WithoutLock() = default;
@@ -31,7 +31,8 @@ class WithoutLock {
     try {
       PyEval_RestoreThread(state_);
     } catch (...) {
-      // An exiting Python ends a daemon thread here by unwinding it, which would abort the process.
+      // When Python exits, it ends a daemon thread here by unwinding the stack. Unwinding out of a destructor
+      // would abort the process, so the thread sleeps instead.
       for (;;) pause();
     }
   }
@@ -40,13 +41,14 @@ class WithoutLock {
   PyThreadState* state_ = PyEval_SaveThread();
 };
 
-/// For a call that waits or works, and touches no Python object meanwhile.
+/// Releases the interpreter lock during a bound call. Use it for calls that block or compute, and touch no
+/// Python object.
 using Unlocked = nb::call_guard<WithoutLock>;
 
 template <class... T>
 using Array = nb::ndarray<T..., nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-/// The values of an array, which must be of type T, and outlive the view.
+/// Views an array's values. The array must have the element type T, and must outlive the view.
 template <class T>
 std::span<const T> values_of(nb::handle array) {
   const auto typed = nb::cast<Array<T>>(array, /*convert=*/false);
@@ -59,7 +61,7 @@ nb::object array_of(std::span<T> values, nb::handle owner) {
   return nb::cast(nb::ndarray<nb::numpy, T>(values.data(), {values.size()}, owner), nb::rv_policy::reference);
 }
 
-/// An object that owns a container, and the values in that.
+/// Moves a container into a Python capsule. Returns the capsule and a span of the container's values.
 template <class Container>
 auto adopt(Container container) {
   auto* const kept = new Container(std::move(container));

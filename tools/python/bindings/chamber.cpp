@@ -30,7 +30,7 @@ std::vector<std::tuple<int, int, int>> superlayer_rows(const Chamber& chamber) {
   return rows;
 }
 
-/// Columns with x and y for these wires. A z of NaN stands for the wire's midpoint.
+/// Returns arrays of x and y for these wires at the given z. A z of NaN stands for the wire's midpoint.
 nb::tuple positions(const Chamber& chamber, const Array<std::int64_t>& layers,
                     const Array<std::int64_t>& numbers, const Array<double>& z_mm) {
   if (numbers.size() != layers.size() || z_mm.size() != layers.size())

@@ -8,7 +8,8 @@
 namespace mdctrig::python {
 namespace {
 
-/// Name, values, the lists' lengths, the padded length, and which values are missing: see ArrayColumn.
+/// A column as Python passes it: name, values, the lists' lengths, the padded length, and which values are
+/// missing. See ArrayColumn.
 using GivenColumn = std::tuple<std::string, nb::object, nb::object, std::size_t, nb::object>;
 
 template <std::size_t alternative = 0>
@@ -48,7 +49,7 @@ EventReader read_table(const std::string& name, const std::vector<GivenColumn>& 
   return {table, chamber, options};
 }
 
-/// The next frame's fields, or none at the end.
+/// A list with the next frame's fields, or an empty list at the end of the input.
 nb::list read_frame(EventReader& reader) {
   Bytes frame;
   {
@@ -86,7 +87,8 @@ struct Writer {
   std::optional<EventWriter> file;
 };
 
-/// The first of these events that was there already.
+/// Adds the event numbers to `seen`. Stops at the first number that `seen` already has, and returns that
+/// number.
 std::optional<std::uint64_t> add_events(NumberSet& seen, std::int64_t run, nb::handle numbers) {
   for (const std::uint64_t number : values_of<std::uint64_t>(numbers))
     if (!seen.insert(run, number)) return number;

@@ -19,7 +19,7 @@ void for_each_identity(Header& header, Visit visit) {
   visit("has_unknown_columns", header.has_unknown_columns);
 }
 
-/// Of a Frame, or of a FrameDraft, whose arrays can be written to.
+/// Returns the fields of a Frame or a FrameDraft as a dict. The arrays of a FrameDraft are writable.
 template <class Columns>
 nb::dict view_fields(const Columns& frame, nb::handle owner) {
   nb::dict fields;
@@ -60,7 +60,7 @@ nb::list event_segments(const FrameView& view, const Chamber& chamber, std::size
   return found;
 }
 
-/// Radius, azimuth and direction of each segment in turn.
+/// A flat array with three values for each segment: radius, azimuth and direction.
 nb::object segment_fits(const FrameView& view, const Chamber& chamber) {
   const Frame& frame = view.frame();
   require_segments(chamber, frame);

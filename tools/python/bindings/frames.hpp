@@ -1,4 +1,5 @@
-// Frames between C++ and Python. In Python, a frame is its fields by name, with arrays for columns.
+// Passes frames between C++ and Python. On the Python side, a frame is a dict of its fields, with a NumPy
+// array for each column.
 #pragma once
 
 #include "bindings.hpp"
@@ -6,13 +7,14 @@
 
 namespace mdctrig::python {
 
-/// A checked frame whose columns are Python's arrays, wherever they lie. So it has no `bytes`.
+/// A validated frame whose columns view Python's arrays. The arrays are not one block of memory, so
+/// `frame().bytes` is empty.
 class FrameView {
  public:
   explicit FrameView(const nb::dict& fields);
 
   const Frame& frame() const { return frame_; }
-  /// The frame as it travels and is stored.
+  /// Serialises the frame into the bytes that are sent and stored.
   Bytes sealed() const;
 
  private:
@@ -20,7 +22,8 @@ class FrameView {
   Frame frame_;
 };
 
-/// The fields of the trusted frames that lie back to back in `frames`. Their columns view and own these.
+/// A dict of fields for each of the trusted frames that lie back to back in `frames`. The column arrays view
+/// that buffer and keep it alive.
 nb::list fields_of(Bytes frames);
 
 }  // namespace mdctrig::python

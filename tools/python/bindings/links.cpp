@@ -1,4 +1,5 @@
-// The ends of a link. No call here waits for longer than it is told to, so that Python sees its signals.
+// Binds the sender and the receiver of a link. No call waits longer than its timeout, so that Python can
+// handle signals such as Ctrl-C.
 #include <nanobind/stl/chrono.h>
 #include <unistd.h>
 
@@ -16,10 +17,11 @@ namespace {
 
 using link::Duration;
 
-/// Lines wait here for Python to fetch them: the heartbeat thread must never wait for the interpreter.
+/// Holds log lines until Python fetches them, because the heartbeat thread must never wait for the
+/// interpreter lock.
 class LogQueue {
  public:
-  using Lines = std::vector<std::tuple<bool, std::string>>;  ///< With whether each is a warning.
+  using Lines = std::vector<std::tuple<bool, std::string>>;  ///< Whether a line is a warning, and its text.
 
   void add(link::Severity severity, std::string_view line) {
     const std::scoped_lock lock(mutex_);
@@ -82,9 +84,11 @@ void post(Sender& sender, const FrameView& view, bool as_raw) {
   sender.get().post(frame);
 }
 
-/// Hands the frames to `take`, since Ctrl-C would discard a result.
+/// Passes the frames to the callback `take` instead of returning them, because Ctrl-C would discard a return
+/// value.
 void receive(Receiver& receiver, Duration patience, const nb::callable& take) {
-  // A buffer each, so that a frame that is kept does not keep those that came with it.
+  // Each frame gets its own buffer, so that keeping one frame does not keep alive the frames that arrived
+  // with it.
   std::vector<Bytes> frames;
   {
     const WithoutLock unlocked;

@@ -23,7 +23,7 @@ void bind_error(nb::module_& module) {
 }  // namespace
 
 NB_MODULE(_core, module) {
-  nb::set_leak_warnings(false);  // A daemon thread may hold its objects to the end.
+  nb::set_leak_warnings(false);  // A Python daemon thread may still hold objects at exit.
   module.attr("VERSION") = MDCTRIG_VERSION;
   bind_error(module);
   bind_chamber(module);

@@ -1,4 +1,4 @@
-"""From what NumPy takes to the arrays that C++ reads."""
+"""Converts array-like values to the arrays that the C++ libraries read."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from .errors import FrameError
 
 
 def contiguous(values: ArrayLike, dtype: np.dtype[Any] | str) -> NDArray[Any]:
-    """Copies only what is not aligned, contiguous and of this type already."""
+    """Returns an aligned, contiguous array of this type, copying the values only if necessary."""
     return np.require(np.asarray(values), dtype, ["C", "A"])
 
 

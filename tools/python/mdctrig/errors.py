@@ -1,4 +1,4 @@
-"""The package's exceptions, and how those of the C++ libraries become them."""
+"""The package's exceptions, and the conversion of C++ errors to these exceptions."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ class LinkError(Exception):
 
 @contextmanager
 def raising(kind: type[Exception]) -> Iterator[None]:
-    """Raises what the C++ libraries refuse in this block as `kind`."""
+    """Re-raises any error from the C++ libraries in this block as the exception `kind`."""
     try:
         yield
     except _core.Error as error:

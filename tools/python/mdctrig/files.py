@@ -15,13 +15,13 @@ from .tables import Layout, frames_from, read_options, refuse_count
 def read_frames(
     path: str | Path, chamber: Chamber | None = None, *, layout: Layout | None = None
 ) -> Iterator[Frame]:
-    """Streams the frames of an event file. A cut or corrupt one raises FrameError when it is reached."""
+    """Streams the frames of an event file. Raises FrameError on reaching a truncated or corrupt frame."""
     refuse_count(layout)
     yield from frames_from(open_file(path, None, read_options(chamber, layout)))
 
 
 def read_hits(path: str | Path, chamber: Chamber | None = None, *, layout: Layout | None = None) -> Table:
-    """All hits of an event file, a row a hit. A file without frames gives no columns."""
+    """All hits of an event file, one row per hit. A file without frames gives no columns."""
     return join(path, (frame.hits() for frame in read_frames(path, chamber, layout=layout)))
 
 
@@ -44,6 +44,6 @@ def write_frames(path: str | Path, frames: Iterable[Frame]) -> int:
 
 
 def open_file(path: str | Path, chamber: Chamber | None, options: _core.ReadOptions) -> _core.EventReader:
-    Path(path).stat()  # A missing file raises what it does everywhere in Python.
+    Path(path).stat()  # A missing file raises Python's usual FileNotFoundError.
     with raising(FrameError):
         return _core.read_file(path, chamber.core if chamber else None, options)

@@ -13,13 +13,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace mdctrig::cpu::HWY_NAMESPACE {
 
-/// Calls `use(slot, first output, sums)` for each of a superlayer's `occupied` sectors, with up to eight
-/// outputs at a time.
+/// Computes a dense layer's sums for each `occupied` sector of a superlayer. Calls `use(slot, first output,
+/// sums)` with up to eight outputs at a time.
 template <class Layer, int Run, class Map, class Use>
 HWY_INLINE void sum_in_runs(const SectorWeights& layer, int superlayer, std::uint32_t occupied,
                             const Map& map, Use use) {
   constexpr std::size_t vectors = sizeof layer.biases / vector_bytes;
-  constexpr std::size_t outputs = vector_bytes / 8;  // In a vector, as two halves each.
+  // Outputs in one vector. Each output has two partial sums.
+  constexpr std::size_t outputs = vector_bytes / 8;
   const auto weights = [&](int step, std::size_t v) HWY_ATTR {
     return Load(d8, reinterpret_cast<const std::uint8_t*>(layer.weights[step][v * outputs]));
   };
@@ -71,8 +72,8 @@ HWY_INLINE void wrap_sectors(int superlayers, Map& map) {
   }
 }
 
-/// Splits the tallies into the pooled features and a bit for each occupied sector. Empties them and the
-/// context.
+/// Splits the tallies into the pooled features and a bit for each occupied sector. Also resets the tallies
+/// and clears the context map.
 HWY_INLINE void close_tallies(int superlayers, SectorMaps& maps) {
   auto* const tallies = reinterpret_cast<std::uint32_t*>(maps.tallies.data());
   auto* const context = reinterpret_cast<std::uint32_t*>(maps.context.data());
@@ -96,7 +97,7 @@ HWY_INLINE void close_tallies(int superlayers, SectorMaps& maps) {
   }
 }
 
-/// From the pooled features to each occupied sector's context, and from that to its evidence.
+/// Computes each occupied sector's context from the pooled features, and then its evidence from the context.
 HWY_NOINLINE void weigh_sectors(const NetworkTables& network, SectorMaps& maps) {
   const hn::CappedTag<std::int32_t, network::width> sums;
   const hn::Rebind<std::int8_t, decltype(sums)> bytes;
@@ -122,7 +123,7 @@ HWY_NOINLINE void weigh_sectors(const NetworkTables& network, SectorMaps& maps) 
                                            HWY_ATTR { Store(sum, sums, &maps.evidence[slot][first]); });
 }
 
-/// Scores each gated hit, and sets its bit in `confirmed` if it reaches the threshold.
+/// Scores each gated hit, and sets the hit's bit in `confirmed` if the score reaches the threshold.
 template <int Run>
 HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& maps, GatedHits& gated) {
   constexpr int steps = network::own_features / 4;
@@ -166,7 +167,7 @@ HWY_NOINLINE void score_hits(const NetworkTables& network, const SectorMaps& map
   }
 }
 
-/// Clears the keep bits of the hits that were not confirmed, and makes the grid of the others.
+/// Clears the keep bits of the hits that were not confirmed, and builds `kept_grid` from the confirmed hits.
 HWY_NOINLINE void keep_confirmed(const Tables& tables, GatedHits& gated, const Event& event) {
   std::uint64_t* const confirmed = gated.confirmed.data();
   confirmed[gated.count / 64] &= low_bits(gated.count % 64);

@@ -6,14 +6,14 @@
 
 namespace mdctrig::cuda {
 
-/// The 64 cells of a window, in two words, since a GPU has no wider registers. With a byte a row it has the
-/// bytes of a Mask. The kernels work with a byte a column.
+/// The 64 cells of a window, in two 32-bit words, since a GPU has no wider registers. The kernels mostly
+/// store one column in each byte. Transposed, with one row in each byte, the cells have the layout of a Mask.
 struct alignas(8) Cells {
   MDCTRIG_HOST_DEVICE unsigned byte(int i) const { return (i < 4 ? low : high) >> 8 * (i % 4) & 0xff; }
   MDCTRIG_HOST_DEVICE Cells operator&(Cells other) const { return {low & other.low, high & other.high}; }
   MDCTRIG_HOST_DEVICE Cells operator|(Cells other) const { return {low | other.low, high | other.high}; }
 
-  /// With all but the first `count` bytes cleared, of which there is at least one.
+  /// Returns the cells with all but the first `count` bytes cleared. `count` is at least 1.
   MDCTRIG_HOST_DEVICE Cells first_bytes(int count) const {
     const std::uint32_t in_last_word = ~0U >> (8 * (8 - count)) % 32;
     return count <= 4 ? Cells{low & in_last_word, 0} : Cells{low, high & in_last_word};

@@ -1,4 +1,5 @@
-// Choosing and describing a device, apart from the runtime so that it is tested without one.
+// Chooses a device and checks the driver's version. This code does not call the CUDA runtime, so it can be
+// tested without CUDA.
 #pragma once
 
 #include <algorithm>
@@ -14,8 +15,8 @@ namespace mdctrig::cuda {
 /// Domain, bus and device.
 using PciAddress = std::array<int, 3>;
 
-/// The runtime's number for the device that nvidia-smi calls `number`. The runtime puts the fastest first,
-/// and nvidia-smi goes by the bus. `addresses` are in the runtime's order.
+/// The CUDA runtime's number for the device that nvidia-smi calls `number`. The runtime lists the fastest
+/// device first, whereas nvidia-smi sorts by PCI address. `addresses` are in the runtime's order.
 inline int runtime_number(int number, std::span<const PciAddress> addresses) {
   if (number < 0 || number >= std::ssize(addresses))
     throw Error("there is no CUDA device {}: this host has {}, numbered from 0", number, addresses.size());

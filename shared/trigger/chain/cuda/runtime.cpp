@@ -12,7 +12,8 @@ void check(cudaError_t status, std::string_view action) {
 
 namespace {
 
-/// Any thread may free a thing. One that has chosen no device would start a context on the first.
+/// Returns a deleter that selects the current device before it calls `free`. Any thread may run the deleter,
+/// and a thread that has selected no device would otherwise create a context on device 0.
 template <class Thing>
 auto on_this_device(cudaError_t (*free)(Thing*)) {
   int device = 0;

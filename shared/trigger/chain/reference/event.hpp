@@ -1,4 +1,5 @@
-// What the reference stages share. Those are plain loops, whose output every other backend must give.
+// The data that the reference stages share. These stages are plain loops, and every other backend must
+// reproduce their output.
 #pragma once
 
 #include <algorithm>
@@ -23,7 +24,7 @@ class Grid {
   }
   void add(Cell cell) { columns_[cell.superlayer][wrapped(cell.superlayer, cell.column)] |= 1 << cell.row; }
   bool has(Cell cell) const { return (column(cell.superlayer, cell.column) >> cell.row & 1) != 0; }
-  /// A bit a row. Columns wrap around.
+  /// The cells of one column, with one bit for each row. Column numbers wrap around.
   std::uint8_t column(int superlayer, int column) const {
     return columns_[superlayer][wrapped(superlayer, column)];
   }
@@ -48,7 +49,7 @@ class Grid {
   }
 
  private:
-  /// For a column within one turn of the superlayer.
+  /// Wraps a column number that is at most one turn out of range.
   int wrapped(int superlayer, int column) const {
     const int size = columns(superlayer);
     return column < 0 ? column + size : column < size ? column : column - size;
@@ -63,7 +64,7 @@ struct Segment {
   Mask hits;
 };
 
-/// What the stages share.
+/// The state of one event as it passes through the stages.
 struct Event {
   explicit Event(const Chamber& chamber) : grid(chamber) {}
 
@@ -74,7 +75,7 @@ struct Event {
 
   EventHits hits;
   Grid grid;                      ///< The cells that count as hit.
-  std::vector<Verdict> verdicts;  ///< By hit, as far as the stages have come.
+  std::vector<Verdict> verdicts;  ///< Each hit's verdict after the stages that have run.
   std::vector<Segment> firings;   ///< Each window in which a template fired, with the cells that it retains.
 };
 

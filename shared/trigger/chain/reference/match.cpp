@@ -5,8 +5,9 @@
 namespace mdctrig::reference {
 namespace {
 
-// Compiled for each instruction set, so that speed-ups are against the plain loop at its best.
-// Clang 22 leaves the inline functions that clones call undefined, and builds only the fuzzer.
+// This loop is compiled for each instruction set, so that speed-ups are measured against the plain loop at
+// its best. Clang is excluded: Clang 22 leaves the inline functions that clones call undefined, and it is
+// used only to build the fuzzer.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
 [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #endif

@@ -6,8 +6,8 @@
 
 namespace mdctrig::reference {
 
-/// Starts an event whose wires are all the chamber's: keeps the hits that the conditions allow, and makes
-/// the grid of those and of the dead wires that count as hit.
+/// The first stage. Keeps the hits that the conditions allow, and builds the grid from those hits and from
+/// the dead wires that count as hit. Every wire of the event must exist in the chamber.
 void condition(const Chamber& chamber, const Conditions& conditions, Event& event);
 
 /// The templates of one superlayer.
@@ -20,10 +20,11 @@ struct Templates {
   bool some_recover_nothing = false;
 };
 
-/// Finds the firings, and keeps only the hits that one of them retains.
+/// Finds the windows in which a template fires, and keeps only the hits that such a window retains.
 void match(const Chamber& chamber, std::span<const Templates> by_superlayer, Event& event);
 
-/// Keeps only the hits that score at least the threshold. The event has the columns that the network reads.
+/// Keeps only the hits that score at least the threshold. The event must have the columns that the network
+/// reads.
 void confirm(const Chamber& chamber, const Network& network, Event& event);
 
 /// The segments of the hits that are still kept.

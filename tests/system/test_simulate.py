@@ -59,6 +59,22 @@ def test_dead_wires_give_no_hits_and_change_no_others():
     assert 0.9 < len(damaged) / len(whole) < 0.98
 
 
+def test_the_conditions_dead_wires_give_no_hits_and_their_noisy_ones_fire_at_the_rate():
+    Path("conditions.csv").write_text("condition,layer,wire,value\ndead,3,all,\nnoisy,40,0..49,\n")
+    common = ("simulate", "--channel", "v0,beam-gas", "--background", 0, "--events", 200)
+    run(*common, "-o", "healthy.csv")
+    run(*common, "--conditions", "conditions.csv", "--noisy-rate", 0.3, "-o", "faulty.csv")
+    healthy, faulty = rows("healthy.csv"), rows("faulty.csv")
+
+    def tracks(hits):
+        return [(hit["event"], hit["layer"], hit["wire"]) for hit in hits if hit["track"] != "0"]
+
+    assert [hit for hit in tracks(healthy) if hit[1] != "3"] == tracks(faulty) != tracks(healthy)
+    noise = [(hit["layer"], int(hit["wire"])) for hit in faulty if hit["track"] == "0"]
+    assert set(noise) == {("40", wire) for wire in range(50)}
+    assert len(noise) / (200 * 50) == pytest.approx(0.3, abs=0.02)
+
+
 def test_default_events_are_nominal_labelled_and_timed():
     run("simulate", "--events", 200, "-o", "x.csv")
     hits = rows("x.csv")
@@ -178,6 +194,12 @@ def test_progress_shows_on_a_terminal_only():
         ("--channel muon --pt-min 300 --pt-max 200", "highest pT"),
         ("--channel muon --tracks 0", "number of tracks"),
         ("--max-distance 100", "needs --channel displaced or cosmic"),
+        ("--channel v0 --min-distance 900", "least distance for v0"),
+        ("--channel displaced --min-distance 600", "from 0 to 500"),
+        ("--noisy-rate 0.1", "requires --conditions"),
+        ("--cross-talk 2", "cross-talk"),
+        ("--drift-bend -1", "drift relation"),
+        ("--drift-tail 2 100", "late pulses"),
         ("--dead-layers 49", "dead layers"),
         ("--dead-wires 2", "dead wires"),
         ("--start-time-error -1", "start time"),

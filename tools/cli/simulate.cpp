@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "commands.hpp"
+#include "mdctrig/chain/conditions.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/simulation/simulate_frames.hpp"
 #include "options.hpp"
@@ -17,10 +18,12 @@ struct SimulateOptions {
   ReadOptions reading{.reads_truth = true};
   std::string output;
   std::optional<std::string> overlay;
+  std::string conditions;
   SimulationSettings settings;
   Production production;
   std::optional<std::pair<double, double>> tdc_unit;
   std::optional<double> adc_unit;
+  std::optional<std::pair<double, double>> drift_tail;
   bool full_truth = false;
   bool no_truth = false;
   bool no_tdc = false;
@@ -65,6 +68,11 @@ void simulate(SimulateOptions options) {
   Electronics& electronics = options.settings.electronics;
   if (options.tdc_unit) electronics.tdc = {options.tdc_unit->first, options.tdc_unit->second};
   if (options.adc_unit) electronics.adc_per_mm = *options.adc_unit;
+  if (options.drift_tail)
+    options.settings.drift_tail = {options.drift_tail->first, options.drift_tail->second};
+  const Conditions conditions = load_conditions(options.conditions, chamber);
+  options.settings.damage.wires = conditions.dead;
+  options.settings.noise.noisy_wires = conditions.noisy;
 
   std::string background = fmt::format("{} × nominal", options.settings.background);
   std::optional<Overlay> overlay;
@@ -122,6 +130,13 @@ void add_simulate(CLI::App& app) {
   add_output_flag(command, "-o,--output", options->output, "A .hits or .csv file")->required();
   add_file_flag(command, "--overlay", options->overlay,
                 "Take the background from this file's events, in turn");
+  CLI::Option* conditions = add_file_flag(
+      command, "--conditions", options->conditions,
+      "A conditions CSV: its dead wires give no hits, and its noisy wires fire at --noisy-rate");
+  command
+      .add_option("--drift-tail", options->drift_tail,
+                  "The share of the hits that come late, and their mean delay in ns (default: none)")
+      ->type_name("SHARE NS");
   command
       .add_option("--tdc-unit", options->tdc_unit,
                   "The tdc of the collision, and its counts a ns (default: 0 1)")
@@ -154,6 +169,14 @@ void add_simulate(CLI::App& app) {
       .add_option("--dead-period", settings.damage.period,
                   "Events after which others are dead instead; 0 for never")
       ->check(natural);
+  command
+      .add_option("--noisy-rate", settings.noise.noisy_rate,
+                  "Share of the events in which each noisy wire of --conditions fires")
+      ->needs(conditions);
+  command.add_option("--cross-talk", settings.noise.cross_talk,
+                     "Chance that a hit also fires the next wire of its layer, on each side");
+  command.add_option("--drift-bend", settings.materials.drift_bend,
+                     "Slows the drift far from the wire: at 1, that from a cell's side takes twice as long");
   command.add_option("--field", settings.field, "Along the axis, in tesla");
   command.add_option("--seed", settings.seed, "The same seed gives the same events")->check(natural);
   command.add_option("--run", options->production.run, "The run number")->check(natural);
@@ -161,11 +184,18 @@ void add_simulate(CLI::App& app) {
   const std::vector<std::pair<const CLI::Option*, std::vector<std::string>>> channels_of_options{
       {command.add_option("--tracks", gun.tracks, "Particles in an event of muon or displaced"),
        {"muon", "displaced"}},
-      {command.add_option("--pt-min", gun.pt_min, "Their lowest pT, and a cosmic ray's, in MeV/c"),
-       {"muon", "displaced", "cosmic"}},
-      {command.add_option("--pt-max", gun.pt_max, "Their highest; uniform in log pT"), {"muon", "displaced"}},
-      {command.add_option("--max-distance", gun.max_distance, "From the axis, in mm"),
-       {"displaced", "cosmic"}}};
+      {command.add_option("--pt-min", gun.pt_min, "The lowest pT of muon, displaced, v0 or cosmic, in MeV/c"),
+       {"muon", "displaced", "v0", "cosmic"}},
+      {command.add_option("--pt-max", gun.pt_max, "The highest pT of the first three; log pT is uniform"),
+       {"muon", "displaced", "v0"}},
+      {command.add_option("--min-distance", gun.min_distance,
+                          "The least distance of the particles' origin from the axis, in mm; for beam-gas, "
+                          "from the collision point"),
+       {"displaced", "v0", "beam-gas"}},
+      {command.add_option(
+           "--max-distance", gun.max_distance,
+           "The greatest such distance (default: 500, for v0 the outer wall, for beam-gas 1000)"),
+       {"displaced", "cosmic", "v0", "beam-gas"}}};
   command.footer(channel_help());
   command.callback([options, channels_of_options] {
     for (const auto& [option, channels] : channels_of_options) {

@@ -44,12 +44,12 @@ int draw_geometric(double ratio, Random& random) {
 
 /// Marks `length` neighbouring cells of one layer, centred on an azimuth. No particle is followed, so each
 /// gets a track's ionisation in the mean, more widely spread.
-void mark_run(const Shell& shell, double azimuth, int length, double time, Random& random, Random& charges,
-              Readout& readout) {
+void mark_run(const Detector& detector, const Shell& shell, double azimuth, int length, double time,
+              Random& random, Random& charges, Readout& readout) {
   const double centre = (azimuth - shell.phi0) * shell.cells_per_radian;
   const auto first = cell_at(centre - (length - 1) / 2.0);
   for (int cell = first; cell < first + length; ++cell) {
-    const double drift = random.uniform(0, shell.cell_width * (0.5 / drift_velocity));
+    const double drift = detector.drift_time(shell, random.uniform(0, shell.drift_from_side()));
     readout.add(shell.wire(cell), time + drift, charges.exponential(shell.cell_width));
   }
 }
@@ -150,18 +150,18 @@ void Background::emit(const Source& source, Random& random, Random& charges, Rea
   };
 
   switch (source.shape) {
-    case Shape::single: return mark_run(draw_shell(), azimuth, 1, time, random, charges, readout);
+    case Shape::single: return mark_run(detector_, draw_shell(), azimuth, 1, time, random, charges, readout);
     case Shape::arc: {
       const int length = 2 + draw_geometric(0.4, random);
-      return mark_run(draw_shell(), azimuth, length, time, random, charges, readout);
+      return mark_run(detector_, draw_shell(), azimuth, length, time, random, charges, readout);
     }
     case Shape::cluster: {
       const int rows = std::min(2 + draw_geometric(0.25, random), grid.rows);
       const int width = 1 + draw_geometric(0.67, random);
       const int first = grid.first_layer + random.below(grid.rows - rows + 1);
       for (int layer = first; layer < first + rows; ++layer) {
-        mark_run(detector_.shell_of(layer), azimuth, width + (random.chance(0.3) ? 1 : 0), time, random,
-                 charges, readout);
+        mark_run(detector_, detector_.shell_of(layer), azimuth, width + (random.chance(0.3) ? 1 : 0), time,
+                 random, charges, readout);
       }
       return;
     }

@@ -1,6 +1,7 @@
 #include "mdctrig/simulation/channel.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <string>
 
 #include "mdctrig/io/error.hpp"
@@ -32,8 +33,12 @@ std::vector<Particle> hyperons(const Particle& collision, const Gun&, const Dete
   return {one, other};
 }
 
+double draw_logarithmically(double low, double high, Random& random) {
+  return low * std::pow(high / low, random.uniform());
+}
+
 double draw_pt(const Gun& gun, Random& random) {
-  return gun.pt_min * std::pow(gun.pt_max / gun.pt_min, random.uniform());
+  return draw_logarithmically(gun.pt_min, gun.pt_max, random);
 }
 
 std::vector<Particle> muons(const Particle&, const Gun& gun, const Detector&, Random& random) {
@@ -45,13 +50,22 @@ std::vector<Particle> muons(const Particle&, const Gun& gun, const Detector&, Ra
   return particles;
 }
 
-/// Uniform in radius, in azimuth, and over the chamber's length at that radius.
+double draw_distance(const Gun& gun, Random& random) {
+  return random.uniform(gun.min_distance, gun.max_distance.value());
+}
+
+/// The outer wall itself counts as part of the last shell.
+const Shell& shell_around(double radius, const Detector& detector) {
+  return detector.shells()[std::min(detector.shell_at(radius), detector.shells().size() - 1)];
+}
+
+/// The starting points are uniform in radius, in azimuth, and over the chamber's length at that radius.
 std::vector<Particle> displaced(const Particle&, const Gun& gun, const Detector& detector, Random& random) {
   constexpr std::array kinds{&electron, &muon, &pion, &kaon, &proton};
   std::vector<Particle> particles;
   for (int i = 0; i < gun.tracks; ++i) {
-    const double radius = random.uniform(0, std::min(gun.max_distance, detector.outer_radius()));
-    const Shell& shell = detector.shells()[detector.shell_at(radius)];
+    const double radius = draw_distance(gun, random);
+    const Shell& shell = shell_around(radius, detector);
     const double azimuth = random.azimuth();
     const double pt = draw_pt(gun, random);
     particles.push_back(
@@ -62,8 +76,48 @@ std::vector<Particle> displaced(const Particle&, const Gun& gun, const Detector&
   return particles;
 }
 
-/// Falls along -y as cos² of the zenith angle, with the spectrum (p + 4 GeV/c)^-2.7 above the lowest pT. It
-/// enters through the outer wall, and without a field would pass the axis at the time of a collision.
+/// A neutral particle flies from the collision point and decays into two charged ones, at a uniform radius.
+/// The energy that the decay sets free is uniform in its logarithm, so the pairs range from nearly parallel,
+/// as from a converted photon, to wide open.
+std::vector<Particle> neutral_decay(const Particle&, const Gun& gun, const Detector& detector,
+                                    Random& random) {
+  constexpr std::array<std::array<const Species*, 2>, 4> pairs{
+      {{&electron, &electron}, {&muon, &muon}, {&pion, &pion}, {&proton, &pion}}};
+  const auto [first, second] = pairs[random.below(pairs.size())];
+  const Species neutral{first->mass + second->mass + draw_logarithmically(10, 500, random), 0};
+
+  const double radius = draw_distance(gun, random);
+  const Shell& shell = shell_around(radius, detector);
+  const auto cosine_toward = [&](double z) {
+    return std::clamp(std::cos(std::atan2(radius, z)), -acceptance_cosine, acceptance_cosine);
+  };
+  const double cosine = random.uniform(cosine_toward(shell.z_min), cosine_toward(shell.z_max));
+  const double azimuth = random.azimuth();
+  const Vector3 heading{std::cos(azimuth), std::sin(azimuth), cosine / std::sqrt(1 - cosine * cosine)};
+  const double pt = draw_pt(gun, random);
+  Particle parent{{&neutral}, heading * pt, heading * radius};
+  parent.time = radius * parent.energy() / (pt * light_speed);
+
+  const int sign = random.sign();
+  const auto [one, other] = decay(parent, {first, sign}, {second, -sign}, random);
+  return {one, other};
+}
+
+/// A particle of either beam hits a nucleus of the residual gas, as its bunch passes that point of the axis.
+std::vector<Particle> beam_gas(const Particle&, const Gun& gun, const Detector&, Random& random) {
+  const int side = random.sign();
+  const double z = side * draw_distance(gun, random);
+  const double time = random.sign() * z / light_speed;
+  std::vector<Particle> particles(1 + random.below(4));
+  for (Particle& particle : particles) {
+    const Kind kind = random.chance(0.5) ? Kind{&proton} : Kind{&pion, random.sign()};
+    particle = {kind, momentum_with_pt(random.uniform(100, 600), acceptance_cosine, random), {0, 0, z}, time};
+  }
+  return particles;
+}
+
+/// A muon falls along -y as cos² of the zenith angle, with the spectrum (p + 4 GeV/c)^-2.7 above the lowest
+/// pT. It enters through the outer wall, and without a field would pass the axis at the time of a collision.
 std::vector<Particle> cosmic_ray(const Particle&, const Gun& gun, const Detector& detector, Random& random) {
   constexpr double knee = 4000;
   const Shell& outermost = detector.shells().back();
@@ -75,7 +129,7 @@ std::vector<Particle> cosmic_ray(const Particle&, const Gun& gun, const Detector
   const double sine = direction.transverse();
   const double momentum = (knee + gun.pt_min / sine) * std::pow(1 - random.uniform(), -1 / 1.7) - knee;
 
-  const double distance = random.uniform(-1, 1) * std::min(gun.max_distance, wall);
+  const double distance = random.uniform(-1, 1) * std::min(gun.max_distance.value(), wall);
   const Vector3 nearest = Vector3{-direction.y, direction.x, 0} * (distance / sine);
   const double path = std::sqrt(wall * wall - distance * distance) / sine;
   Vector3 entry = nearest + direction * -path;
@@ -92,16 +146,28 @@ constexpr Channel channels[] = {
     {"lambda", "J/ψ → Λ anti-Λ, Λ → p π-", jpsi.mass, hyperons<lambda>},
     {"xi", "J/ψ → Ξ- anti-Ξ+, Ξ- → Λ π-", jpsi.mass, hyperons<xi>},
     {"muon", "muons from the origin", 0, muons},
-    {"displaced", "e, μ, π, K and p that start anywhere within --max-distance of the axis", 0, displaced},
-    {"cosmic", "a cosmic-ray muon, aimed within --max-distance of the axis", 0, cosmic_ray},
+    {"displaced", "e, μ, π, K and p that start anywhere within --max-distance of the axis", 0, displaced,
+     500},
+    {"v0", "a neutral particle from the origin that decays into two, anywhere in the chamber", 0,
+     neutral_decay, std::numeric_limits<double>::infinity()},
+    {"beam-gas", "one to four protons and pions from a point on the beam, within 1 m of the origin", 0,
+     beam_gas, 1000},
+    {"cosmic", "a cosmic-ray muon, aimed within --max-distance of the axis", 0, cosmic_ray, 500},
     {"none", "background alone", 0, nothing},
 };
 
 }  // namespace
 
+double Channel::max_distance(const Gun& gun, const Detector& detector) const {
+  const double wanted = gun.max_distance.value_or(default_max_distance);
+  return make == beam_gas ? wanted : std::min(wanted, detector.outer_radius());
+}
+
 std::vector<Particle> Channel::generate(const Gun& gun, const Detector& detector, Random& random) const {
   const Species collision{energy, 0};
-  return make({{&collision}}, gun, detector, random);
+  Gun aimed = gun;
+  aimed.max_distance = max_distance(gun, detector);
+  return make({{&collision}}, aimed, detector, random);
 }
 
 std::span<const Channel> all_channels() { return channels; }

@@ -1,5 +1,6 @@
 #include "mdctrig/simulation/dead_wires.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cassert>
 
@@ -9,7 +10,7 @@
 namespace mdctrig {
 
 DeadWires::DeadWires(const Chamber& chamber, const Damage& damage, std::uint64_t seed, std::uint64_t event)
-    : chamber_(chamber), wire_share_(damage.wire_share) {
+    : chamber_(chamber), wire_share_(damage.wire_share), named_(damage.wires) {
   const auto layers = static_cast<int>(chamber.layers().size());
   assert(damage.layers <= layers);
   Random random(seed, damage.period == 0 ? 0 : event / damage.period, Random::Purpose::dead_wires);
@@ -25,7 +26,7 @@ DeadWires::DeadWires(const Chamber& chamber, const Damage& damage, std::uint64_t
 }
 
 bool DeadWires::contains(Wire wire) const {
-  if ((layers_ >> layer_of(wire) & 1) != 0) return true;
+  if ((layers_ >> layer_of(wire) & 1) != 0 || std::ranges::binary_search(named_, wire)) return true;
   const Cell cell = chamber_.cell(wire);
   for (const Cell& board : boards_) {
     if (cell.superlayer == board.superlayer && cell.row / board_rows == board.row / board_rows &&

@@ -11,7 +11,10 @@ struct Damage {
   double wire_share = 0;  ///< Each wire is dead with this probability.
   int boards = 0;
   int layers = 0;
-  std::uint64_t period = 0;  ///< Other wires are dead after this many events; 0 for never.
+  std::uint64_t period = 0;  ///< Those three are drawn again after this many events; 0 for never.
+  std::vector<Wire> wires;   ///< Sorted. These are dead in every event.
+
+  bool any() const { return wire_share > 0 || boards > 0 || layers > 0 || !wires.empty(); }
 };
 
 /// The wires that are dead during one event.
@@ -21,6 +24,7 @@ class DeadWires {
   static constexpr int board_rows = 3;
   static constexpr int board_columns = 16;
 
+  /// The chamber and the damage must outlive this object.
   DeadWires(const Chamber& chamber, const Damage& damage, std::uint64_t seed, std::uint64_t event);
 
   bool contains(Wire wire) const;
@@ -28,6 +32,7 @@ class DeadWires {
  private:
   const Chamber& chamber_;
   double wire_share_;
+  std::span<const Wire> named_;
   std::uint64_t wire_seed_ = 0;
   std::uint64_t layers_ = 0;  ///< A bit each.
   std::vector<Cell> boards_;  ///< The first cell of each.

@@ -20,6 +20,8 @@ struct Materials {
   double gas_radiation_length = 25;   ///< g/cm².
   double wall_thickness = 0.4;        ///< g/cm²: beam pipe, inner tracker and inner wall, all at the wall.
   double wall_radiation_length = 42;  ///< g/cm².
+  /// How much longer than at a constant velocity the drift from a cell's side takes: 1 is twice as long.
+  double drift_bend = 0;
 };
 
 /// std::atan, with its series for the small angles of a step or a stereo wire, which is good to 1e-7.
@@ -49,6 +51,8 @@ struct Shell {
   double twist = 0;  ///< tan(stereo angle) / wire radius.
 
   bool has_cells() const { return layer >= 0; }
+  /// The time of a drift over half a cell's width, at a constant velocity.
+  double drift_from_side() const { return cell_width * (0.5 / drift_velocity); }
   /// Wire w is at w, its cell reaches half a unit to either side, and the scale repeats every `wires`.
   double cell_coordinate(double azimuth, double z) const {
     const double stereo_shift = arctangent(twist * (z - (z_min + z_max) / 2));
@@ -76,6 +80,12 @@ class Detector {
     return std::ranges::upper_bound(shells_, radius, {}, &Shell::outer_radius) - shells_.begin();
   }
   const Shell& shell_of(int layer) const { return shells_[layer_shells_[layer]]; }
+  /// The time of a drift that would take `at_constant_velocity`. The electrons are slower far from the wire,
+  /// by a term that grows with the square of the distance.
+  double drift_time(const Shell& shell, double at_constant_velocity) const {
+    const double to_side = at_constant_velocity / shell.drift_from_side();
+    return at_constant_velocity * (1 + materials_.drift_bend * to_side * to_side);
+  }
 
  private:
   Chamber chamber_;

@@ -12,7 +12,7 @@ class Random {
   /// Each event takes its number as `stream`, so that it does not depend on who made the others.
   Random(std::uint64_t seed, std::uint64_t stream);
   /// What draws from a stream of its own leaves an event's tracks and wires as they are.
-  enum class Purpose { electronics, dead_wires };
+  enum class Purpose { electronics, dead_wires, late_pulses, noise };
   Random(std::uint64_t seed, std::uint64_t stream, Purpose purpose);
 
   /// In [0, 1).

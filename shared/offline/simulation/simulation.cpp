@@ -18,13 +18,18 @@ SimulationSettings checked(SimulationSettings settings, const Chamber& chamber) 
   if (settings.channels.empty()) throw Error("no channel is given");
   require_range("the number of tracks", settings.gun.tracks, 1, 100);
   require_range("the lowest pT, in MeV/c,", settings.gun.pt_min, 10, 100'000);
-  if (std::ranges::contains(settings.channels, "muon") ||
-      std::ranges::contains(settings.channels, "displaced"))
+  const auto has = [&](const char* channel) { return std::ranges::contains(settings.channels, channel); };
+  if (has("muon") || has("displaced") || has("v0"))
     require_range("the highest pT, in MeV/c,", settings.gun.pt_max, settings.gun.pt_min, 100'000);
   require_range("the background", settings.background, 0, 100);
   require_range("the efficiency", settings.efficiency, 0, 1);
   require_range("the field, in tesla,", settings.field, -10, 10);
-  require_range("the distance from the axis, in mm,", settings.gun.max_distance, 0, 100'000);
+  require_range("the greatest distance, in mm,", settings.gun.max_distance.value_or(0), 0, 100'000);
+  require_range("the bend of the drift relation", settings.materials.drift_bend, 0, 10);
+  require_range("the share of late pulses", settings.drift_tail.share, 0, 1);
+  require_range("the late pulses' mean delay, in ns,", settings.drift_tail.mean_delay, 0, 10'000);
+  require_range("the chance of cross-talk", settings.noise.cross_talk, 0, 1);
+  require_range("the noisy wires' rate", settings.noise.noisy_rate, 0, 1);
   require_range("the start time's error, in ns,", settings.electronics.start_time_error, 0, 1000);
   require_range("the tdc of the collision", settings.electronics.tdc.zero, -1e9, 1e9);
   require_range("the size of the tdc's counts a ns", std::abs(settings.electronics.tdc.per_ns), 0.001, 1000);
@@ -61,29 +66,52 @@ Simulation::Simulation(const Chamber& chamber, const SimulationSettings& setting
   for (const std::string& name : settings.channels) {
     for (const Channel* channel : find_channels(name)) channels_.push_back(channel);
   }
+  for (const Channel* channel : channels_) {
+    if (channel->default_max_distance == 0) continue;
+    require_range(fmt::format("the least distance for {}, in mm,", channel->name), settings.gun.min_distance,
+                  0, channel->max_distance(settings.gun, detector_));
+  }
   if (settings.background > 0) background_.emplace(detector_);
+}
+
+void Simulation::delay_some(std::span<Pulse> pulses, std::uint64_t event) const {
+  Random random(settings_.seed, event, Random::Purpose::late_pulses);
+  for (Pulse& pulse : pulses) {
+    if (random.chance(settings_.drift_tail.share))
+      pulse.time += random.exponential(settings_.drift_tail.mean_delay);
+  }
 }
 
 void Simulation::make_event(std::uint64_t number, std::span<const Hit> recorded, Readout& readout,
                             std::vector<Hit>& hits) const {
   Random random(settings_.seed, number);
-  Random noise(settings_.seed, number, Random::Purpose::electronics);
+  Random charges(settings_.seed, number, Random::Purpose::electronics);
   const Electronics& electronics = settings_.electronics;
-  const double start_time = electronics.start_time_error * noise.normal();
+  const double start_time = electronics.start_time_error * charges.normal();
 
   std::vector<Particle> particles =
       channels_[number % channels_.size()]->generate(settings_.gun, detector_, random);
   follow_particles(detector_, particles, random, readout);
-  if (background_) background_->add(settings_.background, random, noise, readout);
+  if (background_) background_->add(settings_.background, random, charges, readout);
 
-  hits.clear();
+  std::vector<Pulse> pulses;
   readout.drain([&](const Pulse& pulse) {
-    if (random.chance(settings_.efficiency)) hits.push_back(electronics.digitise(pulse, start_time, noise));
+    if (random.chance(settings_.efficiency)) pulses.push_back(pulse);
   });
+  if (settings_.drift_tail.share > 0) delay_some(pulses, number);
+  hits.clear();
+  for (const Pulse& pulse : pulses) hits.push_back(electronics.digitise(pulse, start_time, charges));
   electronics.merge(recorded, hits);
 
-  if (const Damage& damage = settings_.damage;
-      damage.wire_share > 0 || damage.boards > 0 || damage.layers > 0) {
+  if (settings_.noise.any()) {
+    Random noise(settings_.seed, number, Random::Purpose::noise);
+    std::vector<Hit> false_hits;
+    for (const Pulse& pulse : settings_.noise.pulses(pulses, chamber(), noise))
+      false_hits.push_back(electronics.digitise(pulse, start_time, noise));
+    electronics.merge(false_hits, hits);
+  }
+
+  if (const Damage& damage = settings_.damage; damage.any()) {
     const DeadWires dead(chamber(), damage, settings_.seed, number);
     std::erase_if(hits, [&](const Hit& hit) { return dead.contains(hit.wire); });
   }

@@ -8,8 +8,15 @@
 #include "mdctrig/simulation/channel.hpp"
 #include "mdctrig/simulation/dead_wires.hpp"
 #include "mdctrig/simulation/electronics.hpp"
+#include "mdctrig/simulation/noise.hpp"
 
 namespace mdctrig {
+
+/// Pulses that arrive late, as those from the corners of a real cell do.
+struct DriftTail {
+  double share = 0;       ///< Of all pulses.
+  double mean_delay = 0;  ///< In ns. The delays are exponential.
+};
 
 struct SimulationSettings {
   std::vector<std::string> channels{"pipijpsi-ee"};  ///< Events take these in turn.
@@ -18,7 +25,9 @@ struct SimulationSettings {
   double efficiency = 0.95;
   double field = 1;
   Materials materials;
+  DriftTail drift_tail;
   Electronics electronics;
+  Noise noise;
   Damage damage;
   std::uint64_t seed = 1;
 };
@@ -32,13 +41,15 @@ class Simulation {
   const Chamber& chamber() const { return detector_.chamber(); }
   const SimulationSettings& settings() const { return settings_; }
 
-  /// Replaces `hits` with those of event `number`, joined by any `recorded` background, which the efficiency
-  /// does not thin. Its tracks depend on no setting of the background, the efficiency, the electronics or the
-  /// damage, so that samples which differ in those can be compared.
+  /// Replaces `hits` with those of event `number`, and adds any `recorded` background, which the efficiency
+  /// does not thin. The event's tracks do not depend on the settings of the background, the efficiency, the
+  /// drift, the electronics, the noise or the damage, so samples that differ in those can be compared.
   void make_event(std::uint64_t number, std::span<const Hit> recorded, Readout& readout,
                   std::vector<Hit>& hits) const;
 
  private:
+  void delay_some(std::span<Pulse> pulses, std::uint64_t event) const;
+
   SimulationSettings settings_;
   std::vector<const Channel*> channels_;
   Detector detector_;

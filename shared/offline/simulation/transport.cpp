@@ -60,7 +60,9 @@ class Flight {
     for (double gas = 0; index < shells.size();) {
       const Shell& shell = shells[index];
       const Vector3& at = particle_.position;
-      if (at.z < shell.z_min || at.z > shell.z_max) return false;
+      // Inside the inner wall no end plate is in the way of a particle that flies toward the chamber.
+      const bool may_enter = index == 0 && slope_ * (at.z - shell.z_min) < 0;
+      if ((at.z < shell.z_min || at.z > shell.z_max) && !may_enter) return false;
 
       const double to_end_plate =
           slope_ == 0 ? never : ((slope_ > 0 ? shell.z_max : shell.z_min) - at.z) / slope_;
@@ -175,7 +177,8 @@ class Flight {
       const double offset = (from - cell) * shell.cell_width;
       const double nearest = std::clamp(-(offset * across + from_height * up) * inverse_square, 0.0, 1.0);
       const double distance = Vector3{offset + nearest * across, from_height + nearest * up}.transverse();
-      const double drift = std::abs(distance + drift_resolution * random_.normal()) * (1 / drift_velocity);
+      const double smeared = std::abs(distance + drift_resolution * random_.normal());
+      const double drift = detector_.drift_time(shell, smeared * (1 / drift_velocity));
       const double share =
           first == last ? 1 : (std::min(high, cell + 0.5) - std::max(low, cell - 0.5)) / (high - low);
       readout_.add(shell.wire(cell), particle_.time + drift, share * ionisation, truth_);

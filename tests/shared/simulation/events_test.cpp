@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <ranges>
 
 #include "mdctrig/simulation/simulation.hpp"
 #include "mdctrig/simulation/transport.hpp"
@@ -245,6 +246,111 @@ TEST(Channels, CosmicRaysFallThroughBothHalvesOfTheChamber) {
   }
   // The others meet an end plate.
   EXPECT_GT(through, 100);
+}
+
+TEST(Channels, ANeutralParticleDecaysIntoAPairThatPointsBackToTheOrigin) {
+  const Detector detector(stcf_chamber(), 1);
+  Random random(6, 0);
+  constexpr int trials = 2000;
+  double mean_radius = 0;
+  for (int i = 0; i < trials; ++i) {
+    const std::vector<Particle> pair = find_channels("v0")[0]->generate({}, detector, random);
+    ASSERT_EQ(pair.size(), 2);
+    ASSERT_EQ(pair[0].charge() * pair[1].charge(), -1);
+    const Vector3& at = pair[0].position;
+    const Vector3 sum = pair[0].momentum + pair[1].momentum;
+    ASSERT_NEAR(sum.dot(at) / (sum.length() * at.length()), 1, 1e-9);
+    ASSERT_NEAR(invariant_mass(pair) - pair[0].mass() - pair[1].mass(), 255, 245.001);
+    ASSERT_LE(std::abs(at.z), detector.shells()[detector.shell_at(at.transverse())].z_max);
+    ASSERT_NEAR(pair[0].time * light_speed * sum.length() / (pair[0].energy() + pair[1].energy()),
+                at.length(), 1e-6);
+    mean_radius += at.transverse() / trials;
+  }
+  EXPECT_NEAR(mean_radius, detector.outer_radius() / 2, 15);
+}
+
+TEST(Channels, BeamGasStartsOnTheAxisAndCanEnterFromBeyondTheInnerLayers) {
+  const Detector detector(stcf_chamber(), 1);
+  const Channel& channel = *find_channels("beam-gas")[0];
+  Random random(7, 0);
+  Readout readout;
+  constexpr int trials = 2000;
+  double mean_count = 0;
+  double mean_distance = 0;
+  int seen_from_afar = 0;
+  for (int i = 0; i < trials; ++i) {
+    std::vector<Particle> particles = channel.generate({}, detector, random);
+    const Vector3 at = particles[0].position;
+    ASSERT_EQ(at.transverse(), 0);
+    for (const Particle& particle : particles) ASSERT_NEAR(particle.momentum.transverse(), 350, 250);
+    mean_count += 1.0 * particles.size() / trials;
+    mean_distance += std::abs(at.z) / trials;
+    follow_particles(detector, particles, random, readout);
+    bool seen = false;
+    readout.drain([&](const Pulse&) { seen = true; });
+    seen_from_afar += seen && std::abs(at.z) > detector.shell_of(0).z_max ? 1 : 0;
+  }
+  EXPECT_NEAR(mean_count, 2.5, 0.1);
+  EXPECT_NEAR(mean_distance, 500, 20);
+  EXPECT_GT(seen_from_afar, 50);
+}
+
+TEST(Simulation, ABentDriftAndATailChangeOnlyTheTimes) {
+  const SimulationSettings plain{.background = 0, .electronics = {.start_time_error = 0}};
+  SimulationSettings with_tail = plain;
+  with_tail.drift_tail = {.share = 0.2, .mean_delay = 300};
+  SimulationSettings with_bend = plain;
+  with_bend.materials.drift_bend = 1;
+  const Simulation straight(stcf_chamber(), plain);
+  const Simulation tailed(stcf_chamber(), with_tail);
+  const Simulation bent(stcf_chamber(), with_bend);
+  const Detector detector(stcf_chamber(), 1);
+  double hits = 0;
+  double late = 0;
+  double delay = 0;
+  double as_predicted = 0;
+  for (int event = 0; event < 100; ++event) {
+    const std::vector<Hit> before = hits_of(straight, event);
+    for (const auto [a, b, c] : std::views::zip(before, hits_of(tailed, event), hits_of(bent, event))) {
+      ASSERT_TRUE(a.wire == b.wire && a.wire == c.wire && a.adc == b.adc && a.adc == c.adc);
+      ++hits;
+      late += b.tdc > a.tdc ? 1 : 0;
+      delay += b.tdc - a.tdc;
+      // The few ns of the flight are in `tdc` too, so the prediction from it is rough.
+      const double to_side = a.tdc / detector.shell_of(layer_of(a.wire)).drift_from_side();
+      as_predicted += std::abs(a.tdc * (1 + to_side * to_side) - c.tdc) < 15 ? 1 : 0;
+    }
+  }
+  EXPECT_NEAR(late / hits, 0.2, 0.015);
+  EXPECT_NEAR(delay / late, 300, 15);
+  EXPECT_GT(as_predicted / hits, 0.9);
+}
+
+TEST(Simulation, CrossTalkAddsBackgroundBesideHitsAtItsRate) {
+  const SimulationSettings plain{
+      .channels = {"muon"}, .gun = {.pt_min = 5000, .pt_max = 5000}, .background = 0};
+  SimulationSettings talking = plain;
+  talking.noise.cross_talk = 0.25;
+  const Simulation quiet(stcf_chamber(), plain);
+  const Simulation loud(stcf_chamber(), talking);
+  double real = 0;
+  double induced = 0;
+  for (int event = 0; event < 200; ++event) {
+    const std::vector<Hit> before = hits_of(quiet, event);
+    const std::vector<Hit> after = hits_of(loud, event);
+    ASSERT_EQ(std::ssize(after) - std::ranges::count(after, 0, &Hit::track), std::ssize(before));
+    for (const Hit& hit : after) {
+      if (hit.track != 0) continue;
+      const int wires = stcf_chamber().layers()[layer_of(hit.wire)].wires;
+      ASSERT_TRUE(std::ranges::any_of(before, [&](const Hit& source) {
+        const int apart = std::abs(source.wire - hit.wire);
+        return layer_of(source.wire) == layer_of(hit.wire) && (apart == 1 || apart == wires - 1);
+      }));
+      ++induced;
+    }
+    real += before.size();
+  }
+  EXPECT_NEAR(induced / real, 0.5, 0.04);
 }
 
 std::vector<Wire> dead_wires(const Damage& damage, std::uint64_t event) {

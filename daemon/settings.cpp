@@ -26,19 +26,6 @@ struct DeferredFlags {
   std::optional<link::Kind> output_kind;
 };
 
-template <class Target, class Parse>
-CLI::Option* add_parsed_flag(CLI::App& app, const std::string& name, Target& target, Parse parse,
-                             const std::string& help) {
-  const auto store = [&target, parse, name](const std::string& text) {
-    try {
-      target = parse(text);
-    } catch (const Error& error) {
-      throw CLI::ValidationError(name, error.what());
-    }
-  };
-  return app.add_option_function<std::string>(name, store, help);
-}
-
 void add_matching_flags(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Matching");
   add_file_flag(

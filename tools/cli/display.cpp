@@ -50,15 +50,6 @@ Bytes find_event(const DisplayOptions& options, const Chamber& chamber) {
   return found;
 }
 
-/// `check_frame` knows no chamber, and so cannot tell whether the segments fit this one.
-void check_segments(const Frame& event, const Chamber& chamber, const std::string& path) {
-  for (const Window window : event.segment_windows) {
-    if (superlayer_of(window) >= std::ssize(chamber.superlayers()))
-      throw Error("{} has a segment in superlayer {}, which {} lacks", path, superlayer_of(window),
-                  chamber.describe());
-  }
-}
-
 void display(const DisplayOptions& options) {
   if (!has_extension(options.output, ".svg"))
     throw Error("{}: the picture's name must end in .svg", options.output);
@@ -78,7 +69,6 @@ void display(const DisplayOptions& options) {
           "{} is the trigger's output, and is drawn as it is; to decide again under --conditions, add "
           "--as-raw",
           options.input);
-    check_segments(event, chamber, options.input);
     fates = recorded_fates(chamber, event);
     decided_by =
         fmt::format("chamber {}; as the file records it{}", chamber.describe(),

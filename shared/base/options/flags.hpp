@@ -10,6 +10,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "mdctrig/io/error.hpp"
 #include "mdctrig/io/file.hpp"
 
 namespace mdctrig {
@@ -37,6 +38,19 @@ inline CLI::Option* add_choice_flag(CLI::App& app, const std::string& name,
     store(choice - names.begin());
   };
   return app.add_option_function<std::string>(name, choose, help)->type_name(CLI::detail::join(names, "|"));
+}
+
+/// A flag whose text `parse` turns into the value of `target`. An Error of `parse` is reported for the flag.
+CLI::Option* add_parsed_flag(CLI::App& app, const std::string& name, auto& target, auto parse,
+                             const std::string& help) {
+  const auto store = [&target, parse, name](const std::string& text) {
+    try {
+      target = parse(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  return app.add_option_function<std::string>(name, store, help);
 }
 
 /// Makes a flag repeatable and lets it take a comma-separated list, without consuming the arguments after it.

@@ -41,12 +41,12 @@ EventFates recorded_fates(const Chamber& chamber, const Frame& event) {
   EventFates fates = all_kept(event);
   fates.recorded = true;
   append(fates.output, event.bytes);
+  std::set<Wire> wires;  // Finding them also refuses segments that do not fit the chamber.
+  for (std::size_t i = 0; i < event.header.segments; ++i)
+    wires.insert_range(segment_wires(chamber, event.segment_windows[i], event.segment_hits[i]));
   if (!event.has(content::hits_omitted) || (event.flags[0] & flag::whole) != 0) return fates;
 
   fates.labelled = false;
-  std::set<Wire> wires;
-  for (std::size_t i = 0; i < event.header.segments; ++i)
-    wires.insert_range(segment_wires(chamber, event.segment_windows[i], event.segment_hits[i]));
   for (const Wire wire : wires) fates.hits.push_back({wire, false, Fate::kept});
   return fates;
 }

@@ -90,15 +90,19 @@ TEST_P(OnEachBackend, PassesAnEventWithAForeignWireWhole) {
   }
 }
 
-TEST_P(OnEachBackend, TheNetworkKeepsWhatReachesItsThreshold) {
-  // Each hit of layer 0 adds 32 to its sector, which lifts the hits of the superlayer above to a score of 32.
+/// Each hit of layer 0 adds 32 to its sector, which lifts the hits of the superlayer above to a score of 32.
+Network lifting_network() {
   Network network(stcf_chamber());
   network.layers[0][0] = 32;
   network.superlayers[1].context.weights[0][network::pooled_reach * network::pooled_features] = 32;
   network.superlayers[1].evidence.weights[0][(3 + network::context_reach) * network::width] = 32;
   network.score_weights[0] = 1;
+  return network;
+}
+
+TEST_P(OnEachBackend, TheNetworkKeepsWhatReachesItsThreshold) {
   const Event event{make_wire(0, 1), make_wire(6, 1), make_wire(6, 80)};
-  const Library library = keeping_all().with_network(network);
+  const Library library = keeping_all().with_network(lifting_network());
   EXPECT_EQ(outcome(event, library.with_threshold(0)).kept, event);
   EXPECT_EQ(outcome(event, library.with_threshold(32)).kept, Event{event[1]});
   EXPECT_EQ(outcome(event, library.with_threshold(32)).segments, (Segments{{make_window(1, 1), 0, 1}}));
@@ -107,13 +111,7 @@ TEST_P(OnEachBackend, TheNetworkKeepsWhatReachesItsThreshold) {
 }
 
 TEST_P(OnEachBackend, AVerdictNamesTheStageThatDroppedAHitAndGivesItsScore) {
-  // As above, a hit of layer 0 lifts the hits above it to a score of 32. The one template sees row 0 only.
-  Network network(stcf_chamber());
-  network.layers[0][0] = 32;
-  network.superlayers[1].context.weights[0][network::pooled_reach * network::pooled_features] = 32;
-  network.superlayers[1].evidence.weights[0][(3 + network::context_reach) * network::width] = 32;
-  network.score_weights[0] = 1;
-  network.threshold = 20;
+  // The one template sees row 0 only.
   const Library gate(stcf_chamber(), {{cell_bit(0, 0), cell_bit(0, 0)}});
   const Wire noisy = make_wire(12, 5);
   const std::vector<Event> events{{make_wire(0, 1), make_wire(6, 1), make_wire(7, 1), noisy, make_wire(6, 2)},
@@ -121,7 +119,8 @@ TEST_P(OnEachBackend, AVerdictNamesTheStageThatDroppedAHitAndGivesItsScore) {
                                   {make_wire(63, 0), 1},
                                   {1}};
   const Conditions conditions{.noisy = {noisy}, .tdc_max = 3, .prescale = 1};
-  EXPECT_EQ(verdicts_of(*backend, frames_of(events), gate.with_network(network), conditions),
+  EXPECT_EQ(verdicts_of(*backend, frames_of(events), gate.with_network(lifting_network()).with_threshold(20),
+                        conditions),
             (std::vector<Verdict>{{Fate::network, 0},
                                   {Fate::kept, 32},
                                   {Fate::templates},

@@ -9,6 +9,7 @@
 #include "mdctrig/event/frame_builder.hpp"
 #include "mdctrig/link/inbox.hpp"
 #include "mdctrig/link/outbox.hpp"
+#include "mdctrig/link/sequence_tracker.hpp"
 #include "targets.hpp"
 
 namespace mdctrig::fuzz {
@@ -116,9 +117,12 @@ bool link_receiver(ByteView input) {
   Peers peers(input);
   std::vector<Ticket> tickets;
   std::set<std::pair<std::uint64_t, std::uint64_t>> taken;
-  const auto accept = [&](const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame, Time) {
+  const Time start = peers.now;
+  const auto accept = [&](const Ticket& ticket, const FrameHeader& header, const SharedBytes& frame,
+                          Time now) {
     require(frame.bytes.size() == header.size && header.chamber == 1, "only sound frames are taken in");
-    require(header.source == 0 || taken.emplace(header.source, header.sequence).second,
+    const bool may_be_forgotten = now >= start + SequenceTracker::expiry;
+    require(header.source == 0 || taken.emplace(header.source, header.sequence).second || may_be_forgotten,
             "repeats are dropped");
     tickets.push_back(ticket);
   };

@@ -21,8 +21,9 @@ struct Symmetry {
     }
   }
 
-  int turns = 0;                         ///< Equal steps round the ring.
-  bool has_mirror = true;                ///< In the plane of the first layer's first wire.
+  int turns = 0;  ///< The number of equal rotations that map the wires onto themselves.
+  /// Whether the wires are symmetric about the plane of the first layer's first wire.
+  bool has_mirror = true;
   std::vector<int> image_of_first_wire;  ///< By row.
 };
 
@@ -54,7 +55,8 @@ Events augmented(const Events& events, const Chamber& chamber, int copies, Rando
 }
 
 Events mirrored(const Events& events, const Chamber& chamber) {
-  // By layer: the image of its first wire in the plane of azimuth 0, to the nearest wire of its superlayer.
+  // For each layer, the mirror image of its first wire in the plane of azimuth 0. The plane is rounded to a
+  // symmetry of the layer's superlayer.
   std::vector<int> images;
   for (const Superlayer& superlayer : chamber.superlayers()) {
     const Symmetry symmetry(chamber, superlayer);

@@ -5,18 +5,19 @@
 
 namespace mdctrig::train {
 
-/// `copies` times the events, since a search over thousands of choices fits the accidents of a small sample.
+/// Returns `copies` varied copies of the events. A search over thousands of choices would otherwise fit the
+/// accidents of a small sample.
 ///
-/// The first copy is the events themselves. In the others each superlayer's background is turned against its
-/// signal by a random symmetry of its wires. Every second copy is also mirrored, where the wires allow it,
-/// which is what the opposite charges would have left.
+/// The first copy is the events themselves. In the other copies, each superlayer's background is turned
+/// against its signal by a random symmetry of its wires. Every second copy is also mirrored, where the wires
+/// allow it, which gives the hits that tracks of the opposite charge would have left.
 Events augmented(const Events& events, const Chamber& chamber, int copies, Random& random);
 
-/// Each event mirrored as a whole, so that what crosses superlayers still does. None if the chamber's wires
-/// have no mirror image.
+/// Mirrors each event as a whole, so that a track's hits still line up across superlayers. Returns no events
+/// if the chamber's wires have no mirror image.
 Events mirrored(const Events& events, const Chamber& chamber);
 
-/// Every fourth of the events, with the background of two others on the wires that it left free.
+/// Every fourth event, with the background of two other events added on the wires that have no hit yet.
 Events crowded(const Events& events, Random& random);
 
 /// At most `most` of the events, evenly spread, each as a draw of its own.

@@ -22,7 +22,8 @@ struct IdealTrack {
   double curvature;  ///< Signed, in 1/mm.
 
   bool reaches(double radius) const { return std::abs(curvature) * radius <= 2; }
-  /// At a radius that it does not reach, where it turns back.
+  /// The track's azimuth at a radius. If the track never reaches the radius, the azimuth at which it turns
+  /// back.
   double azimuth_at(double radius) const {
     return azimuth + std::asin(std::clamp(curvature * radius / 2, -1.0, 1.0));
   }
@@ -100,7 +101,8 @@ std::vector<Template> geometric_templates(const Chamber& chamber, PtRange pt, do
     for (int step = 0; step <= curvature_steps; ++step) {
       const double curvature =
           mev_per_tesla_mm * field_tesla * std::lerp(1 / pt.max, 1 / pt.min, 1.0 * step / curvature_steps);
-      // Turns by the golden ratio, which fall evenly within the cells of any layer.
+      // Successive tracks are turned by the golden ratio, which spreads them evenly within the cells of any
+      // layer.
       for (int turn = step * azimuth_steps; turn < (step + 1) * azimuth_steps; ++turn)
         for (const int charge : {-1, 1})
           add({two_pi * std::fmod(turn * std::numbers::phi, 1), charge * curvature}, superlayer);

@@ -14,14 +14,15 @@ struct GeometricSettings {
   bool missing_hits = false;
 };
 
-/// The `count` commonest shapes that ideal tracks from the axis leave, evenly spread in curvature over `pt`,
-/// whose open ends are taken as 120 and 1500 MeV/c. A trigger has the cell in which the track passes each
-/// layer of wires, and its recovery every cell that such a track crosses.
+/// The `count` commonest shapes that ideal tracks from the axis leave. The tracks are evenly spread in
+/// curvature over `pt`, whose limits default to 120 and 1500 MeV/c. A trigger has the cell in which the track
+/// passes each layer of wires, and its recovery has every cell that such a track crosses.
 std::vector<Template> geometric_templates(const Chamber& chamber, PtRange pt, double field_tesla,
                                           const SegmentSettings& settings, std::size_t count);
 
-/// Replaces each template by those that lack one of its trigger's cells, which is a tenth of them, rounded
-/// up. Between them they still fire on the whole segment. A trigger of three cells or fewer stays whole.
+/// Replaces each template by its variants that lack one cell of the trigger. One cell is the paper's tenth of
+/// the hits, rounded up. The variants still fire on the whole segment. A trigger of three cells or fewer is
+/// left as it is.
 std::vector<Template> with_missing_hits(std::span<const Template> templates);
 
 }  // namespace mdctrig::train

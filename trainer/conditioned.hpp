@@ -6,7 +6,7 @@
 
 namespace mdctrig::train {
 
-/// Makes `state` what the `condition` stage leaves of one event.
+/// Runs the `condition` stage on one event, and leaves the result in `state`.
 void condition_event(const Events& events, std::size_t event, const Chamber& chamber,
                      const Conditions& conditions, reference::Event& state);
 

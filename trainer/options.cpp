@@ -27,12 +27,12 @@ const std::map<std::string, std::uint16_t> usable_columns{{"tdc", content::tdc},
 /// A gate need not be tight, and the chain's time grows with its templates.
 constexpr int gate_templates = 32;
 
-/// Shows its range in the help.
+/// A check for a number, which also shows the allowed range in the help.
 CLI::Validator between(double low, double high) {
   return number_within(low, high).description(fmt::format("from {} to {}", low, high));
 }
 
-/// Options that decide the templates, under one heading of the help, and the methods that read them.
+/// The options under one heading of the help, and the methods that read them. All of them affect the library.
 class Group {
  public:
   Group(CLI::App& app, std::string heading, std::vector<Method> readers)
@@ -48,7 +48,7 @@ class Group {
   }
   void add_flag(const char* name, bool& value, const char* help) { adopt(app_.add_flag(name, value, help)); }
 
-  /// An option that the method would silently ignore is refused.
+  /// Notes the options' values in `provenance`. Refuses a given option that the method would silently ignore.
   void record(Method method, std::string_view chosen_by, Provenance& provenance) const {
     const bool read = std::ranges::count(readers_, method) > 0;
     for (const CLI::Option* option : options_) {
@@ -74,7 +74,8 @@ Group refine_options(CLI::App& app, Options& options, bool& templates_only) {
   group.add_flag("--templates-only", templates_only, "Make no network: the templates decide alone");
   group.add("--retention", s.goals.retention, 0.01, 1,
             "The fraction of signal hits to keep on unseen events");
-  group.add("--margin", s.goals.margin, 0, 10, "Standard deviations by which held-out events must exceed it");
+  group.add("--margin", s.goals.margin, 0, 10,
+            "Standard deviations by which the held-out events must exceed --retention");
   group.add(
       "--floor", s.goals.floor, 0, 1,
       "The least to keep in each superlayer and pT interval (default: three times the loss allowed overall)");
@@ -98,7 +99,7 @@ Group refine_options(CLI::App& app, Options& options, bool& templates_only) {
 
 Group confirm_options(CLI::App& app, ConfirmSettings& s, std::vector<std::string>& columns) {
   Group group(app, "The default method's network", {Method::two_stages});
-  as_list(group.add("--use", columns, "What it reads besides the wires, as in tdc,adc"))
+  as_list(group.add("--use", columns, "The columns that the network reads besides the wires, as in tdc,adc"))
       ->default_str("")
       ->check(CLI::IsMember(usable_columns));
   group.add("--gate-share", s.gate_share, 0.01, 1,
@@ -117,8 +118,8 @@ Group paper_options(CLI::App& app, PaperSettings& s) {
   group.add("--capacity", s.capacity, 1, 4, "The number K of candidates, as a multiple of --templates");
   group.add("--steps", s.steps, 1, 1e7, "Batches to train on");
   group.add("--batch", s.batch, 1, 16384, "Windows of each kind in a batch");
-  group.add("--learning-rate", s.learning_rate, 0, 10, "Adam's, at the first step");
-  group.add("--final-learning-rate", s.final_learning_rate, 0, 10, "Adam's, at the last step");
+  group.add("--learning-rate", s.learning_rate, 0, 10, "Adam's learning rate at the first step");
+  group.add("--final-learning-rate", s.final_learning_rate, 0, 10, "Adam's learning rate at the last step");
   group.add("--hit-drop", s.hit_drop, 0, 0.9, "The chance that a hit is missing from M_miss");
   group.add("--noise", s.noise, 0, 1, "The chance of a hit in each cell of M_noise");
   group.add("--start-weight", s.start_weight, 0.01, 20, "The mean size of W at the start");
@@ -129,17 +130,18 @@ Group paper_options(CLI::App& app, PaperSettings& s) {
   group.add("--w-cov", loss.w_cov, 0, most, "Weight of the coverage cost (10)");
   group.add("--w-fp", loss.w_fp, 0, most, "Weight of the false-positive cost (11)");
   group.add("--w-min", loss.w_min, 0, most, "Weight of the small-trigger cost (13)");
-  group.add("--min-cells", loss.min_cells, 1, 64, "The trigger size below which that cost starts");
+  group.add("--min-cells", loss.min_cells, 1, 64,
+            "The trigger size below which the small-trigger cost starts");
   group.add("--w-conn", loss.w_conn, 0, most, "Weight of the connectivity cost (15)");
-  group.add("--beta", loss.beta, 0, 100, "How fast that cost falls with each neighbour");
+  group.add("--beta", loss.beta, 0, 100, "How fast the connectivity cost falls with each neighbour");
   group.add("--tau", loss.tau, 1e-4, 100, "Temperature of the softmin assignment (16)");
   group.add("--epsilon", loss.epsilon, 1e-12, 1, "Added to denominators (18, 25)");
   group.add("--lambda-div", loss.lambda_div, 0, most, "Weight of the diversity loss (19)");
-  group.add("--div-power", loss.div_power, 1, 32, "Its exponent p");
+  group.add("--div-power", loss.div_power, 1, 32, "The exponent p of the diversity loss");
   group.add("--lambda-inactive", loss.lambda_inactive, 0, most, "Weight of the inactivity loss (23)");
   group.add("--usage-threshold", loss.usage_threshold, 0, 1,
             "Usage that makes a template active and exported, times K");
-  group.add("--usage-width", loss.usage_width, 1e-4, 1, "Softness of that threshold, times K (21)");
+  group.add("--usage-width", loss.usage_width, 1e-4, 1, "Softness of --usage-threshold, times K (21)");
   group.add("--active-target", loss.active_target, 0, 1, "The fraction of templates that should be active");
   group.add("--lambda-bal", loss.lambda_bal, 0, most, "Weight of the balance loss (24)");
   group.add("--lambda-rej", loss.lambda_rej, 0, most, "Weight of the noise-rejection loss (26)");
@@ -211,7 +213,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   for (const std::string& column : columns) options.confirm.columns |= usable_columns.at(column);
   if (options.refine.copies) options.confirm.mirror = options.refine.copies > 1;
   if (!options.sample.held_out && options.method != Method::two_stages && options.method != Method::refined) {
-    // These promise no retention, so a small sample is better spent on training.
+    // These methods promise no retention, so a small sample is better spent on training than held out.
     options.sample.held_out = 0.2;
     options.provenance["held-out"] = "0.2";
   }

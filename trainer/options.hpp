@@ -34,7 +34,8 @@ struct Options {
   Provenance provenance;
 };
 
-/// Nothing if the command line asked only for help or the version. Throws one line if it is wrong.
+/// Returns nothing if the command line asked only for help or the version. Throws a one-line error if it is
+/// wrong.
 std::optional<Options> parse_options(int argc, char** argv);
 
 }  // namespace mdctrig::train

@@ -7,10 +7,11 @@
 namespace mdctrig::train {
 namespace {
 
-/// A step of more columns than this ends a passage. Missing hits leave smaller ones.
+/// A gap of more columns than this ends a passage. Missing hits leave smaller gaps.
 constexpr int largest_step = 3;
 
-/// Sorts cells along the ring, starting after the widest gap, and unrolls their columns past its end.
+/// Sorts the cells by azimuth, starting after the widest gap. Columns past the superlayer's last go on
+/// counting instead of wrapping around.
 void unroll(std::span<Cell> cells, int columns) {
   std::ranges::sort(cells, {}, &Cell::column);
   std::size_t start = 0;

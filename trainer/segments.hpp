@@ -29,13 +29,13 @@ inline bool in_group(Mask segment, int rows, Shape group) {
 }
 
 struct Segment {
-  int first_column;  ///< Of its window, perhaps past either end of the ring.
+  int first_column;  ///< The window's first column. It may lie past either end of the superlayer's columns.
   Mask hits;
 };
 
-/// The segments in one track's `cells` of a superlayer, which it reorders. A track that returns gives a
-/// segment a passage, and a passage wider than the window is cut into pieces. A segment starts in column 1,
-/// which leaves room to recover hits on either side, unless it needs all eight.
+/// Cuts one track's `cells` of a superlayer into segments, and reorders the cells. A track that returns gives
+/// a segment for each passage, and a passage wider than the window is cut into pieces. A segment starts in
+/// column 1, which leaves room to recover hits on either side, unless it needs all eight columns.
 std::vector<Segment> cut_track(std::span<Cell> cells, const Superlayer& superlayer, int min_hits);
 
 /// The segments of every track that is not ignored.

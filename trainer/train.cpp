@@ -19,7 +19,7 @@ constexpr std::size_t fewest_segments = 200;
 /// A gate has few templates, and gains nothing from more events than this.
 constexpr std::size_t most_gate_events = 8000;
 
-/// One run, and what it will say of itself.
+/// One run of the trainer. It collects the notes for the library and the lines of the summary.
 class Training {
  public:
   explicit Training(const Options& options) : options_(options) {
@@ -33,7 +33,7 @@ class Training {
     sample_ = load_sample(options.inputs, chamber_, settings, options.seed);
     if (!options.conditions.empty()) provenance_["conditions"] = conditions_.describe();
     provenance_["sample-hash"] = fmt::format("{:016x}", sample_.hash);
-    provenance_["sample-marks"] = fmt::format("{}", fmt::join(marks_of(sample_.training, 8), " "));
+    provenance_["sample-marks"] = fmt::format("{}", fmt::join(fingerprints_of(sample_.training, 8), " "));
     provenance_["sample-events"] =
         fmt::format("{} training, {} held out", sample_.training.size(), sample_.held_out.size());
   }
@@ -99,8 +99,8 @@ class Training {
     return last.tuned.library;
   }
 
-  /// Refuses what the default method could only fail on. Returns the share of the signal that the conditions
-  /// keep.
+  /// Refuses a sample on which the default method would fail. Returns the share of the signal that the
+  /// conditions keep.
   double check_sample() const {
     if (!std::ranges::contains(sample_.training.labels, background))
       throw Error(
@@ -215,8 +215,8 @@ class Training {
 }  // namespace
 
 void train(const Options& options) {
-  // An output that cannot be written should not cost a whole run. Nothing stays open, for an interrupt to
-  // leave behind.
+  // Try the output first, so that a path that cannot be written does not waste a whole run. The file is
+  // closed again at once, so an interrupt leaves no temporary file behind.
   static_cast<void>(AtomicFile(options.output));
   Training(options).run();
 }

@@ -46,7 +46,7 @@ train::Sample load_judges(const TuneOptions& options, const Library& library, co
         notes.contains("held-out") ? std::optional(std::stod(notes["held-out"])) : std::nullopt;
     return train::load_sample(options.inputs, library.chamber(), settings, std::stoull(notes["seed"]));
   }
-  if (train::has_marked_event(sample.held_out, notes["sample-marks"]))
+  if (train::has_fingerprinted_event(sample.held_out, notes["sample-marks"]))
     throw Error(
         "the sample has events that {} was trained on, which would flatter it; give fresh events only, or "
         "just the training files in their order",
@@ -106,8 +106,9 @@ void add_library_tune(CLI::App& library) {
       ->check(number_within(0.01, 1))
       ->required();
   command
-      .add_option("--pt-min", options->pt_min,
-                  "Leave out tracks below this pT, in MeV/c; by default as the library did")
+      .add_option(
+          "--pt-min", options->pt_min,
+          "Leave out tracks below this pT, in MeV/c; by default the limit that the library was made with")
       ->check(number_within(0, 1e6));
   command.add_option("--pt-max", options->pt_max, "Leave out tracks above this pT")
       ->check(number_within(1, 1e6));

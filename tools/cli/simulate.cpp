@@ -37,8 +37,8 @@ std::uint16_t wanted_columns(const SimulateOptions& options) {
          (options.full_truth ? content::theta_deg | content::origin_mm | content::pdg : 0);
 }
 
-/// Takes out of `columns` those that recorded hits lack, or have in a unit that simulated ones may not share.
-/// Returns a line on each.
+/// Removes from `columns` each measured column that the recorded hits lack, or whose recorded unit the
+/// options do not give. Returns a line of explanation for each removed column.
 std::string drop_unshared_columns(const SimulateOptions& options, const Overlay& overlay,
                                   std::uint16_t& columns) {
   const bool recorded_only = options.settings.channels == std::vector<std::string>{"none"};
@@ -139,7 +139,7 @@ void add_simulate(CLI::App& app) {
       ->type_name("SHARE NS");
   command
       .add_option("--tdc-unit", options->tdc_unit,
-                  "The tdc of the collision, and its counts a ns (default: 0 1)")
+                  "The tdc at the collision, and the counts in a ns (default: 0 1)")
       ->type_name("ZERO SCALE");
   command.add_option("--adc-unit", options->adc_unit, "Counts for a mm of minimum ionisation (default: 10)");
   CLI::Option* no_truth =
@@ -151,12 +151,14 @@ void add_simulate(CLI::App& app) {
 
   command.option_defaults()->always_capture_default();
   const CLI::Range natural(std::int64_t{0}, std::int64_t{999'999'999'999'999'999});
-  command.add_option("--events", options->production.events, "How many")->check(CLI::Range(1, 1'000'000'000));
+  command.add_option("--events", options->production.events, "The number of events")
+      ->check(CLI::Range(1, 1'000'000'000));
   command
-      .add_option("--channel", settings.channels, "One, or several with commas, which events take in turn")
+      .add_option("--channel", settings.channels,
+                  "A channel, or several with commas, which the events take in turn")
       ->delimiter(',');
   command.add_option("--background", settings.background,
-                     "Multiple of nominal; with --overlay, events to mix in");
+                     "Multiple of nominal; with --overlay, the recorded events to add to each event");
   command.add_option("--efficiency", settings.efficiency, "Share of simulated hits that is read out");
   command.add_option("--start-time-error", settings.electronics.start_time_error,
                      "Standard deviation of the offset that an event's times share, in ns");
@@ -167,7 +169,7 @@ void add_simulate(CLI::App& app) {
   command.add_option("--dead-layers", settings.damage.layers, "Dead layers, at random");
   command
       .add_option("--dead-period", settings.damage.period,
-                  "Events after which others are dead instead; 0 for never")
+                  "Choose new dead wires, boards and layers after this many events; 0 for never")
       ->check(natural);
   command
       .add_option("--noisy-rate", settings.noise.noisy_rate,
@@ -175,8 +177,9 @@ void add_simulate(CLI::App& app) {
       ->needs(conditions);
   command.add_option("--cross-talk", settings.noise.cross_talk,
                      "Chance that a hit also fires the next wire of its layer, on each side");
-  command.add_option("--drift-bend", settings.materials.drift_bend,
-                     "Slows the drift far from the wire: at 1, that from a cell's side takes twice as long");
+  command.add_option(
+      "--drift-bend", settings.materials.drift_bend,
+      "Slows the drift far from the wire; at 1, a drift from a cell's side takes twice as long");
   command.add_option("--field", settings.field, "Along the axis, in tesla");
   command.add_option("--seed", settings.seed, "The same seed gives the same events")->check(natural);
   command.add_option("--run", options->production.run, "The run number")->check(natural);
@@ -186,7 +189,8 @@ void add_simulate(CLI::App& app) {
        {"muon", "displaced"}},
       {command.add_option("--pt-min", gun.pt_min, "The lowest pT of muon, displaced, v0 or cosmic, in MeV/c"),
        {"muon", "displaced", "v0", "cosmic"}},
-      {command.add_option("--pt-max", gun.pt_max, "The highest pT of the first three; log pT is uniform"),
+      {command.add_option("--pt-max", gun.pt_max,
+                          "The highest pT of muon, displaced or v0; log pT is uniform"),
        {"muon", "displaced", "v0"}},
       {command.add_option("--min-distance", gun.min_distance,
                           "The least distance of the particles' origin from the axis, in mm; for beam-gas, "

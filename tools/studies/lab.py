@@ -67,8 +67,8 @@ class Library:
     templates: int  # 0 leaves it to the trainer.
     options: tuple[object, ...] = ()
     pt: tuple[int, int] = (120, 1500)
-    efficiency: float = 1  # Of its training sample.
-    sample: Sample | None = None  # To train on at any pT, instead of muons.
+    efficiency: float = 1  # The detector efficiency of its training sample.
+    sample: Sample | None = None  # If given, it is trained on this at any pT, instead of on muons.
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Lab:
         return done.stdout
 
     def map(self, work: Callable[[T], U], items: Iterable[T]) -> list[U]:
-        """An item a core, as each program is given one thread."""
+        """Works on one item for each core at a time, since each program is given one thread."""
         jobs = list(items)
         with ThreadPoolExecutor(self.cores) as pool:
             return list(tqdm(pool.map(work, jobs), total=len(jobs), leave=False, unit="job", disable=None))
@@ -121,7 +121,7 @@ class Lab:
         )  # fmt: skip
 
     def library(self, library: AnyLibrary) -> list[str]:
-        """The option that names it."""
+        """The command-line option that names the library, which is trained first if need be."""
         return ["--library", library if isinstance(library, str) else str(self._train(library))]
 
     def _train(self, library: Library | Merged) -> Path:

@@ -18,7 +18,7 @@ ROWS, COLUMNS = 6, 8
 
 
 def retention_above(pt: int, result: Json) -> Json:
-    """Of an evaluation with `pt` as its one edge."""
+    """The retention above `pt`, from an evaluation that has `pt` as its only edge."""
     values = figures(result["by_pt"][1], "hit_on_track_efficiency").values()
     return dict(zip((f"retention_above_{pt}_mev", f"retention_above_{pt}_mev_error"), values, strict=True))
 

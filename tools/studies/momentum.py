@@ -18,7 +18,7 @@ def pt_options() -> tuple[str, str]:
 
 
 def pt_rows(result: Json) -> list[Json]:
-    """Of an evaluation with `pt_options`."""
+    """A row for each pT interval of an evaluation that was run with `pt_options`."""
     return [
         {
             **{key: interval[key] for key in ("pt_min_mev", "pt_max_mev", "tracks")},

@@ -29,7 +29,7 @@ th, td { padding: .15em .7em; text-align: right; border-bottom: 1px solid #ddd }
 
 @dataclass
 class Section:
-    name: str  # Of its files.
+    name: str  # Names its CSV file and its plot.
     title: str
     caption: str
     rows: list[Json]  # A column's standard error is in the column of that name with "_error".
@@ -37,7 +37,7 @@ class Section:
 
 
 def figures(result: Json, *keys: str) -> Json:
-    """Those of an evaluation's figures, each with its error."""
+    """The named figures of an evaluation, each with its error."""
     return {name: result[name] for key in keys for name in (key, f"{key}_error")}
 
 

@@ -22,7 +22,7 @@ def same_sample(lab: Lab) -> Section:
     events = replace(collisions(lab, "mix"), events=3 * lab.size.channel_events, timed=True)
 
     def judge(label: str) -> Json:
-        page = lab.scratch / f"{label}.html"  # Asking for it has the thresholds scanned.
+        page = lab.scratch / f"{label}.html"  # With --report, evaluate scans the thresholds.
         return lab.evaluate(libraries[label], events, *pt_options(), "--report", page)
 
     results = dict(zip(libraries, lab.map(judge, libraries), strict=True))
@@ -79,7 +79,7 @@ def shipped_libraries(lab: Lab) -> Section:
 
     rows = lab.map(lambda case: row(*case), [(name, one) for name in samples for one in SHIPPED_LIBRARIES])
     caption = (
-        "Retention is of all signal hits. The dead wires are others in every event, and no conditions name "
+        "Retention is of all signal hits. The dead wires differ in every event, and no conditions name "
         "them. Cosmic rays and displaced particles are above 150 MeV/c and within 500 mm of the axis."
     )
     return Section("shipped", "The shipped libraries", caption, rows)

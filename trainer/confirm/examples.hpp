@@ -25,7 +25,7 @@ struct Example {
   float background_weight = 1;
 };
 
-/// A network of zeros that uses `columns` of the events, with their bins and ranges.
+/// A network whose weights are all 0. It reads `columns`, whose bins and ranges are taken from the events.
 Network blank_network(const Chamber& chamber, const Events& events, std::uint16_t columns);
 
 /// Runs the conditions and the templates of `gate` on the events. `network` gives the bins.

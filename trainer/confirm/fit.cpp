@@ -16,7 +16,7 @@ constexpr std::size_t ample_events = 30'000;
 constexpr int fewest_default_steps = 3000;
 constexpr int most_default_steps = 100'000;
 
-/// It rises over the first twentieth of the steps, and then falls to 0.
+/// The learning rate rises over the first twentieth of the steps, and then falls to 0.
 double learning_rate(int step, int steps) {
   constexpr double highest = 0.015;
   constexpr double rise = 0.05;
@@ -24,8 +24,10 @@ double learning_rate(int step, int steps) {
   return highest * std::min(done / rise, (1 - done) / (1 - rise));
 }
 
-/// A network that finds a hit in a crowded event less likely to be signal loses tracks when background rises,
-/// which is when they are hardest to keep. So it sees crowded events, and their background counts for less.
+/// The events as the network sees them, with their variants.
+///
+/// A network that takes a crowded event as a reason to doubt its hits loses tracks when the background rises.
+/// So the variants include crowded events, and the background of a crowded event has a lower weight.
 std::vector<confirm::Example> examples_of(const Events& events, const Library& gate,
                                           const Conditions& conditions, const Network& blank, bool mirror,
                                           Random& random) {

@@ -9,10 +9,11 @@
 namespace mdctrig::train {
 
 struct ConfirmSettings {
-  std::uint16_t columns = 0;         ///< Of `tdc` and `adc`, those that the network reads.
-  std::optional<double> gate_share;  ///< Of the loss that the retention allows, what the gate may take.
-  std::optional<bool> mirror;        ///< Whether to train on mirrored events too. By default if they are few.
-  std::optional<int> steps;          ///< By default two for each training event, within bounds.
+  std::uint16_t columns = 0;         ///< Which of `tdc` and `adc` the network reads.
+  std::optional<double> gate_share;  ///< The gate's share of the loss that the retention allows.
+  /// Whether to train on mirrored events too. By default, only if the events are few.
+  std::optional<bool> mirror;
+  std::optional<int> steps;  ///< By default two for each training event, within bounds.
 };
 
 /// The goals of the templates in front of a network. The conditions alone keep `allowed_in` of the signal.
@@ -21,12 +22,13 @@ GoalSettings gate_goals(const GoalSettings& goals, std::optional<double> gate_sh
 struct ConfirmProgress {
   int step;
   int of;
-  double loss;  ///< For an event, since the last report.
+  double loss;  ///< The mean loss of an event since the last report.
   Tuned tuned;
   Standing standing;
 };
 
-/// Trains a network behind the templates of `gate`. Calls `report` after each round, and returns the last.
+/// Trains a network behind the templates of `gate`. Calls `report` after each round, and returns the last
+/// report.
 ConfirmProgress fit_network(const Library& gate, const Sample& sample, const Conditions& conditions,
                             const GoalSettings& goals, const ConfirmSettings& settings, std::uint64_t seed,
                             const std::function<void(const ConfirmProgress&)>& report);

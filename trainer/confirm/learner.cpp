@@ -21,7 +21,7 @@ class Reader {
   void read_table(std::span<Features> table) {
     for (Features& entry : table) read(entry);
   }
-  /// The network has its weights by output, and the values have them by input.
+  /// The network stores its weights by output, and the values come by input, so this transposes them.
   template <class ByOutput>
   void read_weights(ByOutput& weights) {
     for (std::size_t input = 0; input < weights.front().size(); ++input)

@@ -6,7 +6,7 @@
 namespace mdctrig::train::confirm {
 
 Dimensions dimensions_of(const Network& network);
-/// `blank` with these values.
+/// Returns `blank` with its parameters set to these values.
 Network network_with(const Values& values, Network blank);
 
 /// Gradient descent on a network, from a random start.

@@ -1,6 +1,6 @@
-// Most entries of the tables, and most weights of a superlayer, are met too seldom to be learned alone. So
-// each is a sum: of a part that it shares with its like, and of its own, which starts at 0 and moves more
-// slowly.
+// Most table entries, and most weights of a single superlayer, occur too seldom in a sample to be learned
+// independently. So each is the sum of two parameters. One is shared with similar entries. The other is the
+// entry's own; it starts at 0 and changes more slowly.
 #include "model.hpp"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -16,10 +16,10 @@ namespace {
 using torch::Tensor;
 using Tensors = std::array<Tensor, part::count>;
 
-/// A sector sums the pooled features of many hits, so each must be smaller.
+/// A sector sums the pooled features of many hits, so those features have a smaller unit.
 constexpr float pooled_unit = activation_unit / 2;
 
-/// Rounds and clamps, with the gradient of clamping alone.
+/// Rounds and clamps. The gradient ignores the rounding.
 Tensor quantised(const Tensor& values, int limit) {
   const Tensor clamped = values.clamp(-limit, limit);
   return clamped.detach().round() + (clamped - clamped.detach());
@@ -31,8 +31,8 @@ Tensor cells_of_patterns(std::int64_t rows) {
   return torch::bitwise_right_shift(patterns, torch::arange(rows)).bitwise_and(1).to(torch::kFloat);
 }
 
-/// By a hit's row, then another's: the number of their arrangement. Layers are staggered by turns, so that is
-/// the distance between the two, and whether the first is even.
+/// For each pair of rows, a number that is the same for pairs that are arranged alike. Every second layer is
+/// staggered, so the arrangement depends on the distance between the rows and on whether the first is even.
 Tensor arrangements(std::int64_t rows) {
   const Tensor row = torch::arange(rows).unsqueeze(1);
   return (2 * (row.t() - row + rows - 1) + row.remainder(2)).flatten();
@@ -62,7 +62,7 @@ class Model::State {
   Values values;
 
  private:
-  struct ByRing {
+  struct BySuperlayer {
     Tensor shared;
     Tensor own;
     Tensor sum() const { return 0.5 * shared + 0.25 * own; }
@@ -71,7 +71,7 @@ class Model::State {
   Tensor parameter(at::IntArrayRef sizes, double spread = 0, double mean = 0) {
     return parameters_.emplace_back((mean + spread * torch::randn(sizes, generator_)).requires_grad_());
   }
-  ByRing by_ring(std::int64_t inputs) {
+  BySuperlayer by_superlayer(std::int64_t inputs) {
     return {parameter({inputs, d_.width}, 2 / std::sqrt(inputs)),
             parameter({d_.superlayers, inputs, d_.width})};
   }
@@ -118,9 +118,9 @@ class Model::State {
   Tensor by_pattern_ = parameter({d_.rows, d_.seen_columns, 1 << d_.rows, d_.features});
   Tensor layers_ = parameter({d_.layers, d_.features}, 0.02, 0.1);
   Tensor bins_ = parameter({d_.bins, d_.features});
-  ByRing context_ = by_ring(d_.context_inputs);
+  BySuperlayer context_ = by_superlayer(d_.context_inputs);
   Tensor context_biases_ = parameter({d_.superlayers, d_.width}, 0, 0.1);
-  ByRing evidence_ = by_ring(d_.evidence_inputs);
+  BySuperlayer evidence_ = by_superlayer(d_.evidence_inputs);
   Tensor evidence_biases_ = parameter({d_.superlayers, d_.width}, 0, 0.1);
   Tensor hidden_ = parameter({d_.features - d_.pooled_features, d_.width}, 0.25);
   Tensor score_ = parameter({d_.width}, 0.35);

@@ -14,22 +14,22 @@ namespace part {
 enum Index : std::size_t {
   columns,          ///< As Network::columns.
   layers,           ///< As Network::layers.
-  bins,             ///< Of `tdc`, then of `adc`, used or not.
+  bins,             ///< The bins of `tdc` and then of `adc`, whether or not the network reads them.
   context,          ///< By superlayer, then input.
   context_biases,   ///< By superlayer.
   evidence,         ///< By superlayer, then input.
   evidence_biases,  ///< By superlayer.
-  hidden,           ///< By own feature.
+  hidden,           ///< A row for each feature that is not pooled.
   score,            ///< One row.
-  prior,            ///< The log-odds of signal at a score of 0. It alone is no whole number.
+  prior,            ///< The log-odds of signal at a score of 0. This is the only part that is not an integer.
   count
 };
 }  // namespace part
 
-/// The network's integers, or a gradient by them.
+/// The network's integers, or the gradient of the loss with respect to them.
 using Values = std::array<std::vector<float>, part::count>;
 
-/// What network.hpp and the chamber fix.
+/// The sizes and limits that network.hpp and the chamber fix.
 struct Dimensions {
   std::int64_t rows, layers, superlayers;
   std::int64_t seen_columns, features, pooled_features, bins, context_inputs, evidence_inputs, width;
@@ -44,9 +44,9 @@ class Model {
   Model(const Dimensions& dimensions, std::uint64_t seed);
   ~Model();
 
-  /// Rounded, and within their limits.
+  /// The parameters, rounded and clamped to their limits.
   const Values& values() const;
-  /// One step of AdamW. The gradient by the values passes straight through their rounding.
+  /// One step of AdamW. The gradient passes straight through the rounding of the values.
   void step(const Values& gradient, double learning_rate);
 
  private:

@@ -18,7 +18,8 @@ namespace {
 
 using namespace network;
 
-/// GCC's vectors, at any address. They must not be a template's argument, which would lose the alignment.
+/// A GCC vector that may lie at any address. It must not be a template's argument, since that would drop the
+/// alignment attribute.
 using Units [[gnu::vector_size(width * sizeof(float)), gnu::aligned(4)]] = float;
 using WholeUnits [[gnu::vector_size(width * sizeof(float))]] = int;
 /// The pooled features are the first of `low`.
@@ -31,7 +32,8 @@ static_assert(features == 2 * width && pooled_features <= width);
 constexpr float weight_unit = 1 << weight_shift;
 /// The log-odds of signal that one point of score stands for.
 constexpr float score_unit = 2 / (activation_unit * weight_unit);
-/// A hit whose slope is smaller is learned, and teaches nothing more.
+/// A hit whose loss has a smaller slope than this is already scored well, and is skipped in the backward
+/// pass.
 constexpr float least_slope = 1e-3;
 
 Units clamped(Units values, float low, float high) {
@@ -67,7 +69,7 @@ class Block {
     return sums;
   }
 
-  /// Adds to the gradient by the weights, and returns that by the inputs.
+  /// Adds to the gradient with respect to the weights, and returns the gradient with respect to the inputs.
   template <int First, int End>
   Units backward(const Units& inputs, const Units& by_sums) const {
     for (int input = First; input < End; ++input) gradient_[input - First] += inputs[input] * by_sums;
@@ -82,7 +84,7 @@ class Block {
   Units by_output_[width]{};
 };
 
-/// A value, and the loss's gradient by it.
+/// A value, and the gradient of the loss with respect to it.
 struct Node {
   Units value;
   Units gradient;
@@ -126,13 +128,14 @@ class Pass::State {
       Units& pooled = hits_[i].sector->pooled.value;
       pooled = clamped(pooled + hits_[i].features.low, 0, max_activation);
     }
-    for_each_sector([&](int ring, int sector, Sector& here) {
-      here.context.value = activation(value(part::context_biases)[ring] +
-                                      sums_around<ContextLayer>(ring, sector, context_, &Sector::pooled));
+    for_each_sector([&](int superlayer, int sector, Sector& here) {
+      here.context.value =
+          activation(value(part::context_biases)[superlayer] +
+                     sums_around<ContextLayer>(superlayer, sector, context_, &Sector::pooled));
     });
-    for_each_sector([&](int ring, int sector, Sector& here) {
-      here.evidence.value = value(part::evidence_biases)[ring] +
-                            sums_around<EvidenceLayer>(ring, sector, evidence_, &Sector::context);
+    for_each_sector([&](int superlayer, int sector, Sector& here) {
+      here.evidence.value = value(part::evidence_biases)[superlayer] +
+                            sums_around<EvidenceLayer>(superlayer, sector, evidence_, &Sector::context);
     });
     for (std::size_t i = 0; i < hits_.size(); ++i) {
       HitState& hit = hits_[i];
@@ -160,14 +163,14 @@ class Pass::State {
       loss += weight * std::log(1 + odds_against);
       by_features_[i] = back_from_score(hits_[i], -sign * steepness);
     }
-    for_each_sector([&](int ring, int sector, Sector& here) {
-      slope(part::evidence_biases)[ring] += here.evidence.gradient;
-      back_around<EvidenceLayer>(ring, sector, evidence_, &Sector::context, here.evidence.gradient);
+    for_each_sector([&](int superlayer, int sector, Sector& here) {
+      slope(part::evidence_biases)[superlayer] += here.evidence.gradient;
+      back_around<EvidenceLayer>(superlayer, sector, evidence_, &Sector::context, here.evidence.gradient);
     });
-    for_each_sector([&](int ring, int sector, Sector& here) {
+    for_each_sector([&](int superlayer, int sector, Sector& here) {
       const Units by_sums = through_clamp(here.context.gradient / weight_unit, here.context.value);
-      slope(part::context_biases)[ring] += by_sums;
-      back_around<ContextLayer>(ring, sector, context_, &Sector::pooled, by_sums);
+      slope(part::context_biases)[superlayer] += by_sums;
+      back_around<ContextLayer>(superlayer, sector, context_, &Sector::pooled, by_sums);
     });
     for (std::size_t i = 0; i < hits_.size(); ++i) {
       const HitState& hit = hits_[i];
@@ -192,7 +195,7 @@ class Pass::State {
   }
   Units* slope(part::Index index) { return reinterpret_cast<Units*>(gradient[index].data()); }
 
-  /// A block for each superlayer, and each sector that one of its own sees.
+  /// A block of weights for each superlayer, and for each of the sectors around that one of its sectors sees.
   std::vector<Block> blocks_of(part::Index layer, int channels) {
     std::vector<Block> blocks;
     for (std::size_t row = 0; row < values_[layer].size() / width; row += channels)
@@ -200,7 +203,7 @@ class Pass::State {
     return blocks;
   }
 
-  /// In the order in which they are added.
+  /// Visits the table entries that make up a hit's features, in the order in which they are added.
   template <class Visit>
   void for_each_entry(const ExampleHit& hit, Visit visit) const {
     visit(part::layers, hit.layer);
@@ -228,39 +231,42 @@ class Pass::State {
 
   template <class Visit>
   void for_each_sector(Visit visit) {
-    for (int ring = 0; ring < std::ssize(blank_.superlayers); ++ring)
-      for (const int sector : SetBits(occupied_[ring])) visit(ring, sector, sectors_[ring][sector]);
+    for (int superlayer = 0; superlayer < std::ssize(blank_.superlayers); ++superlayer)
+      for (const int sector : SetBits(occupied_[superlayer]))
+        visit(superlayer, sector, sectors_[superlayer][sector]);
   }
 
-  /// Visits the occupied sectors that one sees, each with the number of its block.
+  /// Visits the occupied sectors that this sector sees, each with the number of its block of weights.
   template <class Layer, class Visit>
-  void for_each_seen(int ring, int sector, Visit visit) {
+  void for_each_seen(int superlayer, int sector, Visit visit) {
     constexpr int span = 2 * Layer::reach + 1;
     const int first = sector - Layer::reach + sectors;
-    for (int other = std::max(ring - 1, 0); other <= std::min(ring + 1, max_superlayers - 1); ++other)
+    for (int other = std::max(superlayer - 1, 0); other <= std::min(superlayer + 1, max_superlayers - 1);
+         ++other)
       for (const int offset : SetBits(std::rotr(occupied_[other], first) & (bit(span) - 1)))
         visit(sectors_[other][(first + offset) % sectors],
-              (ring * seen_superlayers + other - ring + 1) * span + offset);
+              (superlayer * seen_superlayers + other - superlayer + 1) * span + offset);
   }
 
   template <class Layer>
-  Units sums_around(int ring, int sector, std::span<const Block> blocks, Node Sector::* input) {
+  Units sums_around(int superlayer, int sector, std::span<const Block> blocks, Node Sector::* input) {
     Units sums{};
-    for_each_seen<Layer>(ring, sector, [&](const Sector& seen, int block) {
+    for_each_seen<Layer>(superlayer, sector, [&](const Sector& seen, int block) {
       sums += blocks[block].template forward<0, Layer::channels>((seen.*input).value);
     });
     return sums;
   }
 
   template <class Layer>
-  void back_around(int ring, int sector, std::span<const Block> blocks, Node Sector::* input, Units by_sums) {
-    for_each_seen<Layer>(ring, sector, [&](Sector& seen, int block) {
+  void back_around(int superlayer, int sector, std::span<const Block> blocks, Node Sector::* input,
+                   Units by_sums) {
+    for_each_seen<Layer>(superlayer, sector, [&](Sector& seen, int block) {
       Node& node = seen.*input;
       node.gradient += blocks[block].template backward<0, Layer::channels>(node.value, by_sums);
     });
   }
 
-  /// Returns the gradient by the hit's own features.
+  /// Returns the gradient with respect to the hit's features.
   FeatureValues back_from_score(const HitState& hit, float by_log_odds) {
     gradient[part::prior][0] += by_log_odds;
     const float by_score = by_log_odds * score_unit;
@@ -282,7 +288,7 @@ class Pass::State {
   std::vector<HitState> hits_;
   std::vector<FeatureValues> by_features_;
   static_assert(sectors == 32);
-  std::array<std::uint32_t, max_superlayers> occupied_{};  ///< A bit a sector.
+  std::array<std::uint32_t, max_superlayers> occupied_{};  ///< A bit for each sector, set if it has a hit.
   std::array<std::array<Sector, sectors>, max_superlayers> sectors_{};
 };
 

@@ -13,7 +13,7 @@ namespace mdctrig::train {
 namespace {
 
 constexpr int reports = 10;
-/// Enough to tell a template that is used rarely from one that is not used.
+/// The windows on which usage is measured: enough to tell a rarely used template from an unused one.
 constexpr int export_windows = 4096;
 
 Mask one_of(std::span<const Mask> masks, Random& random) { return masks[random.below(masks.size())]; }
@@ -25,8 +25,9 @@ Mask thin(Mask cells, double probability, Random& random) {
   return kept;
 }
 
-/// From a random start the loss collapses onto a few templates, so each starts as a segment. One is drawn as
-/// likely as the hits that the nearest earlier start would leave out, which spreads them as k-means++ does.
+/// From a random start the loss collapses onto a few templates, so each template starts as a segment. A
+/// segment's chance to be drawn is in proportion to the number of its hits that the nearest earlier start
+/// leaves out. That spreads the starts as k-means++ does.
 std::vector<float> starting_weights(std::span<const Mask> segments, int rows, std::size_t count, float weight,
                                     Random& random) {
   std::vector<Mask> pool(export_windows);

@@ -12,15 +12,16 @@ namespace mdctrig::train {
 
 struct PaperSettings {
   LossSettings loss;
-  double capacity =
-      1.5;  ///< K, as a multiple of the templates wanted: some go unused, and some are redundant.
+  /// K, as a multiple of the templates wanted. It is above 1 since some candidates go unused or are
+  /// redundant.
+  double capacity = 1.5;
   int steps = 1500;
   int batch = 512;
   double learning_rate = 0.03;
   double final_learning_rate = 0.005;
   double hit_drop = 0.16;
   double noise = 0.15;
-  double start_weight = 2;  ///< W starts at plus this on a segment's cells, and at minus this elsewhere.
+  double start_weight = 2;  ///< W starts at +this value on a segment's cells, and at −this value elsewhere.
   std::string device = "auto";
 };
 
@@ -28,7 +29,8 @@ struct PaperSettings {
 Windows draw_windows(std::span<const Mask> segments, int rows, int count, const PaperSettings& settings,
                      Random& random);
 
-/// The templates whose usage passes the threshold, most used first, less those that another makes redundant.
+/// The templates whose usage passes the threshold, most used first. Templates that another makes redundant
+/// are left out.
 std::vector<Template> export_templates(const Snapshot& snapshot, const LossSettings& settings);
 
 struct PaperProgress {
@@ -38,8 +40,8 @@ struct PaperProgress {
   std::vector<Template> templates;  ///< What an export would now give.
 };
 
-/// Trains templates of `rows` rows, and exports the `count` most used. Calls `report` ten times on the way
-/// and returns the last of those, which has the lowest loss of the last tenth of the steps.
+/// Trains templates of `rows` rows, and exports the `count` most used. Calls `report` ten times on the way.
+/// Returns the last report, which is of the step with the lowest loss in the last tenth of the steps.
 PaperProgress fit_paper(std::span<const Mask> segments, int rows, std::size_t count,
                         const PaperSettings& settings, std::uint64_t seed,
                         const std::function<void(const PaperProgress&)>& report);

@@ -8,7 +8,8 @@
 
 #include <stdexcept>
 
-// LibTorch does not pass its thread count on to OpenBLAS. Null where it uses another BLAS.
+// LibTorch does not pass its thread count on to OpenBLAS. This function is null if LibTorch uses another
+// BLAS.
 extern "C" [[gnu::weak]] void openblas_set_num_threads(int threads);
 
 namespace mdctrig::train {
@@ -116,7 +117,7 @@ std::vector<std::uint64_t> to_masks(const Tensor& binary) {
   return masks;
 }
 
-/// As rows like those of `weights`, on the same device.
+/// Turns masks into rows of cells, with the width and the device of `weights`.
 Tensor from_masks(const std::vector<std::uint64_t>& masks, const Tensor& weights) {
   const std::int64_t cells = weights.size(1);
   const Tensor windows = torch::empty({static_cast<std::int64_t>(masks.size()), cells});

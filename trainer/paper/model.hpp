@@ -1,5 +1,5 @@
-// The paper's differentiable templates and their loss. This is all that the rest sees of LibTorch: model.cpp
-// is C++17, and includes nothing else of the project.
+// The paper's differentiable templates and their loss. This header hides LibTorch from the rest of the
+// trainer: model.cpp is C++17, and includes nothing else of the project.
 #pragma once
 
 #include <array>
@@ -22,8 +22,8 @@ struct LossSettings {
   double tau = 0.03;
   double epsilon = 1e-6;
   double div_power = 4;
-  double usage_threshold = 0.05;  ///< u_th, in even shares 1 / K.
-  double usage_width = 0.02;      ///< σ_u, likewise.
+  double usage_threshold = 0.05;  ///< u_th, in units of 1 / K.
+  double usage_width = 0.02;      ///< σ_u, in units of 1 / K.
   double active_target = 1;       ///< T_active, as a fraction of K.
   double rho_rej = 0.5;
   double theta_delta = 0.04;

@@ -11,14 +11,15 @@ namespace {
 
 constexpr double least_weight = 0.01;
 constexpr double most_weight = 10'000;
-/// A floor that cannot be reached must not cost all the rejection.
+/// The limit on a floor's factor, so that a floor that cannot be reached does not cost all the rejection.
 constexpr double most_factor = 16;
 constexpr double fewest_floor_hits = 1000;
 /// Aiming just inside a goal makes most rounds meet it.
 constexpr double aim = 0.99;
 constexpr double floor_aim = 0.96;
 
-/// The right order of magnitude for tracks in about as many background hits.
+/// A starting weight for a signal hit. It has the right order of magnitude if signal and background have
+/// about as many hits.
 double likely_weight(double retention) { return std::min(0.1 / (1 - retention), most_weight); }
 
 double correction(double loss, double allowed, double pace) {

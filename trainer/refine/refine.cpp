@@ -17,7 +17,8 @@ constexpr std::ptrdiff_t ample_signal = 2'000'000;
 struct Stage {
   std::string_view name;
   int rounds;
-  double pace;  ///< Of the weights. The more a stage can change, the more it answers to them.
+  /// How fast the weights are steered. A stage that can change more responds more strongly to them.
+  double pace;
   bool starts_relaxed;
   std::function<void()> move;
 };
@@ -46,16 +47,17 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
   std::optional<Round> best;
   int misses = 0;  // Rounds in a row that fell short of the retention.
   const auto settle = [&] {
-    // Recoveries can add only so much, and the last round that met the goal may be a far looser one.
+    // Recoveries alone may be unable to reach the retention, and the last round that met it may be far
+    // looser. So after two misses the triggers are edited too.
     if (round.stage == "settling" && misses >= 2) search.edit_triggers();
     search.refit_recoveries();
   };
   const std::array<Stage, 4> stages{{
       {"recoveries", 2, 0, false, [&] { search.refit_recoveries(); }},
       {"triggers", 3, 1, false, [&] { search.edit_triggers(); }},
-      // A loose trigger that keeps much signal leaves nothing for the several tight ones that would do
-      // better, so no one move gets rid of it. At a low weight it does not pay, and the tight ones come
-      // first.
+      // Several tight triggers often do better than one loose trigger. But while the loose one keeps their
+      // signal they gain nothing, so no single move replaces it. This stage therefore starts at a low signal
+      // weight, where a loose trigger does not pay and the tight ones come first.
       {"exchange", settings.rounds, 1.3, true, exchange},
       {"settling", 6, 3, false, settle},
   }};

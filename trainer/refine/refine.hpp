@@ -11,11 +11,12 @@ namespace mdctrig::train {
 struct RefineSettings {
   GoalSettings goals;
   int rounds = 14;
-  std::optional<int> copies;  ///< Of the training events: see `augmented`. By default 2 of a small sample.
+  /// The number of copies of the training events: see `augmented`. By default 2 if the sample is small.
+  std::optional<int> copies;
   int min_trigger = 2;
   double turnover = 0.15;     ///< The new templates tried in a round, as a fraction of those allowed.
   double cell_price = 1;      ///< What a recovery cell must gain, in signal hits.
-  double template_price = 3;  ///< What a template must gain, likewise.
+  double template_price = 3;  ///< What a template must gain, in signal hits.
 };
 
 struct Round {

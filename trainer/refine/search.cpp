@@ -14,7 +14,7 @@ constexpr std::size_t exact_edits = 5;
 constexpr std::size_t seeds_per_pattern = 8;
 constexpr int edits_per_pattern = 4;
 
-/// The first of the best.
+/// The pattern that gains most; the first of them if several tie.
 Pattern best_of(std::span<const Pattern> patterns) { return std::ranges::max(patterns, {}, &Pattern::gain); }
 
 }  // namespace
@@ -92,7 +92,7 @@ void Search::grow(std::size_t count) {
 }
 
 void Search::prune(std::size_t count, float least_gain) {
-  // Dropping one pattern leaves more to the others, so the weakest is looked at again before it goes.
+  // Dropping one pattern raises the gains of the others, so the weakest is refitted before it is dropped.
   std::vector<Patch> fresh;
   while (!patterns_.empty()) {
     const auto weakest = std::ranges::min_element(patterns_, {}, &Pattern::gain);

@@ -20,11 +20,11 @@ class Search {
   void prune(std::size_t count, float least_gain);
 
   std::size_t size() const { return patterns_.size(); }
-  /// Those that gain most come first.
+  /// The templates, with those that gain most first.
   std::vector<Template> templates() const;
 
  private:
-  /// Both take a pattern that is not counted in the objective.
+  /// Both moves take a pattern that has been removed from the objective.
   Pattern refitted(const Pattern& pattern);
   Pattern edited(const Pattern& pattern);
   void replace(Pattern& pattern, Pattern (Search::*move)(const Pattern&));

@@ -10,7 +10,7 @@ namespace {
 
 /// How far apart two columns of one window can be.
 constexpr int reach = window_columns - 1;
-/// Words of the planes that are scanned together. Their 64 flags fill a word in turn.
+/// The words of a plane that are scanned together. Each word gives one flag, and the 64 flags fill a word.
 constexpr std::size_t block_words = 64;
 
 Patch load(const std::vector<std::uint8_t>& columns, std::size_t first) {
@@ -31,29 +31,29 @@ constexpr auto spread = [] {
 
 Strip::Strip(const Events& events, const Chamber& chamber, int superlayer)
     : hits_(window_columns), signal_(hits_), open_(hits_) {
-  const Superlayer grid = chamber.superlayers()[superlayer];
-  std::vector<std::uint8_t> ring;
-  std::vector<std::array<Label, max_rows>> labels(grid.columns);
+  const Superlayer shape = chamber.superlayers()[superlayer];
+  std::vector<std::uint8_t> cells;
+  std::vector<std::array<Label, max_rows>> labels(shape.columns);
   for (std::size_t event = 0; event < events.size(); ++event) {
-    ring.assign(grid.columns, 0);
+    cells.assign(shape.columns, 0);
     for (std::size_t hit = events.hit_begin[event]; hit < events.hit_begin[event + 1]; ++hit) {
       if (chamber.layers()[layer_of(events.wires[hit])].superlayer != superlayer) continue;
       const Cell cell = chamber.cell(events.wires[hit]);
-      // Hits on one wire share their fate, and signal decides it.
+      // Hits on one wire are kept or dropped together, and the wire counts as signal if any of them is.
       Label& label = labels[cell.column][cell.row];
-      label = ring[cell.column] & bit(cell.row) ? std::min(label, events.labels[hit]) : events.labels[hit];
-      ring[cell.column] |= bit(cell.row);
+      label = cells[cell.column] & bit(cell.row) ? std::min(label, events.labels[hit]) : events.labels[hit];
+      cells[cell.column] |= bit(cell.row);
     }
-    append_ring(ring, labels);
+    append_event(cells, labels);
   }
 
-  // Whole blocks, the last of which ends in empty windows.
+  // The planes hold whole blocks, and the last block ends in empty windows.
   const std::size_t words = (hits_.size() + window_columns) / (64 * block_words) * block_words + block_words;
   for (auto* columns : {&hits_, &signal_, &open_}) {
     columns->resize(64 * words);
     columns->shrink_to_fit();
   }
-  planes_.assign(grid.rows, std::vector<std::uint64_t>(words + 1));
+  planes_.assign(shape.rows, std::vector<std::uint64_t>(words + 1));
   std::uint32_t before = 0;
   for (std::size_t column = 0; column < hits_.size(); ++column) {
     if (column % window_columns == 0) hits_before_.push_back(before);
@@ -62,8 +62,8 @@ Strip::Strip(const Events& events, const Chamber& chamber, int superlayer)
   }
 }
 
-void Strip::append_ring(std::span<const std::uint8_t> hits,
-                        std::span<const std::array<Label, max_rows>> labels) {
+void Strip::append_event(std::span<const std::uint8_t> hits,
+                         std::span<const std::array<Label, max_rows>> labels) {
   const int columns = std::ssize(hits);
   for (int column = -reach; column < columns + reach; ++column) {
     const bool framing = column < 0 || column >= columns;
@@ -107,7 +107,7 @@ std::span<std::uint32_t> Strip::firings(Patch trigger) {
       for (std::size_t i = 0; i < block_words; ++i)
         fired[i] &= plane[i] >> column | plane[i + 1] << 1 << (63 - column);
     }
-    // Which words have a firing is a matter of chance, so it is not left to the branch predictor.
+    // Which words have a firing is unpredictable, so the loop collects flags instead of branching.
     std::uint64_t any = 0;
     for (std::size_t i = 0; i < block_words; ++i) any |= std::uint64_t{fired[i] != 0} << i;
     while (any != 0) {
@@ -159,7 +159,7 @@ void Strip::recovery_gains(Patch trigger, RecoveryGains& gains) {
       gains[seen_in][row_in_patch(cell)] += weight_of(fired[i], cell);
     }
   }
-  // Summed over subsets, that is what a recovery of the other columns misses.
+  // Summed over the subsets of some columns, those weights give what a recovery without these columns misses.
   for (int column = 0; column < window_columns; ++column)
     for (std::size_t set = bit(column); set < gains.size(); set = (set + 1) | bit(column))
       for (int row = 0; row < max_rows; ++row) gains[set][row] += gains[set ^ bit(column)][row];

@@ -11,7 +11,7 @@ std::size_t interval_of(std::span<const double> edges, double value) {
   return std::ranges::count_if(edges, [&](double edge) { return edge <= value; });
 }
 
-/// An event's share of a frame with this content, without truth, header or padding.
+/// The bytes that an event takes in a frame with this content, without truth, header or padding.
 std::size_t event_bytes(std::uint16_t content, const ByTable<std::size_t>& rows) {
   std::size_t bytes = 0;
   const FrameColumns<ReadColumn> types;

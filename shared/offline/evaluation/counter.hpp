@@ -10,18 +10,19 @@
 
 namespace mdctrig::evaluation {
 
-/// What is known of an event from those before it in the file.
+/// An event's place in the file, which depends on the events before it.
 struct EventPlace {
   std::uint64_t index;
   std::uint64_t draw;  ///< See Tally::of_draw.
 };
 
-/// One thread's counting of what the chain did.
+/// Counts what the chain did to the events of one thread.
 class Counter {
  public:
   Counter(const Backend& backend, const Rule& rule, const EvaluationSettings& settings, const Layout& layout);
 
-  /// `out` has both hits and segments, and was decided without the prescale.
+  /// Counts one frame. `out` is the chain's output for `in`, with both hits and segments, decided without the
+  /// prescale.
   void count(const Frame& in, const Frame& out, std::span<const EventPlace> places);
   const Tally& tally() const { return tally_; }
 
@@ -56,7 +57,7 @@ class Counter {
   CrossingCounter crossings_;
   std::optional<Windows> windows_;
 
-  // Of the event being counted.
+  // These describe the event that is being counted.
   std::span<std::uint64_t> counts_;
   bool labelled_ = false;
   bool whole_ = false;

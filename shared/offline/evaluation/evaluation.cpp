@@ -13,7 +13,7 @@ namespace {
 
 using namespace evaluation;
 
-/// Numbers the events of a file, and gives those with one recorded background one draw.
+/// Numbers the events of a file, and gives the same draw to events that share a recorded background.
 class Placer {
  public:
   explicit Placer(const Chamber& chamber) : wires_(chamber.wire_count()) {}
@@ -62,7 +62,8 @@ TrackFigures track_figures(const Tally& sample, const Layout::Tracks& counters, 
           sample.ratio(counters.losing, counters.tracks)};
 }
 
-/// Empty if none has a track. Rows past the `edges` have no end.
+/// The figures of each interval, or nothing if no interval has a track. Rows past the `edges` have no upper
+/// limit.
 std::vector<TrackFigures> breakdown(const Tally& sample, std::span<const Layout::Tracks> counters,
                                     std::span<const double> edges) {
   std::vector<TrackFigures> rows;

@@ -1,4 +1,5 @@
-// How well a rule filters a sample. Every ratio is of the hits in the file: after any efficiency loss.
+// How well a rule filters a sample. Every ratio counts the hits in the file, so hits that the detector missed
+// do not count as lost.
 #pragma once
 
 #include <array>
@@ -25,7 +26,8 @@ inline constexpr std::array<ParticleType, 5> particle_types{
 
 /// From this pT up, in MeV/c, a track crosses each superlayer once and steeply.
 inline constexpr double crossing_pt = 200;
-/// Crossings are counted in this many events, from the start of a file: it takes as long as the chain does.
+/// Crossings are counted only in this many events from the start of a file, since counting them takes as long
+/// as the chain does.
 inline constexpr std::uint64_t crossing_events = 5000;
 
 /// The values of --forward whose data volumes a report compares.
@@ -40,19 +42,21 @@ struct HitFigures {
   Figure background_rejection;  ///< Equation 32.
 };
 
-/// Of the tracks that have a hit, with some quantity from `min` up to `max`, or of one type.
+/// The figures of a group of tracks: those with some quantity from `min` up to `max`, or those of one
+/// particle type. Only tracks that have a hit count.
 struct TrackFigures {
   std::string name;
   double min;
   double max;
   std::uint64_t tracks;
   std::uint64_t hits;
-  Figure hit_on_track_efficiency;  ///< Of all their hits together.
-  Figure mean_track_efficiency;    ///< Each track counting once, however long it curls.
+  Figure hit_on_track_efficiency;  ///< The share of all the tracks' hits that is kept.
+  Figure mean_track_efficiency;    ///< The mean of each track's share, so a long curler counts only once.
   Figure losing_over_a_tenth;
 };
 
-/// What a template alone keeps is what the library would lose without it. All are means for an event.
+/// The figures of one template, as means for an event. Its *sole* hits are those that no other template
+/// keeps, so the library would lose them without this template.
 struct TemplateFigures {
   Figure firings;
   Figure sole_hits;
@@ -69,25 +73,29 @@ struct ClusterFigures {
 struct Evaluation {
   std::uint64_t events;
   std::uint64_t labelled_events;  ///< Signal and background are counted in these alone.
-  std::uint64_t whole_events;     ///< Would go on unfiltered, which only the bytes show.
-  std::uint64_t
-      repeated_events;  ///< Have the recorded background of an earlier one, and count with it in errors.
+  /// Events that the daemon would pass on unfiltered. Only the byte counts show that.
+  std::uint64_t whole_events;
+  /// Events with the recorded background of an earlier event. Errors count such events as one.
+  std::uint64_t repeated_events;
   HitFigures total;
   TrackFigures all_tracks;
   Figure background_to_signal;
   Figure segments_per_event;
-  /// The segments that hold a hit of a track above `crossing_pt`, for each superlayer that keeps one.
+  /// The number of segments that hold a hit of a track above `crossing_pt`, for each superlayer in which the
+  /// track keeps a hit.
   Figure segments_per_crossing;
-  /// As the daemon's frames have them, without frame headers and truth.
+  /// Counts bytes as the daemon's frames have them, without frame headers and truth.
   Figure bytes_out_per_byte_in;
-  std::array<Figure, compared_forwards.size()> bytes_by_forward;  ///< The same for each of those.
+  /// The same ratio for each of `compared_forwards`.
+  std::array<Figure, compared_forwards.size()> bytes_by_forward;
   std::vector<HitFigures> by_superlayer;
-  std::vector<TrackFigures> by_pt;  ///< This and the next three are empty without their column.
+  /// The tracks by a truth column. Each of these four is empty if the file lacks its column.
+  std::vector<TrackFigures> by_pt;
   std::vector<TrackFigures> by_theta;
   std::vector<TrackFigures> by_origin;
   std::vector<TrackFigures> by_particle;
   std::vector<TemplateFigures> by_template;  ///< If asked for.
-  std::vector<ClusterFigures> clusters;      ///< Of the input's background, if asked for.
+  std::vector<ClusterFigures> clusters;      ///< The clusters of the input's background, if asked for.
 };
 
 struct EvaluationSettings {

@@ -11,12 +11,12 @@ namespace mdctrig {
 struct Report {
   std::string name;
   Library library;
-  std::string conditions;  ///< Described; empty for none.
+  std::string conditions;  ///< A description of the conditions, or empty if there are none.
   Evaluation evaluation;
   std::vector<CurvePoint> curve;  ///< If it was measured.
 };
 
-/// One way to sort tracks, and what reports call it.
+/// A quantity by which tracks are grouped, and what the reports call it.
 struct Breakdown {
   std::vector<TrackFigures> Evaluation::* rows;
   std::string_view quantity;
@@ -38,7 +38,7 @@ std::string report_json(std::span<const Report> reports);
 /// A page of plots, whose axes the libraries share.
 std::string report_html(std::span<const Report> reports, const std::string& sample_name);
 
-/// The text's opening lines, and its first table, for the page to repeat.
+/// The opening lines and the first table of the text report, which the HTML page repeats.
 std::string sample_lines(const Report& report);
 std::vector<std::vector<std::string>> headline_rows(std::span<const Report> reports);
 

@@ -16,7 +16,7 @@ Plot curve_plot(std::span<const Report> reports) {
   Plot plot{
       .title = "Retention against rejection",
       .note = fmt::format(
-          "A ring is a library's working point. A line is what other thresholds of its network give, on "
+          "A circle is a library's working point. A line is what other thresholds of its network give, on "
           "the first {} events or so; templates alone have no threshold.",
           curve_events),
       .x_label = "background rejection, %",
@@ -37,7 +37,8 @@ Plot curve_plot(std::span<const Report> reports) {
   return plot;
 }
 
-/// The libraries saw the same tracks, so the first says which intervals have any.
+/// Plots one figure against a breakdown's quantity. All libraries saw the same tracks, so the first library
+/// gives the labels of the intervals.
 Plot efficiency_plot(std::span<const Report> reports, const Breakdown& breakdown) {
   Plot plot{.title = fmt::format("Efficiency against {}", breakdown.quantity),
             .note = "The share of the tracks' hits that is kept. Bars are one standard error.",

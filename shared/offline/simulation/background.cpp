@@ -15,9 +15,10 @@ using Shape = Background::Shape;
 constexpr double stcf_hits = 400;
 constexpr std::array stcf_shares{0.18, 0.12, 0.07, 0.07, 0.18, 0.20, 0.09, 0.09};
 constexpr double luminosity_share = 1.0 / 7;
-/// Of the luminosity-related hits, those of electrons that come from the collision point.
+/// The share of the luminosity-related hits that electrons from the collision point make.
 constexpr double pair_electron_share = 0.1;
-/// Of the other hits. With the sizes below, these follow the clusters of Belle II: see docs/physics.md.
+/// Each shape's share of the remaining hits. These shares and the sizes below were tuned to the clusters of
+/// Belle II: see docs/physics.md.
 constexpr std::pair<Shape, double> shape_shares[] = {
     {Shape::single, 0.21}, {Shape::arc, 0.27}, {Shape::cluster, 0.41}, {Shape::curler, 0.11}};
 
@@ -28,7 +29,7 @@ int wires_in(const Chamber& chamber, const Superlayer& superlayer) {
   return wires;
 }
 
-/// Some of the particles lost from the beams stay near the plane of the ring.
+/// Some of the particles lost from the beams stay near the horizontal plane.
 double draw_azimuth(Origin origin, Random& random) {
   if (origin == Origin::luminosity || random.chance(0.85)) return random.azimuth();
   const double side = random.below(2) * std::numbers::pi;
@@ -42,10 +43,10 @@ int draw_geometric(double ratio, Random& random) {
   return count;
 }
 
-/// Marks `length` neighbouring cells of one layer, centred on an azimuth. No particle is followed, so each
-/// gets a track's ionisation in the mean, more widely spread.
-void mark_run(const Detector& detector, const Shell& shell, double azimuth, int length, double time,
-              Random& random, Random& charges, Readout& readout) {
+/// Hits `length` neighbouring cells of one layer, centred on an azimuth. No particle is followed, so each
+/// cell gets a random ionisation with the mean of a track's, and a wider spread.
+void hit_neighbouring_cells(const Detector& detector, const Shell& shell, double azimuth, int length,
+                            double time, Random& random, Random& charges, Readout& readout) {
   const double centre = (azimuth - shell.phi0) * shell.cells_per_radian;
   const auto first = cell_at(centre - (length - 1) / 2.0);
   for (int cell = first; cell < first + length; ++cell) {
@@ -67,7 +68,8 @@ void add_curler(const Detector& detector, const Shell& shell, double azimuth, do
   transport(detector, electron, std::min(1.5 * turn, 2000.0), 0, random, readout);
 }
 
-/// One of a pair from another crossing. The spectrum falls steeply from the pT that just reaches the chamber.
+/// An electron or positron of a pair that another bunch crossing made. Its spectrum falls steeply from the pT
+/// that just reaches the chamber.
 void add_pair_electron(const Detector& detector, double time, Random& random, Readout& readout) {
   const double threshold = bending * std::abs(detector.field()) * detector.shells()[0].outer_radius / 2;
   const double pt = std::max(threshold, 10.0) / std::cbrt(1 - random.uniform());
@@ -83,33 +85,33 @@ double nominal_background_hits(const Chamber& chamber, int superlayer) {
     return stcf_hits * stcf_shares[superlayer];
   }
   // Any other chamber has STCF's mean occupancy, and as many hits in each layer as in any other.
-  const Superlayer& grid = chamber.superlayers()[superlayer];
+  const Superlayer& shape = chamber.superlayers()[superlayer];
   const double all = stcf_hits * chamber.wire_count() / stcf_chamber().wire_count();
-  return std::min(all * grid.rows / static_cast<double>(chamber.layers().size()),
-                  wires_in(chamber, grid) / 2.0);
+  return std::min(all * shape.rows / static_cast<double>(chamber.layers().size()),
+                  wires_in(chamber, shape) / 2.0);
 }
 
 Background::Background(Detector detector) : detector_(std::move(detector)) {
   const Chamber& chamber = detector_.chamber();
-  // Sources overlap, so they must mark more cells than are to be hit.
-  std::vector<double> marks;
+  // Two sources can hit the same cell, so together they must emit more hits than the wanted number of wires.
+  std::vector<double> emitted;
   for (int s = 0; s < std::ssize(chamber.superlayers()); ++s) {
     const int wires = wires_in(chamber, chamber.superlayers()[s]);
-    marks.push_back(-wires * std::log1p(-nominal_background_hits(chamber, s) / wires));
+    emitted.push_back(-wires * std::log1p(-nominal_background_hits(chamber, s) / wires));
   }
 
   Readout readout;
   Source pairs{Origin::luminosity, Shape::pair_electron, 0};
-  const std::vector<double> pair_marks = measure(pairs, readout);
+  const std::vector<double> pair_hits = measure(pairs, readout);
   if (pairs.hits > 0) {
     pairs.rate =
-        std::reduce(marks.begin(), marks.end()) * luminosity_share * pair_electron_share / pairs.hits;
+        std::reduce(emitted.begin(), emitted.end()) * luminosity_share * pair_electron_share / pairs.hits;
     sources_.push_back(pairs);
   }
 
-  for (int s = 0; s < std::ssize(marks); ++s) {
-    const double beam = marks[s] * (1 - luminosity_share);
-    const double luminosity = std::max(0.0, marks[s] * luminosity_share - pairs.rate * pair_marks[s]);
+  for (int s = 0; s < std::ssize(emitted); ++s) {
+    const double beam = emitted[s] * (1 - luminosity_share);
+    const double luminosity = std::max(0.0, emitted[s] * luminosity_share - pairs.rate * pair_hits[s]);
     for (const auto& [shape, share] : shape_shares) {
       Source source{Origin::beam, shape, s};
       measure(source, readout);
@@ -142,26 +144,27 @@ void Background::add(double multiple, Random& random, Random& charges, Readout& 
 }
 
 void Background::emit(const Source& source, Random& random, Random& charges, Readout& readout) const {
-  const Superlayer& grid = detector_.chamber().superlayers()[source.superlayer];
+  const Superlayer& superlayer = detector_.chamber().superlayers()[source.superlayer];
   const double time = random.uniform(background_start, background_end);
   const double azimuth = draw_azimuth(source.origin, random);
   const auto draw_shell = [&]() -> const Shell& {
-    return detector_.shell_of(grid.first_layer + random.below(grid.rows));
+    return detector_.shell_of(superlayer.first_layer + random.below(superlayer.rows));
   };
 
   switch (source.shape) {
-    case Shape::single: return mark_run(detector_, draw_shell(), azimuth, 1, time, random, charges, readout);
+    case Shape::single:
+      return hit_neighbouring_cells(detector_, draw_shell(), azimuth, 1, time, random, charges, readout);
     case Shape::arc: {
       const int length = 2 + draw_geometric(0.4, random);
-      return mark_run(detector_, draw_shell(), azimuth, length, time, random, charges, readout);
+      return hit_neighbouring_cells(detector_, draw_shell(), azimuth, length, time, random, charges, readout);
     }
     case Shape::cluster: {
-      const int rows = std::min(2 + draw_geometric(0.25, random), grid.rows);
+      const int rows = std::min(2 + draw_geometric(0.25, random), superlayer.rows);
       const int width = 1 + draw_geometric(0.67, random);
-      const int first = grid.first_layer + random.below(grid.rows - rows + 1);
+      const int first = superlayer.first_layer + random.below(superlayer.rows - rows + 1);
       for (int layer = first; layer < first + rows; ++layer) {
-        mark_run(detector_, detector_.shell_of(layer), azimuth, width + (random.chance(0.3) ? 1 : 0), time,
-                 random, charges, readout);
+        hit_neighbouring_cells(detector_, detector_.shell_of(layer), azimuth,
+                               width + (random.chance(0.3) ? 1 : 0), time, random, charges, readout);
       }
       return;
     }

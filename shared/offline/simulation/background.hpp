@@ -24,20 +24,22 @@ class Background {
     Origin origin;
     Shape shape;
     int superlayer;
-    double rate = 0;  ///< In an event, at nominal background.
-    double hits = 0;  ///< The mean number of cells that one marks.
+    double rate = 0;  ///< The mean number of emissions in an event, at nominal background.
+    double hits = 0;  ///< The mean number of cells that one emission hits.
   };
 
-  /// Tries each source in this detector, to find the rates that give the nominal number of hits.
+  /// Simulates each source in this detector, to find the rates that give the nominal number of hits.
   explicit Background(Detector detector);
 
-  /// `charges` is drawn from only for ionisation, which decides no wire.
+  /// Adds `multiple` times the nominal background. The stream `charges` is used only for ionisation, so it
+  /// has no effect on which wires are hit.
   void add(double multiple, Random& random, Random& charges, Readout& readout) const;
   std::span<const Source> sources() const { return sources_; }
 
  private:
   void emit(const Source& source, Random& random, Random& charges, Readout& readout) const;
-  /// The mean number of cells that one emission marks, by superlayer. Sets `source.hits` to their sum.
+  /// Returns the mean number of cells that one emission hits in each superlayer. Sets `source.hits` to their
+  /// sum.
   std::vector<double> measure(Source& source, Readout& readout) const;
 
   Detector detector_;

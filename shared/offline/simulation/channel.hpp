@@ -19,8 +19,9 @@ struct Gun {
   int tracks = 1;
   double pt_min = 120;
   double pt_max = 1500;
-  /// The range of distances, in mm, at which the particles start. They are measured from the axis, but for
-  /// `beam-gas` along it from the collision point. A cosmic ray is aimed within `max_distance` of the axis.
+  /// The range of distances, in mm, at which the particles start. Distances are measured from the axis,
+  /// except that `beam-gas` measures them along the axis from the collision point. A cosmic ray is aimed
+  /// within `max_distance` of the axis.
   double min_distance = 0;
   std::optional<double> max_distance;  ///< Each channel has its own default.
 };

@@ -33,7 +33,7 @@ bool DeadWires::contains(Wire wire) const {
         cell.column / board_columns == board.column / board_columns)
       return true;
   }
-  // A hash spares drawing a number for every wire of the chamber.
+  // Hashing the wire saves drawing a random number for every wire of the chamber.
   const std::array<std::uint64_t, 2> key{wire_seed_, wire};
   return static_cast<double>(hash(std::as_bytes(std::span(key))) >> 11) * 0x1p-53 < wire_share_;
 }

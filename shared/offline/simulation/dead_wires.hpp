@@ -11,8 +11,9 @@ struct Damage {
   double wire_share = 0;  ///< Each wire is dead with this probability.
   int boards = 0;
   int layers = 0;
-  std::uint64_t period = 0;  ///< Those three are drawn again after this many events; 0 for never.
-  std::vector<Wire> wires;   ///< Sorted. These are dead in every event.
+  /// The random wires, boards and layers are drawn again after this many events; 0 for never.
+  std::uint64_t period = 0;
+  std::vector<Wire> wires;  ///< Sorted. These are dead in every event.
 
   bool any() const { return wire_share > 0 || boards > 0 || layers > 0 || !wires.empty(); }
 };
@@ -34,8 +35,8 @@ class DeadWires {
   double wire_share_;
   std::span<const Wire> named_;
   std::uint64_t wire_seed_ = 0;
-  std::uint64_t layers_ = 0;  ///< A bit each.
-  std::vector<Cell> boards_;  ///< The first cell of each.
+  std::uint64_t layers_ = 0;  ///< A bit for each layer, set if the layer is dead.
+  std::vector<Cell> boards_;  ///< The first cell of each dead board.
 };
 
 }  // namespace mdctrig

@@ -14,13 +14,14 @@ inline constexpr double drift_resolution = 0.12;  ///< mm.
 /// A track of pT MeV/c in B tesla bends with a radius of pT / (bending × B) mm.
 inline constexpr double bending = 0.299792458;
 
-/// The defaults are assumptions; zero thickness gives ideal helices.
+/// What particles pass through. The defaults are assumptions, and zero thickness gives ideal helices.
 struct Materials {
   double gas_density = 1.5e-4;  ///< g/cm² for each mm: helium and propane, with the wires spread through it.
   double gas_radiation_length = 25;   ///< g/cm².
   double wall_thickness = 0.4;        ///< g/cm²: beam pipe, inner tracker and inner wall, all at the wall.
   double wall_radiation_length = 42;  ///< g/cm².
-  /// How much longer than at a constant velocity the drift from a cell's side takes: 1 is twice as long.
+  /// The extra time that a drift from a cell's side takes, as a share of its time at a constant velocity. At
+  /// 1 that drift takes twice as long.
   double drift_bend = 0;
 };
 
@@ -53,7 +54,8 @@ struct Shell {
   bool has_cells() const { return layer >= 0; }
   /// The time of a drift over half a cell's width, at a constant velocity.
   double drift_from_side() const { return cell_width * (0.5 / drift_velocity); }
-  /// Wire w is at w, its cell reaches half a unit to either side, and the scale repeats every `wires`.
+  /// The position of a point along the layer, in cells. Wire w is at w, and its cell reaches half a unit to
+  /// either side. The coordinate repeats every `wires`.
   double cell_coordinate(double azimuth, double z) const {
     const double stereo_shift = arctangent(twist * (z - (z_min + z_max) / 2));
     return (azimuth - phi0 - stereo_shift) * cells_per_radian;
@@ -75,13 +77,14 @@ class Detector {
   /// From the axis outward, without gaps. The first is the space inside the inner wall.
   std::span<const Shell> shells() const { return shells_; }
   double outer_radius() const { return shells_.back().outer_radius; }
-  /// The index of the shell that holds this radius; the number of shells, outside them all.
+  /// The index of the shell that holds this radius, or the number of shells if the radius is outside them
+  /// all.
   std::size_t shell_at(double radius) const {
     return std::ranges::upper_bound(shells_, radius, {}, &Shell::outer_radius) - shells_.begin();
   }
   const Shell& shell_of(int layer) const { return shells_[layer_shells_[layer]]; }
-  /// The time of a drift that would take `at_constant_velocity`. The electrons are slower far from the wire,
-  /// by a term that grows with the square of the distance.
+  /// The time of a drift that would take `at_constant_velocity` if the velocity were constant. The electrons
+  /// are slower far from the wire, by a term that grows with the square of the distance.
   double drift_time(const Shell& shell, double at_constant_velocity) const {
     const double to_side = at_constant_velocity / shell.drift_from_side();
     return at_constant_velocity * (1 + materials_.drift_bend * to_side * to_side);

@@ -5,7 +5,8 @@
 namespace mdctrig {
 namespace {
 
-/// The ionisation in a thin layer of gas over its mean: Moyal's form of Landau's distribution, 40% wide.
+/// The ionisation in a thin layer of gas, as a multiple of its mean. It follows Moyal's approximation of
+/// Landau's distribution, with a width of 40%.
 double draw_straggling(Random& random) {
   constexpr double moyal_mean = 1.2704;
   constexpr double width = 0.18;

@@ -18,13 +18,13 @@ struct TdcUnit {
 struct Electronics {
   double start_time_error = 10;  ///< In ns: the standard deviation of an event's common offset.
   TdcUnit tdc;
-  double adc_per_mm = 10;  ///< Of a minimum-ionising particle's path, in the mean.
+  double adc_per_mm = 10;  ///< The mean `adc` for a millimetre of a minimum-ionising particle's path.
 
-  /// The hit of a pulse in an event whose start is taken to be at `start_time`.
+  /// Turns a pulse into a hit. `start_time` is the time that the readout takes for the collision's.
   Hit digitise(const Pulse& pulse, double start_time, Random& random) const;
 
-  /// Merges hits that are already in these units into `hits`, which stay in order of wire. A wire that is hit
-  /// twice keeps its track, the earlier `tdc` and the larger `adc`.
+  /// Merges `recorded` hits, whose `tdc` and `adc` are already in these units, into `hits`, which stay in
+  /// order of wire. A wire that is hit twice keeps its track, the earlier `tdc` and the larger `adc`.
   void merge(std::span<const Hit> recorded, std::vector<Hit>& hits) const;
 };
 

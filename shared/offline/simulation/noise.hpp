@@ -15,7 +15,7 @@ struct Noise {
   double noisy_rate = 0.5;  ///< The share of the events in which each of the noisy wires fires.
 
   bool any() const { return cross_talk > 0 || !noisy_wires.empty(); }
-  /// The pulses that noise adds to an event with the `real` ones. All of them are background.
+  /// The pulses that noise adds to an event whose other pulses are `real`. All added pulses are background.
   std::vector<Pulse> pulses(std::span<const Pulse> real, const Chamber& chamber, Random& random) const;
 };
 

@@ -9,10 +9,12 @@
 
 namespace mdctrig {
 
-/// Recorded background: the events of a file in order, a fixed number at a time, over and over.
+/// Recorded background. It reads the events of a file in order, a fixed number at a time, and starts again at
+/// the end of the file.
 ///
-/// Every pass makes the same sets, and leaves out the events that fill none. So two simulated events share
-/// all of their background or none, and a sample can be split by it.
+/// Every pass over the file makes the same sets of events, and leaves out the last events if they do not fill
+/// a set. So two simulated events share either all of their background or none, and the trainer can keep a
+/// background on one side of its split.
 class Overlay {
  public:
   /// Throws if the file has no event.
@@ -22,12 +24,12 @@ class Overlay {
   /// The measured columns that the file has.
   std::uint16_t columns() const { return columns_; }
 
-  /// Replaces `hits` with those of the next set of events, but for any labelled as signal. Throws for a wire
-  /// that the chamber lacks, and if the file has too few events for a set.
+  /// Replaces `hits` with the hits of the next set of events, except those labelled as signal. Throws for a
+  /// wire that the chamber lacks, and if the file has too few events for a set.
   void next(std::vector<Hit>& hits);
 
  private:
-  /// False if it had to start again at the top of the file.
+  /// Returns false if it had to start again at the top of the file.
   bool read_block();
   void append_event(std::vector<Hit>& hits);
 
@@ -37,7 +39,7 @@ class Overlay {
   ReadOptions reading_;
   std::uint16_t columns_ = 0;
   std::optional<EventReader> reader_;
-  bool whole_file_ = false;  ///< The block holds it all, and is never read again.
+  bool whole_file_ = false;  ///< Whether the block holds the whole file, which is then never read again.
   Bytes block_;
   std::size_t offset_ = 0;  ///< Of the current frame in the block.
   std::size_t event_ = 0;

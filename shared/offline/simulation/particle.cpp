@@ -39,7 +39,8 @@ std::array<Particle, 2> decay(const Particle& parent, Kind first, Kind second, R
 }
 
 std::array<Particle, 3> decay(const Particle& parent, Kind first, Kind second, Kind third, Random& random) {
-  // Phase space weights the mass of the first two by the product of the two steps' momenta.
+  // In phase space, the mass of the first two products has a weight: the product of the breakup momenta of
+  // the two successive decays.
   const auto outer = [&](double pair) { return breakup_momentum(parent.mass(), pair, third.species->mass); };
   const auto inner = [&](double pair) {
     return breakup_momentum(pair, first.species->mass, second.species->mass);

@@ -64,10 +64,10 @@ struct Particle {
 /// A momentum with this transverse part, isotropic within |cos θ| < `max_cosine`.
 Vector3 momentum_with_pt(double pt, double max_cosine, Random& random);
 
-/// Decays, uniformly in phase space, at the parent's place and time.
+/// The products of a decay that is uniform in phase space. They start at the parent's place and time.
 std::array<Particle, 2> decay(const Particle& parent, Kind first, Kind second, Random& random);
 std::array<Particle, 3> decay(const Particle& parent, Kind first, Kind second, Kind third, Random& random);
-/// Into the products of its species, or their antiparticles.
+/// Decays the parent into the products of its species, or into their antiparticles if it is an antiparticle.
 std::array<Particle, 2> decay(const Particle& parent, Random& random);
 
 }  // namespace mdctrig

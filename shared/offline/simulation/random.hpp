@@ -9,9 +9,10 @@ namespace mdctrig {
 /// One stream of random numbers. Boost's distributions, unlike the standard's, are the same everywhere.
 class Random {
  public:
-  /// Each event takes its number as `stream`, so that it does not depend on who made the others.
+  /// Each event uses its number as `stream`, so an event does not depend on which thread made the others.
   Random(std::uint64_t seed, std::uint64_t stream);
-  /// What draws from a stream of its own leaves an event's tracks and wires as they are.
+  /// Each of these effects has a stream of its own, so turning it on does not change an event's tracks and
+  /// wires.
   enum class Purpose { electronics, dead_wires, late_pulses, noise };
   Random(std::uint64_t seed, std::uint64_t stream, Purpose purpose);
 

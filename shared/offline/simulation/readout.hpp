@@ -10,13 +10,14 @@ namespace mdctrig {
 
 /// What reaches one wire in an event, before the electronics.
 struct Pulse {
-  Hit hit;            ///< The wire, and the truth of the track that owns it.
-  double time;        ///< Of the first electrons, in ns from the collision.
-  double ionisation;  ///< The mean, as the mm of path that a minimum-ionising particle would need for it.
+  Hit hit;      ///< The wire, and the truth of the track that owns it.
+  double time;  ///< The arrival of the first electrons, in ns from the collision.
+  /// The mean ionisation, as the path in mm over which a minimum-ionising particle makes as much.
+  double ionisation;
 };
 
-/// Collects one event's pulses, one a wire. The first track to be added owns the wire, but the time is the
-/// earliest of any origin, and the ionisation is the sum.
+/// Collects one event's pulses, at most one on a wire. The first track to be added owns the wire. The pulse
+/// has the earliest time of all that hit the wire, and the sum of their ionisation.
 class Readout {
  public:
   void add(Wire wire, double time, double ionisation, const Hit& truth = {}) {
@@ -34,7 +35,8 @@ class Readout {
     }
   }
 
-  /// Visits the pulses by layer and wire, an order that says nothing of their origin, and forgets them.
+  /// Visits the pulses and then forgets them. They come by layer and wire, so their order does not reveal the
+  /// truth.
   template <class Visit>
   void drain(Visit visit) {
     for (std::size_t i = 0; i < lit_.size(); ++i) {

@@ -6,7 +6,8 @@
 namespace mdctrig {
 namespace {
 
-/// A divisor of a batch, and few enough that nominal events with truth fit one frame.
+/// The events in one job. The number divides a batch, and is small enough that nominal events with truth fit
+/// one frame.
 constexpr std::uint64_t job_events = 256;
 
 struct Job {
@@ -35,7 +36,7 @@ void simulate_job(const Simulation& simulation, const Production& production, Jo
 std::uint64_t simulate_frames(const Simulation& simulation, const Production& production,
                               const std::function<void(const Frame&)>& deliver) {
   const int threads = std::min<int>(production.threads, tbb::this_task_arena::max_concurrency());
-  std::vector<Job> jobs(threads);  // Taken in turn, since they end in order.
+  std::vector<Job> jobs(threads);  // Jobs finish in order, so these can be reused in turn.
   std::uint64_t next = 0;
   std::uint64_t signal_hits = 0;
 

@@ -6,7 +6,7 @@
 namespace mdctrig {
 namespace {
 
-/// Only a curler with next to no momentum along the axis gets this far.
+/// In mm. Only a curler with almost no momentum along the axis flies this far.
 constexpr double longest_path = 20'000;
 
 void require_range(std::string_view what, double value, double low, double high) {

@@ -8,7 +8,8 @@ namespace mdctrig {
 namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
-/// The gas acts once in this many mm. It is so thin that finer steps change nothing but the run time.
+/// Scattering and energy loss in the gas are applied once in this many mm. The gas is so thin that finer
+/// steps change nothing but the run time.
 constexpr double gas_interval = 60;
 constexpr double resting_energy = 0.05;
 constexpr double least_stopping_power = 1.84;  ///< The minimum of `stopping_power`.
@@ -22,7 +23,7 @@ double first_root(double a, double b, double gap) {
   return a > 0 ? (std::sqrt(discriminant) - b) / a : never;
 }
 
-/// What the hits of a particle say of it, as it was made.
+/// The truth that a particle's hits carry. It describes the particle at its origin.
 Hit truth_of(const Particle& particle, int track) {
   Hit truth{};
   if (track == 0) return truth;
@@ -117,10 +118,10 @@ class Flight {
       return first_root(side * square, side * outward, side * gap);
     };
 
-    // Steps are short enough for their chords to stand for them, and for the series below.
+    // Steps are short enough to be treated as straight chords, and for the series below to be accurate.
     Step step{shell.has_cells() ? std::min(longest_step_, 2 * shell.cell_width) : longest_step_};
     if (const double t = to_radius(shell.outer_radius, 1); t < step.t) step = {.t = t, .crossing = 1};
-    // Nothing that is already bound outward can turn back to the inner face within one step.
+    // A particle that already flies outward cannot turn back to the inner face within one step.
     if (shell.inner_radius > 0 && outward < radius_ / 2) {
       if (const double t = to_radius(shell.inner_radius, -1); t < step.t) step = {.t = t, .crossing = -1};
     }
@@ -164,7 +165,7 @@ class Flight {
     }
   }
 
-  /// Marks the cells along a chord, whose ends are given in cell coordinates and in height above the wires.
+  /// Hits the cells along a chord, whose ends are given in cell coordinates and in height above the wires.
   void ionise(const Shell& shell, double from, double to, double from_height, double to_height, double path) {
     const double across = (to - from) * shell.cell_width;
     const double up = to_height - from_height;
@@ -197,7 +198,7 @@ class Flight {
     return cross(length * detector_.materials().gas_density, detector_.materials().gas_radiation_length);
   }
 
-  /// Passes through `thickness` g/cm². False if the particle stays there.
+  /// Passes through `thickness` g/cm² of material. Returns false if the particle stops in it.
   bool cross(double thickness, double radiation_length) {
     Vector3& momentum = particle_.momentum;
     const double mass = particle_.mass();

@@ -14,7 +14,7 @@ using Wires = std::vector<Wire>;  // Scrambled and sorted, so that the first few
 
 /// The share of the smaller background, beyond what chance gives, that two events must have in common.
 constexpr double least_share = 0.25;
-/// Clusters of fewer hits coincide by chance, unless they are nearly all that both events have.
+/// Fewer common hits than this can be chance, unless they are nearly all the hits that both events have.
 constexpr double fewest_common = 24;
 /// About this many wires of each background go into the index.
 constexpr std::size_t indexed_wires = 64;
@@ -42,7 +42,7 @@ class Overlaps {
         0x10000, 0x10000 * indexed_wires / std::max<std::size_t>(sizes[sizes.size() / 4], 1));
   }
 
-  /// The earlier backgrounds that this one overlaps. Call it for each in turn.
+  /// Returns the earlier backgrounds that this event's background overlaps. Call it for each event in turn.
   std::vector<std::size_t> earlier_than(std::size_t event) {
     const Wires& wires = backgrounds_[event];
     const std::span indexed(wires.begin(), wires.size() <= indexed_wires
@@ -59,7 +59,7 @@ class Overlaps {
       const double smaller = std::min<double>(indexed.size(), indexed_sizes_[other]);
       const double expected =
           std::min(smaller, chance * backgrounds_[other].size() * indexed.size() / wires.size());
-      // With a lower bar than `overlap` has, since the index holds only a part of each.
+      // This first test is looser than `overlap`, since the index holds only a part of each background.
       if (common_[other] - expected >= 0.8 * least_share * (smaller - expected) &&
           overlap(wires, backgrounds_[other], chance))
         found.push_back(other);
@@ -72,7 +72,7 @@ class Overlaps {
   }
 
  private:
-  /// That a background hit of another event is on one of these wires. Noisy wires make it large.
+  /// The chance that a background hit of another event is on one of these wires. Noisy wires make it large.
   double chance_of(const Wires& wires) const {
     double hits = 0;
     for (const Wire wire : wires) hits += events_with_[wire] - 1;
@@ -104,7 +104,7 @@ class Overlaps {
 }  // namespace
 
 void join_overlapping_backgrounds(const Events& events, int chamber_wires, std::span<std::uint64_t> names) {
-  // The first event of each name stands for the others.
+  // Events of one name have the same background, so only the first of them is compared.
   std::unordered_map<std::uint64_t, std::size_t> place_of;
   std::vector<std::uint64_t> first_names;
   std::vector<Wires> backgrounds;

@@ -7,9 +7,11 @@
 
 namespace mdctrig::train {
 
-/// Gives one name to events that have some recorded background in common, and to all that share a name with
-/// either. SharedBackground knows only events that have most of it in common, and eight hits at least. This
-/// also knows an event of one recorded background from a mixture that contains it, and sparse backgrounds.
+/// Groups the events that have some recorded background in common. `names` has a number for each event, and
+/// events with equal names form a group. If any events of two groups overlap, both groups get one name.
+///
+/// SharedBackground recognises only events that have most of their background in common, and at least eight
+/// hits. This function also recognises sparse backgrounds, and a recorded event inside a mixture of several.
 void join_overlapping_backgrounds(const Events& events, int chamber_wires, std::span<std::uint64_t> names);
 
 }  // namespace mdctrig::train

@@ -31,7 +31,7 @@ std::uint64_t chain(std::uint64_t so_far, std::span<const T> values) {
   return hash(std::as_bytes(std::span(both)));
 }
 
-std::uint64_t mark_of(std::span<const Wire> wires) {
+std::uint64_t fingerprint_of(std::span<const Wire> wires) {
   auto sorted = std::ranges::to<std::vector>(wires);
   std::ranges::sort(sorted);
   return hash(std::as_bytes(std::span(sorted)));
@@ -66,11 +66,12 @@ void gather_hits(const std::string& path, const Frame& frame, std::size_t event,
   }
 }
 
-/// Events of one name stay together. Names are hashes, so holding out the lowest is a random choice. Unless
-/// the share must be met `exactly`, or few names have many events, each name decides its own side.
+/// Splits the events, keeping those of one name together. Names are hashes, so holding out the lowest names
+/// is a random choice. The held-out events are counted if the share must be met `exactly`, or if events share
+/// names. Otherwise each name is held out if its value lies in the lowest `held_out` of the range.
 void split(const Events& events, std::span<const std::uint64_t> names, double held_out, bool exactly,
            Sample& sample) {
-  constexpr std::size_t fewest_draws = 2;  // On a side: one gives no error.
+  constexpr std::size_t fewest_draws = 2;  // On each side, since an error cannot be estimated from one draw.
   struct Group {
     std::size_t events = 0;
     Events* side = nullptr;
@@ -144,23 +145,23 @@ void Events::end_event(std::uint32_t draw) {
 
 std::size_t Events::draw_count() const { return draws.empty() ? 0 : std::ranges::max(draws) + 1; }
 
-std::vector<std::string> marks_of(const Events& events, std::size_t most) {
+std::vector<std::string> fingerprints_of(const Events& events, std::size_t most) {
   std::set<std::uint64_t> hashes;
   for (std::size_t event = 0; event < events.size(); ++event)
     if (events.wires_of(event).size() >= SeenEvents::distinctive_hits)
-      hashes.insert(mark_of(events.wires_of(event)));
-  std::vector<std::string> marks;
-  for (const std::uint64_t mark : hashes | std::views::take(std::min(most, hashes.size())))
-    marks.push_back(fmt::format("{:016x}", mark));
-  return marks;
+      hashes.insert(fingerprint_of(events.wires_of(event)));
+  std::vector<std::string> fingerprints;
+  for (const std::uint64_t fingerprint : hashes | std::views::take(std::min(most, hashes.size())))
+    fingerprints.push_back(fmt::format("{:016x}", fingerprint));
+  return fingerprints;
 }
 
-bool has_marked_event(const Events& events, std::string_view marks) {
+bool has_fingerprinted_event(const Events& events, std::string_view fingerprints) {
   return std::ranges::any_of(std::views::iota(0UZ, events.size()), [&](std::size_t event) {
     const std::span<const Wire> wires = events.wires_of(event);
-    // The libraries of release 1.1 have marks of the wires in the order that they came in.
-    return marks.contains(fmt::format("{:016x}", mark_of(wires))) ||
-           marks.contains(fmt::format("{:016x}", hash(std::as_bytes(wires))));
+    // The libraries of release 1.1 have fingerprints of the wires in the order that they came in.
+    return fingerprints.contains(fmt::format("{:016x}", fingerprint_of(wires))) ||
+           fingerprints.contains(fmt::format("{:016x}", hash(std::as_bytes(wires))));
   });
 }
 
@@ -180,7 +181,7 @@ Sample load_sample(std::span<const std::string> paths, const Chamber& chamber, c
         all.add(hits, settings.pt);
         // Hits have no order, so neither names nor the sample's hash may depend on it.
         std::ranges::sort(hits, {}, [](const Hit& hit) { return std::pair(hit.wire, hit.track); });
-        // The hits make the name, so an event that is given twice cannot be on both sides either.
+        // The name is a hash of the hits, so an event that is given twice also stays on one side.
         names.push_back(
             backgrounds.first_with({*frame, event, chamber.wire_count()}, chain(seed, hits, &Hit::wire)));
         sample.hash = chain(chain(sample.hash, hits, &Hit::wire), hits, &Hit::track);

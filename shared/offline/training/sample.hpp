@@ -41,7 +41,8 @@ struct PtRange {
 struct Events {
   std::uint16_t columns = 0;  ///< Which of `tdc` and `adc` are filled, as content bits.
   std::vector<std::size_t> hit_begin{0};
-  /// By event, from 0 without gaps. Events with the same recorded background have the same.
+  /// Each event's *draw*: the independent unit in which errors are counted. Events that share a recorded
+  /// background have the same draw. Draws are numbered from 0 without gaps.
   std::vector<std::uint32_t> draws;
   std::vector<Wire> wires;
   std::vector<Label> labels;
@@ -65,24 +66,25 @@ struct Events {
 
 struct SampleSettings {
   PtRange pt;
-  /// The share of the events. By default a fifth, but up to half to make 250: fewer can assure little.
+  /// The share of the events to hold out. The default is a fifth. A small sample holds out 250 events or
+  /// half, since fewer events give too wide a margin.
   std::optional<double> held_out;
-  std::uint16_t columns = 0;  ///< Of `tdc` and `adc`, those to read. A file that lacks one is refused.
+  std::uint16_t columns = 0;  ///< Which of `tdc` and `adc` to read. A file that lacks one is refused.
   ReadOptions reading{.reads_truth = true};
 };
 
-/// No recorded background is on both sides.
+/// The training and the held-out events never share a recorded background.
 struct Sample {
   Events training;
   Events held_out;
-  std::uint64_t hash = 0;  ///< Of the wires and truth, so a CSV and its `.hits` agree.
+  std::uint64_t hash = 0;  ///< Covers only the wires and the truth, so a CSV and its `.hits` file agree.
 };
 
-/// The `most` lowest hashes of the events' wires, rising. A few are enough to know a sample that has many of
-/// the same events.
-std::vector<std::string> marks_of(const Events& events, std::size_t most);
-/// Whether the mark of any of the events is in this text.
-bool has_marked_event(const Events& events, std::string_view marks);
+/// The `most` lowest fingerprints of the events, in rising order. An event's fingerprint is the hash of its
+/// wires. A few fingerprints are enough to recognise a sample that has many of the same events.
+std::vector<std::string> fingerprints_of(const Events& events, std::size_t most);
+/// Whether this text contains the fingerprint of any of the events.
+bool has_fingerprinted_event(const Events& events, std::string_view fingerprints);
 
 /// Reads and splits event files. Throws, with the reason, if they cannot be trained on. With a `held_out` of
 /// 1 there are no training events.

@@ -91,7 +91,7 @@ ScoredHits Scorer::signal_scores(const Library& library, const Events& events) {
 }
 
 Score Scorer::operator()(std::span<const Template> templates, const Events& events) {
-  // A library cannot be empty, but one that retains nothing does the same.
+  // A library cannot be empty, so a template that retains nothing stands in for an empty list.
   const std::vector<Template> idle{{1, 0}};
   return (*this)(
       Library(chamber_, templates.empty() ? idle : std::vector(templates.begin(), templates.end())), events);

@@ -31,7 +31,7 @@ class Scorer {
   explicit Scorer(const Chamber& chamber, const Conditions& conditions = {});
 
   Score operator()(const Library& library, const Events& events);
-  /// There may be no template.
+  /// Scores templates without a network. The list may be empty.
   Score operator()(std::span<const Template> templates, const Events& events);
   /// The signal hits' scores, from one run of a library that has a network.
   ScoredHits signal_scores(const Library& library, const Events& events);

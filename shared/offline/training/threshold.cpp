@@ -12,8 +12,8 @@
 namespace mdctrig::train {
 namespace {
 
-/// A level with fewer draws is judged only as part of the whole sample. A margin of its own would be so wide
-/// that it cost most of the rejection.
+/// A level with fewer draws than this is judged only as part of the whole sample. A margin of its own would
+/// be so wide that it would cost most of the rejection.
 constexpr std::ptrdiff_t fewest_draws = 100;
 
 /// The draws at each level. The events of a draw share their background, so its first event gives its level.
@@ -28,8 +28,9 @@ std::map<int, std::vector<std::uint32_t>> draws_by_level(const Events& events, d
   return draws;
 }
 
-/// Events of raised background scatter into the neighbouring levels. A level is such a tail if a neighbour
-/// has over three times its draws.
+/// Events simulated at one raised level of background scatter into the neighbouring levels, which then hold
+/// only its quietest or busiest events. A level counts as such a tail if a raised neighbour has over three
+/// times as many draws.
 bool is_tail(const std::map<int, std::vector<std::uint32_t>>& draws, int level) {
   const auto dwarfed_by = [&](int other) {
     return other > 1 && draws.contains(other) && draws.at(other).size() > 3 * draws.at(level).size();

@@ -5,7 +5,7 @@
 
 namespace mdctrig::train {
 
-/// The held-out events at one level of background, if they are enough to judge by.
+/// The result on the held-out events at one level of background. Levels with too few events have none.
 struct LevelScore {
   int level;  ///< In multiples of the sample's usual background.
   Count signal;
@@ -16,9 +16,9 @@ struct Tuned {
   Library library;
   Score held_out;
   std::vector<LevelScore> levels;
-  double assured_retention;  ///< The lowest: of all events, and of each level.
+  double assured_retention;  ///< The lowest of the retentions assured for all events and for each level.
 
-  /// A heading and a line for each level, or nothing if there is only one.
+  /// A heading and a line for each level, or nothing if there is only one level.
   std::string describe_levels() const;
 };
 

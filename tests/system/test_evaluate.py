@@ -4,6 +4,7 @@ import json
 import math
 import os
 import random
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -51,7 +52,7 @@ def test_every_figure_of_an_event_counted_on_paper(both):
     assert result["output_fraction"] == pytest.approx(12 / 15)
     assert result["signal_retention_error"] is None
     assert result["mean_track_efficiency"] == pytest.approx((1 + 3 / 4) / 2)
-    assert result["tracks_losing_over_a_tenth"] == 0.5
+    assert (result["tracks_losing_over_a_tenth"], result["tracks_losing_over_half"]) == (0.5, 0)
     assert result["segments_per_event"] == 3
     assert result["segments_per_crossing"] == 1
     assert result["bytes_out_per_byte_in"] == pytest.approx((20 + 12 * 2 + 3 * 12) / (16 + 15 * 2))
@@ -136,6 +137,22 @@ def test_an_event_of_very_many_tracks_counts_each(both):
     lost = [(47, wire, 90_000 + wire, 200) for wire in range(0, 320, 20)]
     figures = evaluate(sample([kept + lost]), *both)
     assert figures["tracks_losing_over_a_tenth"] == pytest.approx(len(lost) / (len(kept) + len(lost)))
+
+
+def test_a_track_is_lost_once_over_half_of_its_hits_are(both):
+    def track(number, origin_mm, lost):
+        upright = [(layer, 20 * number) for layer in range(6)]
+        scattered = [(47, 100 * number + 10 * i) for i in range(lost)]
+        return [(*cell, number, origin_mm) for cell in upright + scattered]
+
+    hits = sample([track(1, 0, 6) + track(2, 720, 7)], header="event,layer,wire,track,origin_mm")
+    result = evaluate(hits, *both, "--report", "page.html")
+    assert (result["tracks_losing_over_a_tenth"], result["tracks_losing_over_half"]) == (1, 0.5)
+    by_origin = {row["origin_min_mm"]: row["tracks_losing_over_half"] for row in result["by_origin"]}
+    assert (by_origin[0], by_origin[700]) == (0, 1)
+    plotted = series(page_data("page.html"), "Lost tracks against radius of origin")["both.tpl"]
+    assert [point[1] for point in plotted] == [0, 100]
+    assert re.search(r"tracks losing over half +50.00%", run("evaluate", hits, *both))
 
 
 def test_a_crossing_counts_every_segment_that_holds_its_hits(both):

@@ -76,7 +76,8 @@ void Counter::add(const Layout::Tracks& counters, std::uint64_t hits, std::uint6
   counts_[counters.hits] += hits;
   counts_[counters.kept] += kept;
   counts_[counters.efficiency] += fraction_units * kept / hits;
-  counts_[counters.losing] += 10 * (hits - kept) > hits ? 1 : 0;
+  counts_[counters.losing_a_tenth] += 10 * (hits - kept) > hits ? 1 : 0;
+  counts_[counters.losing_half] += 2 * (hits - kept) > hits ? 1 : 0;
 }
 
 void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event) {

@@ -59,7 +59,8 @@ TrackFigures track_figures(const Tally& sample, const Layout::Tracks& counters, 
           sample.total(counters.hits),
           sample.ratio(counters.kept, counters.hits),
           {mean.value / fraction_units, mean.error / fraction_units},
-          sample.ratio(counters.losing, counters.tracks)};
+          sample.ratio(counters.losing_a_tenth, counters.tracks),
+          sample.ratio(counters.losing_half, counters.tracks)};
 }
 
 /// The figures of each interval, or nothing if no interval has a track. Rows past the `edges` have no upper

@@ -14,7 +14,7 @@ namespace mdctrig {
 
 /// The edges between intervals of the polar angle, in degrees, and of the radius of origin, in mm.
 inline constexpr std::array<double, 11> theta_edges{20, 30, 45, 60, 75, 90, 105, 120, 135, 150, 160};
-inline constexpr std::array<double, 8> origin_edges{10, 50, 100, 200, 300, 400, 500, 600};
+inline constexpr std::array<double, 11> origin_edges{10, 50, 100, 200, 300, 400, 500, 600, 650, 700, 750};
 
 struct ParticleType {
   std::int64_t pdg;
@@ -53,6 +53,7 @@ struct TrackFigures {
   Figure hit_on_track_efficiency;  ///< The share of all the tracks' hits that is kept.
   Figure mean_track_efficiency;    ///< The mean of each track's share, so a long curler counts only once.
   Figure losing_over_a_tenth;
+  Figure losing_over_half;
 };
 
 /// The figures of one template, as means for an event. Its *sole* hits are those that no other template

@@ -20,7 +20,7 @@ struct Layout {
     Hits in, out;
   };
   struct Tracks {
-    std::size_t tracks, hits, kept, efficiency, losing;
+    std::size_t tracks, hits, kept, efficiency, losing_a_tenth, losing_half;
   };
   struct Template {
     std::size_t firings;
@@ -39,7 +39,7 @@ struct Layout {
   }
   Hits next_hits() { return {size++, size++, size++}; }
   Flow next_flow() { return {next_hits(), next_hits()}; }
-  Tracks next_tracks() { return {size++, size++, size++, size++, size++}; }
+  Tracks next_tracks() { return {size++, size++, size++, size++, size++, size++}; }
 
   std::size_t size = 0;
   std::size_t events = size++, labelled_events = size++, whole_events = size++, segments = size++;

@@ -37,21 +37,34 @@ Plot curve_plot(std::span<const Report> reports) {
   return plot;
 }
 
+/// A figure of tracks, and the words for its plot.
+struct Plotted {
+  Figure TrackFigures::* figure;
+  std::string_view title;
+  std::string_view meaning;
+  std::string_view axis;
+};
+constexpr Plotted efficiency{&TrackFigures::hit_on_track_efficiency, "Efficiency",
+                             "The share of the tracks' hits that is kept.", "hit-on-track efficiency, %"};
+constexpr Plotted lost_tracks{&TrackFigures::losing_over_half, "Lost tracks",
+                              "The share of the tracks that lose over half of their hits.",
+                              "tracks losing over half, %"};
+
 /// Plots one figure against a breakdown's quantity. All libraries saw the same tracks, so the first library
 /// gives the labels of the intervals.
-Plot efficiency_plot(std::span<const Report> reports, const Breakdown& breakdown) {
-  Plot plot{.title = fmt::format("Efficiency against {}", breakdown.quantity),
-            .note = "The share of the tracks' hits that is kept. Bars are one standard error.",
+Plot track_plot(std::span<const Report> reports, const Breakdown& breakdown, const Plotted& plotted) {
+  Plot plot{.title = fmt::format("{} against {}", plotted.title, breakdown.quantity),
+            .note = fmt::format("{} Bars are one standard error.", plotted.meaning),
             .x_label = std::string(breakdown.heading),
-            .y_label = "hit-on-track efficiency, %"};
+            .y_label = std::string(plotted.axis)};
   for (int colour = 0; const Report& report : reports) {
     Series series{report.name, breakdown.unit.empty() ? Style::points : Style::line, colour};
     for (const TrackFigures& row : report.evaluation.*breakdown.rows) {
       if (row.tracks == 0) continue;
       if (colour == 0) plot.categories.push_back(row.name);
-      series.points.push_back(
-          {static_cast<double>(series.points.size()), 100 * row.hit_on_track_efficiency.value,
-           100 * row.hit_on_track_efficiency.error, fmt::format("{} tracks", row.tracks)});
+      const Figure& figure = row.*plotted.figure;
+      series.points.push_back({static_cast<double>(series.points.size()), 100 * figure.value,
+                               100 * figure.error, fmt::format("{} tracks", row.tracks)});
     }
     plot.series.push_back(series);
     ++colour;
@@ -87,7 +100,10 @@ std::string report_html(std::span<const Report> reports, const std::string& samp
     page.plots.push_back(curve_plot(reports));
   page.plots.push_back(volume_plot(reports));
   for (const Breakdown& breakdown : breakdowns) {
-    if (!(first.*breakdown.rows).empty()) page.plots.push_back(efficiency_plot(reports, breakdown));
+    if ((first.*breakdown.rows).empty()) continue;
+    page.plots.push_back(track_plot(reports, breakdown, efficiency));
+    if (breakdown.rows == &Evaluation::by_origin)
+      page.plots.push_back(track_plot(reports, breakdown, lost_tracks));
   }
   return to_html(page);
 }

@@ -28,6 +28,7 @@ void put(Json& object, const TrackFigures& figures) {
   object["tracks"] = figures.tracks;
   put(object, "mean_track_efficiency", figures.mean_track_efficiency);
   put(object, "tracks_losing_over_a_tenth", figures.losing_over_a_tenth);
+  put(object, "tracks_losing_over_half", figures.losing_over_half);
 }
 
 void put_breakdowns(Json& object, const Report& report) {

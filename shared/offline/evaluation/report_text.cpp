@@ -42,11 +42,12 @@ std::string table(std::vector<Row> rows) {
 
 std::string track_table(std::string_view heading, std::span<const TrackFigures> figures) {
   std::vector<Row> rows{
-      {std::string(heading), "tracks", "hit-on-track", "mean of tracks", "losing over 10%"}};
+      {std::string(heading), "tracks", "hit-on-track", "mean of tracks", "losing over 10%", "over half"}};
   for (const TrackFigures& row : figures) {
     if (row.tracks == 0) continue;
     rows.push_back({row.name, std::to_string(row.tracks), percent(row.hit_on_track_efficiency),
-                    percent(row.mean_track_efficiency), percent(row.losing_over_a_tenth)});
+                    percent(row.mean_track_efficiency), percent(row.losing_over_a_tenth),
+                    percent(row.losing_over_half)});
   }
   return table(rows);
 }
@@ -116,6 +117,7 @@ std::vector<Row> headline_rows(std::span<const Report> reports) {
                         {"background rejection"},
                         {"output fraction"},
                         {"tracks losing over 10%"},
+                        {"tracks losing over half"},
                         {"segments an event"},
                         {"segments a crossing"},
                         {"bytes out for bytes in"}};
@@ -127,6 +129,7 @@ std::vector<Row> headline_rows(std::span<const Report> reports) {
                      percent(result.total.background_rejection),
                      percent(result.total.output_fraction),
                      percent(result.all_tracks.losing_over_a_tenth),
+                     percent(result.all_tracks.losing_over_half),
                      text(result.segments_per_event, 1),
                      text(result.segments_per_crossing, 3),
                      text(result.bytes_out_per_byte_in, 3)};

@@ -97,7 +97,8 @@ Group refine_options(CLI::App& app, Options& options, bool& templates_only) {
   return group;
 }
 
-Group confirm_options(CLI::App& app, ConfirmSettings& s, std::vector<std::string>& columns) {
+Group confirm_options(CLI::App& app, ConfirmSettings& s, std::vector<std::string>& columns,
+                      bool& no_hard_cases) {
   Group group(app, "The default method's network", {Method::two_stages});
   as_list(group.add("--use", columns, "The columns that the network reads besides the wires, as in tdc,adc"))
       ->default_str("")
@@ -105,6 +106,8 @@ Group confirm_options(CLI::App& app, ConfirmSettings& s, std::vector<std::string
   group.add("--gate-share", s.gate_share, 0.01, 1,
             "The templates' share of the loss that --retention allows (default: 0.35, and at most 0.35% of "
             "the signal)");
+  group.add_flag("--no-hard-cases", no_hard_cases,
+                 "Train on the sample alone. The library then loses tracks that are unlike the sample's");
   group.add("--network-steps", s.steps, 1, 1e7,
             "Batches of 32 events to train on (default: two for each event, from 3000 to 100000)");
   return group;
@@ -167,6 +170,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   std::string shape = "any";
   std::optional<int> templates;
   bool templates_only = false;
+  bool no_hard_cases = false;
   std::vector<std::string> columns;
 
   CLI::App app("Trains a library on labelled hits.", "mdctrig-train");
@@ -198,7 +202,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
   const std::array groups{common,
                           shaped,
                           refine_options(app, options, templates_only),
-                          confirm_options(app, options.confirm, columns),
+                          confirm_options(app, options.confirm, columns, no_hard_cases),
                           paper_options(app, options.paper),
                           geometric_options(app, options.geometric)};
   if (!parse_flags(app, argc, argv)) return std::nullopt;
@@ -211,6 +215,7 @@ std::optional<Options> parse_options(int argc, char** argv) {
       templates.value_or(options.method == Method::two_stages ? gate_templates : options.templates);
   options.provenance["templates"] = std::to_string(options.templates);
   for (const std::string& column : columns) options.confirm.columns |= usable_columns.at(column);
+  options.confirm.hard_cases = !no_hard_cases;
   if (options.refine.copies) options.confirm.mirror = options.refine.copies > 1;
   if (!options.sample.held_out && options.method != Method::two_stages && options.method != Method::refined) {
     // These methods promise no retention, so a small sample is better spent on training than held out.

@@ -9,6 +9,7 @@
 #include "mdctrig/io/file.hpp"
 #include "mdctrig/library/library_file.hpp"
 #include "mdctrig/library/redundancy.hpp"
+#include "mdctrig/training/hard_case_floors.hpp"
 #include "trainer/augment.hpp"
 #include "trainer/conditioned.hpp"
 
@@ -18,6 +19,17 @@ namespace {
 constexpr std::size_t fewest_segments = 200;
 /// A gate has few templates, and gains nothing from more events than this.
 constexpr std::size_t most_gate_events = 8000;
+/// A gate of fewer templates cannot spare one for `entry_template`.
+constexpr int fewest_with_entry = 16;
+
+/// Keeps every hit in the last layer before the outermost superlayer. A track that is born in that layer has
+/// a single hit in its superlayer, which no trigger of two cells can keep, and that hit is a seventh of the
+/// track. The search does not try triggers of one cell, because they fire so often that it would be slow.
+Template entry_template(const Chamber& chamber) {
+  const std::size_t superlayer = chamber.superlayers().size() - 2;
+  const Mask cell = cell_bit(chamber.superlayers()[superlayer].rows - 1, window_columns / 2 - 1);
+  return {cell, cell, std::uint64_t{1} << superlayer};
+}
 
 /// One run of the trainer. It collects the notes for the library and the lines of the summary.
 class Training {
@@ -72,7 +84,7 @@ class Training {
 
   Library templates_only() {
     check_sample();
-    const Round best = refined(sample_, options_.refine);
+    const Round best = refined(sample_, options_.refine, options_.templates);
     note_stage("result", best.templates, best.standing.held_out);
     note_shortfalls(best.standing);
     return library_of(best.templates, Segmenting::merged);
@@ -83,7 +95,13 @@ class Training {
     settings.goals = gate_goals(settings.goals, options_.confirm.gate_share, check_sample());
     const Sample thin{thinned(sample_.training, most_gate_events),
                       thinned(sample_.held_out, most_gate_events / 2)};
-    const Library gate = library_of(refined(thin, settings).templates);
+    settings.hard_cases = options_.confirm.hard_cases;
+    const bool with_entry =
+        settings.hard_cases && options_.templates >= fewest_with_entry && chamber_.superlayers().size() > 1;
+    std::vector<Template> templates =
+        refined(thin, settings, options_.templates - (with_entry ? 1 : 0)).templates;
+    if (with_entry) templates.push_back(entry_template(chamber_));
+    const Library gate = library_of(templates);
     note_stage("gate", gate.templates(), score_(gate, sample_.held_out));
 
     const auto report = [](const ConfirmProgress& progress) {
@@ -96,6 +114,7 @@ class Training {
     note_stage("network", gate.templates(), last.tuned.held_out);
     stages_ += last.tuned.describe_levels();
     note_shortfalls(last.standing);
+    hard_cases_ = describe_hard_cases(last.standing.hard_cases, options_.refine.goals.retention);
     return last.tuned.library;
   }
 
@@ -150,7 +169,7 @@ class Training {
     return last.templates;
   }
 
-  Round refined(const Sample& sample, const RefineSettings& settings) {
+  Round refined(const Sample& sample, const RefineSettings& settings, int count) {
     const std::vector<Template> start = paper();
     note_stage("paper", start, score_(start, sample_.held_out));
 
@@ -160,8 +179,8 @@ class Training {
       if (round.ends_stage && round.number < round.of)
         note_stage(round.stage, round.templates, round.standing.held_out);
     };
-    return refine(start, sample, chamber_, conditions_, options_.templates, settings, options_.seed,
-                  options_.threads, report);
+    return refine(start, sample, chamber_, conditions_, count, settings, options_.seed, options_.threads,
+                  report);
   }
 
   void note_shortfalls(const Standing& standing) {
@@ -199,6 +218,7 @@ class Training {
       print_part(pt_interval_name(label), score.by_label[label]);
     for (std::size_t i = 0; i < score.signal_by_superlayer.size(); ++i)
       print_part(fmt::format("superlayer {}", i), score.signal_by_superlayer[i]);
+    fmt::print("{}", hard_cases_);
     for (const std::string& shortfall : shortfalls_) fmt::print("Short of the goal: {}\n", shortfall);
   }
 
@@ -209,6 +229,7 @@ class Training {
   Scorer score_{chamber_, conditions_};
   Sample sample_;
   std::string stages_;
+  std::string hard_cases_;
   std::vector<std::string> shortfalls_;
 };
 

@@ -1,11 +1,12 @@
 """The shipped two-stage libraries; training both stages, and tuning a threshold, as users do them."""
 
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import program, refusal, run
+from conftest import ROOT, program, refusal, run
 from mdctrig import pack_hits, read_hits, write_frames
 from test_train import MUONS, QUICK, evaluate, needs_trainer, provenance, refused, simulate, train
 
@@ -33,6 +34,13 @@ def unseen(folder):
 def trained(folder, sample):
     train(sample, *BOTH_STAGES, "--retention", 0.98, output=folder / "trained.tpl")
     return folder / "trained.tpl"
+
+
+@pytest.fixture(scope="module")
+def plain(folder, sample):
+    """Without hard cases, so the retention alone has set its threshold."""
+    train(sample, *BOTH_STAGES, "--retention", 0.98, "--no-hard-cases", output=folder / "plain.tpl")
+    return folder / "plain.tpl"
 
 
 def figures(events, library, *options):
@@ -84,9 +92,16 @@ class TestTraining:
         assert "a network on wires," in run("library", "show", trained)
         summary = train(sample, *BOTH_STAGES, "--retention", 0.98, "--use", "tdc,adc")
         assert "a network on wires, tdc and adc" in summary
+        for kind in ("pairs from a decay", "shifted times", "another gain"):
+            assert re.search(rf"\n  {kind} .* hits, floor ", summary)
         retention, rejection = figures(unseen, "out.tpl")
         assert retention >= 0.98
         assert 1 - rejection < 0.8 * (1 - figures(unseen, trained)[1])
+
+    def test_hard_cases_save_tracks_that_the_sample_lacks(self, trained, plain):
+        decays = "--channel", "v0", "--min-distance", 650, "--pt-min", 800, "--max-distance", 750
+        decays = simulate("decays.hits", *decays, "--events", 500)
+        assert 1 - figures(decays, trained)[0] < (1 - figures(decays, plain)[0]) / 2
 
     def test_conditions_count_in_the_promise(self, sample, unseen):
         Path("conditions.csv").write_text(CONDITIONS)
@@ -121,18 +136,18 @@ class TestTraining:
         train(*options, "--best-effort")
         assert "cannot be reached" in provenance()["shortfall"]
 
-    def test_tuning_on_the_training_sample_judges_by_its_held_out_events(self, sample, trained):
-        run("library", "tune", trained, sample, "--retention", 0.98, "-o", "out.tpl")
+    def test_tuning_on_the_training_sample_judges_by_its_held_out_events(self, sample, plain):
+        run("library", "tune", plain, sample, "--retention", 0.98, "-o", "out.tpl")
         assert provenance()["tuned-on"].startswith("250 events")
-        assert provenance()["held-out-result"] == provenance(trained)["held-out-result"]
+        assert provenance()["held-out-result"] == provenance(plain)["held-out-result"]
         Path("window.csv").write_text("condition,layer,wire,value\ntdc_max,,,100000\n")
-        tune = "library", "tune", trained, sample
+        tune = "library", "tune", plain, sample
         run(*tune, "--retention", 0.9, "--conditions", "window.csv", "-o", "out.tpl")
         assert provenance()["tuned-on"].startswith("250 events")
         hits = read_hits(sample)
         order = np.lexsort((hits["tdc"], hits["event"]))
         write_frames("sorted.hits", pack_hits({name: column[order] for name, column in hits.items()}))
-        run("library", "tune", trained, "sorted.hits", "--retention", 0.98, "-o", "out.tpl")
+        run("library", "tune", plain, "sorted.hits", "--retention", 0.98, "-o", "out.tpl")
         assert provenance()["tuned-on"].startswith("250 events")
         more = simulate("more.hits", "--events", 10, "--seed", 9)
         assert "was trained on" in refusal(*tune, more, "--retention", 0.9, "-o", "out.tpl")
@@ -161,6 +176,11 @@ class TestTune:
             assert provenance()["retention"] == str(retention)
             rejections.append(rejected)
         assert rejections[0] > rejections[1]
+
+    def test_a_threshold_that_loses_hard_cases_is_reported(self, sample):
+        old = ROOT / "tests" / "shared" / "stored" / "release-1.1" / "stcf.tpl"
+        summary = run("library", "tune", old, sample, "--retention", 0.99, "-o", "out.tpl")
+        assert re.search(r"pairs from a decay .* under its floor of 93%", summary)
 
     def test_a_library_keeps_the_pt_range_that_it_was_tuned_for(self, sample):
         options = sample, "--retention", 0.97

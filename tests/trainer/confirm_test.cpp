@@ -50,7 +50,7 @@ TEST(Pass, ScoresExactlyAsTheReferenceDoes) {
     events.add(hits);
     const Network blank = blank_network(chamber, events, largest == 10 ? content::adc : measured);
 
-    Values values = Model(dimensions_of(blank), 1).values();
+    Values values = Model(dimensions_of(blank), 0, 1).values();
     for (std::size_t part = 0; part < part::count; ++part) {
       const int limit = part <= part::bins ? largest : std::min(largest, network::max_weight);
       for (float& value : values[part]) value = random.between(-limit, limit);
@@ -78,7 +78,7 @@ TEST(Pass, GradientPredictsTheLossOfAStepInEachPart) {
     return loss;
   };
 
-  const Values start = Model(dimensions_of(blank), 1).values();
+  const Values start = Model(dimensions_of(blank), 0, 1).values();
   loss_at(start);
   const Values gradient = pass.gradient();
   for (std::size_t part = 0; part < part::count; ++part) {

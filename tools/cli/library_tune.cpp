@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/library/library_file.hpp"
+#include "mdctrig/training/hard_case_floors.hpp"
 #include "mdctrig/training/threshold.hpp"
 #include "options.hpp"
 
@@ -89,6 +90,9 @@ void tune(const TuneOptions& options) {
   fmt::print("{}: {}, for {}\n", options.output, tuned.library.describe(), library.chamber().describe());
   fmt::print("On {} events: {}\n{}", sample.held_out.size(), tuned.held_out.describe(),
              tuned.describe_levels());
+  const train::Events cases =
+      train::hard_cases_to_judge(sample.held_out, library.chamber(), conditions, library.columns());
+  fmt::print("{}", train::describe_hard_cases(score(tuned.library, cases).signal_draws, options.retention));
 }
 
 }  // namespace

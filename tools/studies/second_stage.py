@@ -13,9 +13,10 @@ SHIPPED_LIBRARIES = ("shipped-templates", "shipped", "shipped-timed")
 def same_sample(lab: Lab) -> Section:
     training = Sample(lab.size.training_events * 4 // 3, "mix", seed=TRAINING_SEED, timed=True)
     goal = ("--retention", 0.99, "--best-effort")
+    two_stages = (*goal, "--no-hard-cases")  # The other methods have none either.
     libraries = {
-        "two stages": Library("two stages", 0, goal, sample=training),
-        "two stages with tdc": Library("two stages", 0, (*goal, "--use", "tdc"), sample=training),
+        "two stages": Library("two stages", 0, two_stages, sample=training),
+        "two stages with tdc": Library("two stages", 0, (*two_stages, "--use", "tdc"), sample=training),
         "templates only": Library("default", 104, goal, sample=training),
         "paper's method": Library("paper", 104, sample=training),
     }
@@ -46,8 +47,8 @@ def same_sample(lab: Lab) -> Section:
     ]
     caption = (
         f"All are trained on the same {training.events} events of the five channels, ours for 99% of all "
-        "signal hits. A dot is a library as trained, and a line what other thresholds of its network give. "
-        "Against pT, a point is the mean over tracks. Bytes are of events with tdc."
+        "signal hits and without hard cases. A dot is a library as trained, and a line what other thresholds "
+        "of its network give. Against pT, a point is the mean over tracks. Bytes are for events with tdc."
     )
     return Section("second-stage", "The second stage", caption, rows, plot)
 

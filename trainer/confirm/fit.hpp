@@ -13,6 +13,7 @@ struct ConfirmSettings {
   std::optional<double> gate_share;  ///< The gate's share of the loss that the retention allows.
   /// Whether to train on mirrored events too. By default, only if the events are few.
   std::optional<bool> mirror;
+  bool hard_cases = true;
   std::optional<int> steps;  ///< By default two for each training event, within bounds.
 };
 

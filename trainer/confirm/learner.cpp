@@ -74,11 +74,11 @@ Network network_with(const Values& values, Network blank) {
   return blank;
 }
 
-Learner::Learner(const Network& blank, std::vector<Example> examples, std::uint64_t seed)
+Learner::Learner(const Network& blank, std::vector<Example> examples, double weight_decay, std::uint64_t seed)
     : blank_(blank),
       examples_(std::move(examples)),
       random_(seed, 2),
-      model_(dimensions_of(blank), seed),
+      model_(dimensions_of(blank), weight_decay, seed),
       pass_(blank) {}
 
 double Learner::step(const train::Weights& weights, double learning_rate) {

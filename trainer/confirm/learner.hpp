@@ -12,7 +12,7 @@ Network network_with(const Values& values, Network blank);
 /// Gradient descent on a network, from a random start.
 class Learner {
  public:
-  Learner(const Network& blank, std::vector<Example> examples, std::uint64_t seed);
+  Learner(const Network& blank, std::vector<Example> examples, double weight_decay, std::uint64_t seed);
 
   /// One step, on events that are drawn at random and turned at random. Returns their mean loss.
   double step(const Weights& weights, double learning_rate);

@@ -42,8 +42,11 @@ Tensor arrangements(std::int64_t rows) {
 
 class Model::State {
  public:
-  State(const Dimensions& dimensions, std::uint64_t seed)
-      : d_(dimensions), generator_(at::make_generator<at::CPUGeneratorImpl>(seed)) {
+  State(const Dimensions& dimensions, double weight_decay, std::uint64_t seed)
+      : d_(dimensions),
+        generator_(at::make_generator<at::CPUGeneratorImpl>(seed)),
+        adam_(parameters_,
+              torch::optim::AdamWOptions().betas({0.9, 0.99}).eps(0.01).weight_decay(weight_decay)) {
     feature_units_.narrow(0, 0, d_.pooled_features) = pooled_unit;
     quantise();
   }
@@ -126,14 +129,13 @@ class Model::State {
   Tensor score_ = parameter({d_.width}, 0.35);
   Tensor prior_ = parameter({1});
 
-  torch::optim::AdamW adam_{parameters_,
-                            torch::optim::AdamWOptions().betas({0.9, 0.99}).eps(0.01).weight_decay(0.05)};
+  torch::optim::AdamW adam_;
   Tensors tensors_;
 };
 
-Model::Model(const Dimensions& dimensions, std::uint64_t seed) {
+Model::Model(const Dimensions& dimensions, double weight_decay, std::uint64_t seed) {
   at::set_num_threads(1);
-  state_ = std::make_unique<State>(dimensions, seed);
+  state_ = std::make_unique<State>(dimensions, weight_decay, seed);
 }
 
 Model::~Model() = default;

@@ -41,7 +41,7 @@ inline constexpr float activation_unit = 16;
 
 class Model {
  public:
-  Model(const Dimensions& dimensions, std::uint64_t seed);
+  Model(const Dimensions& dimensions, double weight_decay, std::uint64_t seed);
   ~Model();
 
   /// The parameters, rounded and clamped to their limits.

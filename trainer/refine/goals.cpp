@@ -6,6 +6,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "mdctrig/training/hard_case_floors.hpp"
+
 namespace mdctrig::train {
 namespace {
 
@@ -13,7 +15,6 @@ constexpr double least_weight = 0.01;
 constexpr double most_weight = 10'000;
 /// The limit on a floor's factor, so that a floor that cannot be reached does not cost all the rejection.
 constexpr double most_factor = 16;
-constexpr double fewest_floor_hits = 1000;
 /// Aiming just inside a goal makes most rounds meet it.
 constexpr double aim = 0.99;
 constexpr double floor_aim = 0.96;
@@ -45,6 +46,11 @@ Goals::Goals(const GoalSettings& settings, std::size_t superlayers)
     for (const auto& [from, retention] : settings_.pt_floors)
       if (pt_edges[label] >= from) floors_.back().retention = retention;
   }
+  floors_.push_back({"unknown pT", 0});
+  for (Label label = first_hard_case; is_signal(label); ++label) {
+    const HardCaseKind& kind = hard_case_kind(label);
+    floors_.push_back({fmt::format("the hard case '{}'", kind.name), kind.floor(settings.retention)});
+  }
   for (std::size_t superlayer = 0; superlayer < superlayers; ++superlayer)
     floors_.push_back({fmt::format("superlayer {}", superlayer), floor});
 }
@@ -55,16 +61,19 @@ std::vector<double> Goals::losses(const Standing& standing) {
     count += held_out;
     losses.push_back(count.hits < fewest_floor_hits ? 0 : count.lost_fraction());
   };
-  for (Label label = 0; label < unknown_pt; ++label)
+  for (Label label = 0; label < first_hard_case; ++label)
     add(standing.training.by_label[label], standing.held_out.by_label[label]);
+  for (const Count& kind : standing.hard_cases) add({}, kind);
+  losses.resize(background);
   for (std::size_t i = 0; i < standing.training.signal_by_superlayer.size(); ++i)
     add(standing.training.signal_by_superlayer[i], standing.held_out.signal_by_superlayer[i]);
   return losses;
 }
 
-Standing Goals::judge(Score training, Score held_out) const {
+Standing Goals::judge(Score training, Score held_out, std::vector<Count> hard_cases) const {
   const double assured = assured_retention(held_out.signal_draws, training.signal_draws, settings_.margin);
-  Standing standing{std::move(training), std::move(held_out), assured, assured >= settings_.retention};
+  Standing standing{std::move(training), std::move(held_out), std::move(hard_cases), assured,
+                    assured >= settings_.retention};
   const std::vector<double> lost = losses(standing);
   for (std::size_t i = 0; i < floors_.size(); ++i)
     if (1 - lost[i] < floors_[i].retention)
@@ -92,11 +101,12 @@ void Goals::relax() {
 }
 
 Weights Goals::weights() const {
-  Weights weights(floors_.size() - unknown_pt);
+  Weights weights(floors_.size() - background);
   for (std::size_t superlayer = 0; superlayer < weights.size(); ++superlayer) {
     for (Label label = 0; is_signal(label); ++label) {
-      const double by_pt = label < unknown_pt ? floors_[label].factor : 1;
-      weights[superlayer][label] = signal_weight_ * (by_pt + floors_[unknown_pt + superlayer].factor - 1);
+      const double by_label =
+          floors_[label].factor * (label < first_hard_case ? 1 : hard_case_kind(label).weight);
+      weights[superlayer][label] = signal_weight_ * (by_label + floors_[background + superlayer].factor - 1);
     }
     weights[superlayer][background] = -1;
   }

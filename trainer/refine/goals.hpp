@@ -24,6 +24,7 @@ struct GoalSettings {
 struct Standing {
   Score training;
   Score held_out;
+  std::vector<Count> hard_cases;  ///< By kind, of those made of the held-out events. May be empty.
   double assured_retention = 0;
   bool retention_met = false;
   std::vector<std::string> missed_floors;  ///< A sentence for each floor that is missed.
@@ -40,7 +41,7 @@ class Goals {
  public:
   Goals(const GoalSettings& settings, std::size_t superlayers);
 
-  Standing judge(Score training, Score held_out) const;
+  Standing judge(Score training, Score held_out, std::vector<Count> hard_cases = {}) const;
   /// Raises the weights of the hits that lose too much, and lowers the other weights. At a `pace` of 1, a
   /// weight is multiplied by the ratio of the loss to the allowed loss.
   void steer(const Standing& standing, double pace);
@@ -63,7 +64,7 @@ class Goals {
 
   GoalSettings settings_;
   double signal_weight_;
-  std::vector<Floor> floors_;  ///< The pT intervals, then the superlayers.
+  std::vector<Floor> floors_;  ///< By signal label, then by superlayer.
 };
 
 }  // namespace mdctrig::train

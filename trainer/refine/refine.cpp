@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "mdctrig/library/redundancy.hpp"
+#include "mdctrig/training/hard_cases.hpp"
 #include "trainer/augment.hpp"
 #include "trainer/conditioned.hpp"
 #include "trainer/refine/search.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 /// Past this many signal hits, copies of the events gain nothing.
 constexpr std::ptrdiff_t ample_signal = 2'000'000;
+/// The search gets one event of each kind of hard case for this many events of the sample.
+constexpr std::size_t events_for_a_searched_case = 48;
 
 struct Stage {
   std::string_view name;
@@ -33,8 +36,14 @@ Round refine(std::span<const Template> start, const Sample& sample, const Chambe
   Random random(seed, 1);
   const int copies = settings.copies.value_or(
       std::ranges::count_if(sample.training.labels, is_signal) < ample_signal ? 2 : 1);
-  Objective objective(augmented(conditioned(sample.training, chamber, conditions), chamber, copies, random),
-                      chamber, threads);
+  Events searched = sample.training;
+  if (settings.hard_cases) {
+    const Events cases =
+        hard_cases(searched, chamber, conditions, 0, searched.size() / events_for_a_searched_case, random);
+    for (std::size_t event = 0; event < cases.size(); ++event) searched.add(cases, event, searched.size());
+  }
+  Objective objective(augmented(conditioned(searched, chamber, conditions), chamber, copies, random), chamber,
+                      threads);
   Search search(objective, start, settings.min_trigger, random);
 
   const auto exchange = [&] {

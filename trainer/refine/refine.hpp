@@ -13,6 +13,7 @@ struct RefineSettings {
   int rounds = 14;
   /// The number of copies of the training events: see `augmented`. By default 2 if the sample is small.
   std::optional<int> copies;
+  bool hard_cases = false;  ///< Whether the search also weighs the hard cases. It has no floors for them.
   int min_trigger = 2;
   double turnover = 0.15;     ///< The new templates tried in a round, as a fraction of those allowed.
   double cell_price = 1;      ///< What a recovery cell must gain, in signal hits.

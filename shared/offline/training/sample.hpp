@@ -21,7 +21,10 @@ using Label = std::uint8_t;
 inline constexpr std::array<int, 14> pt_edges{0,   50,  80,  110, 120, 130,  150,
                                               200, 300, 400, 600, 800, 1000, 1500};
 inline constexpr Label unknown_pt = pt_edges.size();  ///< Signal too.
-inline constexpr Label background = unknown_pt + 1;
+/// Signal too: the hits that a hard case puts at risk have one of these labels, one for each kind of case.
+inline constexpr Label first_hard_case = unknown_pt + 1;
+inline constexpr Label hard_case_kinds = 11;
+inline constexpr Label background = first_hard_case + hard_case_kinds;
 inline constexpr Label ignored = background + 1;  ///< Can fire a template, but counts for nothing.
 inline constexpr std::size_t label_count = ignored + 1;
 constexpr bool is_signal(Label label) { return label < background; }

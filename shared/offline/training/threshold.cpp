@@ -57,8 +57,17 @@ std::string Tuned::describe_levels() const {
   return "By level of background:\n" + text;
 }
 
+std::int32_t highest_threshold_with(const std::function<bool(std::int32_t)>& good) {
+  std::int32_t met = -network::max_score;
+  for (std::int32_t too_high = good(met) ? network::max_score + 1 : met; met + 1 < too_high;) {
+    const std::int32_t middle = met + (too_high - met) / 2;
+    (good(middle) ? met : too_high) = middle;
+  }
+  return met;
+}
+
 Tuned tune_threshold(const Library& library, const Events& held_out, const Events& training, Scorer& score,
-                     double retention, double margin) {
+                     double retention, double margin, std::int32_t at_most) {
   assert(library.network() != nullptr);
   const double usual = usual_background(held_out);
   const ScoredHits judged = score.signal_scores(library, held_out);
@@ -80,12 +89,8 @@ Tuned tune_threshold(const Library& library, const Events& held_out, const Event
                         assured_retention(picked(fresh, draws), picked(trained, seen_levels[level]), margin));
     return lowest;
   };
-  std::int32_t met = -network::max_score;
-  for (std::int32_t too_high = assured_at(met) >= retention ? network::max_score + 1 : met;
-       met + 1 < too_high;) {
-    const std::int32_t middle = met + (too_high - met) / 2;
-    (assured_at(middle) >= retention ? met : too_high) = middle;
-  }
+  const std::int32_t met = highest_threshold_with(
+      [&](std::int32_t threshold) { return threshold <= at_most && assured_at(threshold) >= retention; });
 
   Tuned tuned{.library = library.with_threshold(met), .assured_retention = assured_at(met)};
   tuned.held_out = score(tuned.library, held_out);

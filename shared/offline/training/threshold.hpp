@@ -22,9 +22,15 @@ struct Tuned {
   std::string describe_levels() const;
 };
 
-/// The library with the highest threshold that assures `retention` on fresh events, at each level of
-/// background. If none does, it has the lowest. `training` are the events that it was trained on, or none.
+/// The highest threshold that is `good`, or the lowest of all if none is. Every threshold below a good one
+/// must be good too.
+std::int32_t highest_threshold_with(const std::function<bool(std::int32_t)>& good);
+
+/// The library with the highest threshold, up to `at_most`, that assures `retention` on fresh events at each
+/// level of background. If no threshold does, the library gets the lowest. `training` has the events that the
+/// library was trained on, and may be empty.
 Tuned tune_threshold(const Library& library, const Events& held_out, const Events& training, Scorer& score,
-                     double retention, double margin = default_margin);
+                     double retention, double margin = default_margin,
+                     std::int32_t at_most = network::max_score);
 
 }  // namespace mdctrig::train

@@ -1,4 +1,5 @@
 // The shipped libraries are part of each program, so that none has to find them.
+// tools/make-default-library trains the first two.
 #include "mdctrig/library/library_file.hpp"
 
 namespace mdctrig {

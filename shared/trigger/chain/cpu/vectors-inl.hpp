@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "mdctrig/chain/cpu/workspace.hpp"
+#include "mdctrig/io/bit_numbers.hpp"
 
 // Highway gives newer x86 targets lower numbers. All targets from AVX3_DL on have VBMI2, VNNI and GFNI.
 #undef MDCTRIG_HAVE_AVX512

@@ -90,6 +90,8 @@ class Chamber {
 
 /// The STCF main drift chamber.
 const Chamber& stcf_chamber();
+/// Whether a chamber has STCF's geometry, whatever its name.
+bool is_stcf(const Chamber& chamber);
 
 /// Reads a geometry table whose layers count from `first_layer`. An empty path, or "stcf", means STCF.
 Chamber load_chamber(const std::string& path, int first_layer = 0);

@@ -60,4 +60,15 @@ const Chamber& stcf_chamber() {
   return chamber;
 }
 
+bool is_stcf(const Chamber& chamber) {
+  // A library holds the geometry as another host's maths library computed it.
+  const auto same = [](const Layer& a, const Layer& b) {
+    return std::ranges::all_of(std::array{&Layer::radius_mm, &Layer::phi0_rad, &Layer::stereo_rad,
+                                          &Layer::z_min_mm, &Layer::z_max_mm},
+                               [&](auto value) { return std::abs(a.*value - b.*value) < 1e-9; });
+  };
+  return chamber.grid_hash() == stcf_chamber().grid_hash() &&
+         std::ranges::equal(chamber.layers(), stcf_chamber().layers(), same);
+}
+
 }  // namespace mdctrig

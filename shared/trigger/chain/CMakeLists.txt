@@ -1,5 +1,6 @@
 mdctrig_library(chain
-  SOURCES batch.cpp conditions.cpp conditions_csv.cpp grid_layout.cpp host_batch.cpp screen.cpp
+  SOURCES batch.cpp condition_rows.cpp conditions.cpp conditions_csv.cpp drift_rows.cpp grid_layout.cpp
+          host_batch.cpp screen.cpp
           reference/backend.cpp reference/condition.cpp reference/match.cpp reference/confirm.cpp reference/emit.cpp
           cpu/backend.cpp cpu/kernel.cpp cpu/network_tables.cpp cpu/plane_screen.cpp cpu/tables.cpp
           cuda/host_tables.cpp

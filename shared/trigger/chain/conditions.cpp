@@ -41,6 +41,8 @@ std::string Conditions::describe() const {
   if (tdc_min != none.tdc_min) text += fmt::format(", tdc from {}", tdc_min);
   if (tdc_max != none.tdc_max) text += fmt::format(", tdc up to {}", tdc_max);
   if (prescale != 0) text += fmt::format(", 1 event in {} unfiltered", prescale);
+  if (field_tesla) text += fmt::format(", a field of {} T", *field_tesla);
+  if (drift) text += ", a drift relation";
   return text;
 }
 

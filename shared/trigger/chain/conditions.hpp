@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "mdctrig/chamber/chamber.hpp"
+#include "mdctrig/chamber/drift_relation.hpp"
 
 namespace mdctrig {
 
@@ -16,6 +18,9 @@ struct Conditions {
   std::int32_t tdc_min = std::numeric_limits<std::int32_t>::min();  ///< Inclusive.
   std::int32_t tdc_max = std::numeric_limits<std::int32_t>::max();  ///< Inclusive.
   std::uint32_t prescale = 0;  ///< One event in this many goes on unfiltered; 0 for none.
+  // Only the tracker reads these two.
+  std::optional<double> field_tesla = std::nullopt;
+  std::optional<DriftRelation> drift = std::nullopt;
 
   bool operator==(const Conditions&) const = default;
   bool has_time_window() const { return tdc_min != Conditions().tdc_min || tdc_max != Conditions().tdc_max; }
@@ -36,10 +41,14 @@ struct Conditions {
     all_filtered.prescale = 0;
     return all_filtered;
   }
+  /// Whether some condition changes which hits go on.
+  bool affect_hits() const { return !noisy.empty() || !dead.empty() || has_time_window() || prescale != 0; }
+  /// Covers the conditions that change which hits go on.
   std::uint64_t hash() const;
   std::string describe() const;
 };
 
+inline constexpr double max_field_tesla = 10;
 inline constexpr std::size_t max_conditions_bytes = 16 << 20;
 
 /// Reads a conditions table. An empty path means none.

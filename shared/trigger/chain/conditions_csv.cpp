@@ -1,45 +1,26 @@
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <map>
 #include <ranges>
-#include <regex>
 #include <set>
 
 #include "mdctrig/chain/conditions.hpp"
+#include "mdctrig/chain/drift_rows.hpp"
 #include "mdctrig/io/text.hpp"
 #include "mdctrig/table_reading/csv.hpp"
 
-namespace mdctrig {
+namespace mdctrig::condition_rows {
 namespace {
 
-enum : std::size_t { condition, layer, wire, value };
 const std::vector<TableColumn> columns{{"condition"},
                                        {"layer", false},
                                        {"wire", false},
                                        {.name = "value", .required = false, .may_be_left_off = true}};
 
-/// The first and last of the numbers below `count` that a cell names: one, a range, or "all".
-std::pair<int, int> range_in(const TableRow& row, std::size_t column, int count) {
-  static const std::regex range(R"((\d{1,9}) *(?:-|\.\.) *(\d{1,9}))");
-  const std::string text(row.text(column).substr(0, 40));
-  if (row.is_empty(column)) row.fail("the layer or the wire is empty; for every one, write all");
-  if (normal_name(text) == "all") return {0, count - 1};
-  if (std::smatch ends; std::regex_match(text, ends, range)) {
-    const std::pair both{std::stoi(ends[1]), std::stoi(ends[2])};
-    if (both.first > both.second) row.fail(column, "runs backward; a range across wire 0 takes two rows");
-    if (both.second >= count) row.fail(column, fmt::format("is outside 0 to {}", count - 1));
-    return both;
-  }
-  // A spreadsheet takes 1-12 for a date, and leaves 1..12 alone.
-  if (text.find_first_not_of("0123456789+.,eE", 1) != std::string::npos)
-    row.fail(column, "is not a number, a range such as 16..31, or all");
-  const int one = row.integer(column, 0, count - 1);
-  return {one, one};
-}
-
 class ConditionRows {
  public:
-  explicit ConditionRows(const Chamber& chamber) : chamber_(chamber) {}
+  explicit ConditionRows(const Chamber& chamber) : chamber_(chamber), drift_(chamber) {}
 
   void operator()(const TableRow& row) {
     const std::string name = normal_name(row.text(condition));
@@ -51,14 +32,22 @@ class ConditionRows {
       set(row, conditions_.tdc_max);
     else if (name == "prescale")
       set(row, conditions_.prescale);
+    else if (name == "field")
+      set_field(row);
+    else if (DriftRows::takes(name))
+      drift_.add(row);
     else
-      row.fail(condition, "is none of noisy, dead, tdc_min, tdc_max and prescale");
+      row.fail(condition,
+               "is none of noisy, dead, tdc_min, tdc_max, prescale, field, drift_tdc_per_ns, drift_tdc_zero, "
+               "drift_curve "
+               "and drift_error_mm");
   }
 
   Conditions finish(const std::string& name) && {
     if (conditions_.tdc_min > conditions_.tdc_max)
       throw Error("{}: tdc_min is above tdc_max, which drops every hit", name);
     for (const auto& [named, dead] : is_dead_) (dead ? conditions_.dead : conditions_.noisy).push_back(named);
+    conditions_.drift = drift_.finish(name);
     return std::move(conditions_);
   }
 
@@ -75,19 +64,25 @@ class ConditionRows {
 
   template <class T>
   void set(const TableRow& row, T& setting) {
-    if (!row.is_empty(layer) || !row.is_empty(wire))
-      row.fail(condition, "holds for the whole chamber: leave layer and wire empty, and give a value");
+    require_whole_chamber(row);
     if (!settings_.insert(&setting).second) row.fail(condition, "comes twice");
     setting = row.integer(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
   }
 
+  void set_field(const TableRow& row) {
+    require_whole_chamber(row);
+    if (conditions_.field_tesla) row.fail(condition, "comes twice");
+    conditions_.field_tesla = row.real(value);
+    if (std::abs(*conditions_.field_tesla) > max_field_tesla)
+      row.fail(value, fmt::format("is outside -{0} to {0} tesla", max_field_tesla));
+  }
+
   const Chamber& chamber_;
+  DriftRows drift_;
   Conditions conditions_;
   std::map<Wire, bool> is_dead_;
   std::set<const void*> settings_;
 };
-
-using Cells = std::array<std::string, 4>;  // By column.
 
 std::vector<Cells> rows_of(const Conditions& conditions) {
   std::vector<Cells> rows;
@@ -96,9 +91,7 @@ std::vector<Cells> rows_of(const Conditions& conditions) {
        {std::pair("noisy", &conditions.noisy), std::pair("dead", &conditions.dead)})
     for (const auto range : *wires | std::views::chunk_by(follows))
       rows.push_back({name, std::to_string(layer_of(range.front())),
-                      range.size() == 1
-                          ? std::to_string(number_of(range.front()))
-                          : fmt::format("{}..{}", number_of(range.front()), number_of(range.back()))});
+                      range_cell(number_of(range.front()), number_of(range.back()))});
   const Conditions none;
   if (conditions.tdc_min != none.tdc_min)
     rows.push_back({"tdc_min", "", "", std::to_string(conditions.tdc_min)});
@@ -106,6 +99,8 @@ std::vector<Cells> rows_of(const Conditions& conditions) {
     rows.push_back({"tdc_max", "", "", std::to_string(conditions.tdc_max)});
   if (conditions.prescale != none.prescale)
     rows.push_back({"prescale", "", "", std::to_string(conditions.prescale)});
+  if (conditions.field_tesla) rows.push_back({"field", "", "", real_cell(*conditions.field_tesla)});
+  if (conditions.drift) rows.append_range(drift_rows(*conditions.drift));
   return rows;
 }
 
@@ -117,6 +112,8 @@ Conditions beyond(const Conditions& all, const Conditions& known) {
   if (all.tdc_min != known.tdc_min) rest.tdc_min = all.tdc_min;
   if (all.tdc_max != known.tdc_max) rest.tdc_max = all.tdc_max;
   if (all.prescale != known.prescale) rest.prescale = all.prescale;
+  if (all.field_tesla != known.field_tesla) rest.field_tesla = all.field_tesla;
+  if (all.drift != known.drift) rest.drift = all.drift;
   return rest;
 }
 
@@ -130,14 +127,19 @@ std::string_view take_lines(std::string_view& text, bool as_row) {
 }
 
 }  // namespace
+}  // namespace mdctrig::condition_rows
+
+namespace mdctrig {
 
 Conditions load_conditions(const std::string& path, const Chamber& chamber) {
+  using namespace condition_rows;
   ConditionRows rows(chamber);
   if (!path.empty()) read_csv(path, columns, std::ref(rows));
   return std::move(rows).finish(path);
 }
 
 Conditions parse_conditions(std::string_view text, const std::string& name, const Chamber& chamber) {
+  using namespace condition_rows;
   ConditionRows rows(chamber);
   parse_csv(text, name, columns, std::ref(rows));
   return std::move(rows).finish(name);
@@ -145,18 +147,26 @@ Conditions parse_conditions(std::string_view text, const std::string& name, cons
 
 std::string conditions_csv(const Conditions& conditions) {
   std::string text = "condition,layer,wire,value\n";
-  for (const Cells& cells : rows_of(conditions)) text += fmt::format("{}\n", fmt::join(cells, ","));
+  for (const auto& cells : condition_rows::rows_of(conditions))
+    text += fmt::format("{}\n", fmt::join(cells, ","));
   return text;
 }
 
 std::string edit_conditions(std::string_view text, const std::string& name, const Chamber& chamber,
                             const Conditions& wanted) {
+  using namespace condition_rows;
+  // The rows of a drift relation stay or go together.
+  const bool same_drift = parse_conditions(text, name, chamber).drift == wanted.drift;
+  const auto still_holds = [&](const TableRow& row) {
+    if (DriftRows::takes(normal_name(row.text(condition)))) return same_drift;
+    ConditionRows alone(chamber);
+    alone(row);
+    return beyond(std::move(alone).finish(name), wanted) == Conditions();
+  };
   ConditionRows kept(chamber);
   std::map<std::size_t, bool> holds;  // By the line that a row starts on.
   CsvShape shape = parse_csv(text, name, columns, [&](const TableRow& row) {
-    ConditionRows alone(chamber);
-    alone(row);
-    holds[row.line()] = beyond(std::move(alone).finish(name), wanted) == Conditions();
+    holds[row.line()] = still_holds(row);
     if (holds[row.line()]) kept(row);
   });
 

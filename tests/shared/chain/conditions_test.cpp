@@ -39,5 +39,28 @@ TEST(Conditions, AreWrittenAsTheyAreRead) {
   EXPECT_EQ(conditions_csv(load(rows)), "condition,layer,wire,value\n" + rows);
 }
 
+TEST(Conditions, HoldAFieldAndADriftRelation) {
+  const std::string rows =
+      "field,,,-1.5\ndrift_tdc_per_ns,,,-1.0170\ndrift_error_mm,,,0.12\ndrift_tdc_zero,0..46,,4950.5\ndrift_"
+      "tdc_zero,47,,4940\n"
+      "drift_curve,0..5,,0:0 100:3.5 400:5\ndrift_curve,6..47,,-5:0 400:9\n";
+  const Conditions conditions = load(rows);
+  EXPECT_EQ(conditions.field_tesla, -1.5);
+  EXPECT_DOUBLE_EQ(conditions.drift->layers[5].distance_mm(250), 4.25);
+  EXPECT_FALSE(conditions.affect_hits());
+  EXPECT_EQ(conditions_csv(conditions), "condition,layer,wire,value\n" + rows);
+  const std::string edited =
+      edit_conditions("condition;layer;wire;value\n", "c.csv", stcf_chamber(), conditions);
+  EXPECT_TRUE(parse_conditions(edited, "c.csv", stcf_chamber()) == conditions) << edited;
+
+  EXPECT_TRUE(refuses("-10 to 10 tesla", [&] { load("field,,,15\n"); }));
+  EXPECT_TRUE(refuses("twice", [&] { load("drift_tdc_zero,all,,0\ndrift_tdc_zero,3,,0\n"); }));
+  EXPECT_TRUE(refuses("no drift_curve for layer 47",
+                      [&] { load("drift_tdc_zero,all,,0\ndrift_curve,0..46,,0:0 1:1\n"); }));
+  EXPECT_TRUE(refuses("never fall", [&] { load("drift_curve,all,,0:0 100:3 200:2\n"); }));
+  EXPECT_TRUE(refuses("NS:MM", [&] { load("drift_curve,all,,0 100\n"); }));
+  EXPECT_TRUE(refuses("beyond", [&] { load("drift_curve,all,,0:0 100:nan\n"); }));
+}
+
 }  // namespace
 }  // namespace mdctrig::testing

@@ -42,14 +42,18 @@ inline constexpr std::array stage_bounds{.00001, .000025, .00005, .0001, .00025,
                                          .003,   .004,    .006,   .01,   .025,   .1,    1.};
 inline constexpr std::array fill_bounds{1. / 256, 1. / 64, 1. / 16, .125, .25, .5, .75, .9, 1.};
 
-enum TimedStage { fill, queue, check, pack, match, unpack, deliver };
-inline constexpr std::array stage_names{"fill", "queue", "check", "pack", "match", "unpack", "deliver"};
+enum TimedStage { fill, queue, check, pack, match, track, unpack, deliver };
+inline constexpr std::array stage_names{"fill",  "queue", "check",  "pack",
+                                        "match", "track", "unpack", "deliver"};
 
 struct Metrics {
   Counter events;
   Counter hits;
   Counter kept_hits;
   Counter segments;
+  Counter tracks;
+  Counter timed_tracks;
+  Counter past_limit;      ///< Events past a limit of the tracker.
   Counter unknown_wire;    ///< Events left unjudged because the chamber lacks a wire.
   Counter missing_column;  ///< Events left unjudged because they lack a column.
   Counter untimed;

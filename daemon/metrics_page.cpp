@@ -71,6 +71,11 @@ void add_events(Page& page, const Metrics& metrics) {
                "Hits that the chain kept, or could not judge. The prescale adds none to these.")
       .add(metrics.kept_hits);
   page.counter("segments_total", "Segments that were found.").add(metrics.segments);
+  page.counter("tracks_total", "Tracks that were found.").add(metrics.tracks);
+  page.counter("timed_tracks_total", "Tracks whose fit used drift times.").add(metrics.timed_tracks);
+  page.counter("past_limit_events_total",
+               "Events that have no tracks because they are past a limit of the tracker.")
+      .add(metrics.past_limit);
   page.counter("filter_cpu_seconds_total", "CPU time that deciding took, summed over threads.")
       .add(static_cast<double>(metrics.filter_cpu_ns.get()) / 1e9);
   page.counter("flagged_events_total", "Events that went on whole, by flag.")

@@ -120,6 +120,9 @@ void Pipeline::count(const FrameBatch& batch, Time now) {
   metrics_.hits.add(statistics.hits);
   metrics_.kept_hits.add(statistics.kept_hits - statistics.spared_hits);
   metrics_.segments.add(statistics.segments);
+  metrics_.tracks.add(statistics.tracks);
+  metrics_.timed_tracks.add(statistics.timed_tracks);
+  metrics_.past_limit.add(statistics.past_limit);
   metrics_.unknown_wire.add(statistics.unjudged - statistics.lacking_columns);
   metrics_.missing_column.add(statistics.lacking_columns);
   metrics_.untimed.add(statistics.untimed);
@@ -138,6 +141,7 @@ void Pipeline::count(const FrameBatch& batch, Time now) {
   metrics_.stages[check].observe(batch.checked - batch.started);
   metrics_.stages[pack].observe(statistics.packing);
   metrics_.stages[match].observe(statistics.matching);
+  metrics_.stages[track].observe(statistics.tracking);
   metrics_.stages[unpack].observe(statistics.unpacking);
 
   const auto wall_ns = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() /

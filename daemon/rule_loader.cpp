@@ -42,7 +42,7 @@ RuleLoader::RuleLoader(const Settings& settings, const Backend& backend)
 
 LoadResult RuleLoader::prepare(RuleFiles& files) {
   const std::shared_ptr<const Rule> rule(
-      new Rule(backend_, std::move(files.library), std::move(files.conditions)),
+      new Rule(backend_, std::move(files.library), std::move(files.conditions), settings_.forward),
       [this](const Rule* old) { thread_.post([old] { delete old; }); });
   return {files.started, rule, printable(rule->describe())};
 }

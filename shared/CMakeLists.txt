@@ -2,7 +2,7 @@
 foreach(library
     base/io base/table_reading base/options base/plot
     data/chamber data/event data/segments
-    trigger/network trigger/library trigger/chain trigger/filter
+    trigger/network trigger/library trigger/chain trigger/tracking trigger/filter
     transport/link transport/recording
     offline/simulation offline/retention offline/training offline/evaluation offline/calibration)
   add_subdirectory(${library})

@@ -25,7 +25,7 @@ foreach(part event library chain filter link daemon)
   target_link_libraries(mdctrig-more-columns PRIVATE ${libraries})
 endforeach()
 # These libraries do not depend on the hit columns, so they need no second build.
-target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network mdctrig::table_reading)
+target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network mdctrig::table_reading mdctrig::tracking)
 target_sources(mdctrig-more-columns PRIVATE
                $<TARGET_OBJECTS:mdctrig_daemon,SOURCE_FILES:${PROJECT_SOURCE_DIR}/daemon/http_server.cpp>)
 target_include_directories(mdctrig-more-columns BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})

@@ -28,7 +28,7 @@ void match(const MatchOptions& options) {
     throw Error("--forward leaves nothing for {}", result_table_names(lacking, "--"));
   const Library library = load_library(options.library);
   const auto [backend, description] = choose_backend(options.backend, library);
-  const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
+  const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()), forward);
 
   const auto start = std::chrono::steady_clock::now();
   EventWriter outputs(options.outputs.events, options.outputs.results);
@@ -43,6 +43,9 @@ void match(const MatchOptions& options) {
       "{} events, {} hits, {} kept, {} segments, in {:.3f} s; matching took {:.6f} s over all threads\n",
       total.events, total.hits, total.kept_hits, total.segments, elapsed.count(),
       std::chrono::duration<double>(total.matching).count());
+  if (rule.tracking())
+    fmt::print("{} tracks, {} of them fitted with drift times; tracking took {:.6f} s over all threads\n",
+               total.tracks, total.timed_tracks, std::chrono::duration<double>(total.tracking).count());
   print_events_without_rows(outputs.events_without_rows());
   if (total.passthrough > 0)
     fmt::print("{} events went on whole by the prescale, with {} hits that the chain dropped\n",
@@ -53,6 +56,9 @@ void match(const MatchOptions& options) {
   warn(total.unjudged - total.lacking_columns, "have a wire that the chamber lacks");
   warn(total.lacking_columns,
        fmt::format("lack a column that the library needs ({})", hit_column_names(library.columns())));
+  if (total.past_limit > 0)
+    fmt::print(stderr, "mdctrig: {} events are past the tracker's limits, and have no tracks\n",
+               total.past_limit);
 }
 
 }  // namespace

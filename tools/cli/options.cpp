@@ -12,7 +12,7 @@ CLI::Option* add_library_option(CLI::App& command, std::string& path) {
 
 CLI::Option* add_conditions_option(CLI::App& command, std::string& path) {
   return add_file_flag(command, "--conditions", path,
-                       "A CSV of noisy and dead wires, time window and prescale");
+                       "A CSV of noisy and dead wires, time window, prescale, field and drift relation");
 }
 
 CLI::Option* add_backend_option(CLI::App& command, std::string& name) {

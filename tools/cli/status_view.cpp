@@ -37,6 +37,8 @@ class Interval {
   double seconds() const {
     return later_.at("uptime").get<double>() - (earlier_ ? earlier_->at("uptime").get<double>() : 0);
   }
+  /// A daemon of an earlier release lacks some metrics.
+  bool has(const std::string& name) const { return later_.at("metrics").contains(name); }
   double value(const std::string& name) const { return later_.at("metrics").at(name); }
   double change(const std::string& name) const {
     return value(name) - (earlier_ ? earlier_->at("metrics").at(name).get<double>() : 0);
@@ -161,6 +163,11 @@ void add_traffic(Screen& screen, const json& daemon, const Interval& recent) {
     screen.row("kept", "{:.1f}% of {:.0f} hits an event, in {:.1f} segments{}",
                100 * shown.ratio("kept_hits_total", "hits_total"), shown.ratio("hits_total", "events_total"),
                shown.ratio("segments_total", "events_total"), when);
+  }
+  if (shown.has("tracks_total") && shown.change("tracks_total") > 0) {
+    screen.row("tracks", "{:.2f} an event, {:.0f}% of them fitted with drift times{}",
+               shown.ratio("tracks_total", "events_total"),
+               100 * shown.ratio("timed_tracks_total", "tracks_total"), when);
   }
   if (shown.change("events_total") == 0) {
     screen.row("latency", "no events");

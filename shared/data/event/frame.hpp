@@ -31,6 +31,14 @@ inline constexpr std::uint32_t passthrough = 2;
 inline constexpr std::uint32_t whole = unjudged | passthrough;
 }  // namespace flag
 
+/// The values of the events' column `outcome`.
+namespace outcome {
+inline constexpr std::uint8_t accepted = 0;
+inline constexpr std::uint8_t rejected = 1;
+/// The event is past a limit of the tracker, so it has its kept hits and no tracks.
+inline constexpr std::uint8_t past_limit = 2;
+}  // namespace outcome
+
 /// The FrameHeader::decision of the trigger's output when it comes from a CSV without a decision column.
 inline constexpr std::uint64_t unknown_decision = UINT64_MAX;
 
@@ -96,6 +104,12 @@ struct Frame : FrameColumns<ReadColumn> {
   bool is_filtered() const;
   std::span<const Wire> wires_of(std::size_t event) const {
     return wires.subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
+  }
+  /// A row of the track table.
+  FoundTrack track_at(std::size_t row) const {
+    FoundTrack found;
+    for_each_track_column(*this, [&](auto column, auto member) { found.*member = column[row]; });
+    return found;
   }
   /// An event's rows in a table. The range is empty if the frame lacks the table.
   RowRange rows_of(Table table, std::size_t event) const {

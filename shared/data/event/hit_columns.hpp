@@ -22,6 +22,7 @@
   COLUMN(theta_deg, float,        64,  truth)    /* The polar angle at its origin. */ \
   COLUMN(origin_mm, float,        128, truth)    /* The distance of its origin from the beam. */ \
   COLUMN(pdg,       std::int32_t, 256, truth)    /* The particle type. */ \
+  COLUMN(found_track, std::uint8_t, 1024, result) /* 0 for a hit on no track. */ \
   /* End of the hit columns. */
 // clang-format on
 

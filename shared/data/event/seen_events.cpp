@@ -43,6 +43,10 @@ std::uint64_t fingerprint(const Frame& frame, std::size_t event) {
       take(frame.segment_windows);
       take(frame.segment_hits);
     });
+  if (frame.has(content::hits_omitted | content::tracks))
+    sum += sum_of_rows(frame.track_begin[event], frame.track_begin[event + 1], [&](auto take) {
+      for_each_track_column(frame, [&](auto column, auto /*member*/) { take(column); });
+    });
   return sum;
 }
 

@@ -30,6 +30,7 @@ FilterStatistics Filter::run(const Rule& rule, std::span<const Frame> frames, By
     }
     statistics.unpacking += lap();
   }
+  statistics.unpacking -= statistics.tracking;  // The writer finds the tracks.
   return statistics;
 }
 

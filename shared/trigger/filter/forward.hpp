@@ -23,7 +23,9 @@ class Forward {
   /// With the result tables among these content bits too.
   constexpr Forward with(std::uint16_t results) const { return Forward(content_ | results); }
   /// The content bits that it gives to an output frame, beside those of the input's hit columns.
-  constexpr std::uint16_t content() const { return content_; }
+  constexpr std::uint16_t content() const {
+    return content_ | (has(Table::tracks) ? content::found_track | content::outcome : 0);
+  }
 
  private:
   constexpr explicit Forward(std::uint16_t content) : content_(content) {}

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mdctrig/io/error.hpp"
+
 namespace mdctrig {
 namespace {
 
@@ -34,6 +36,13 @@ void write_segments(const Decisions::Segments& segments, std::size_t slot, Frame
 void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* decisions, std::size_t slot,
                         Bytes& out, FilterStatistics& statistics) {
   const std::size_t events = in.header.events;
+  if (rule.tracking().has_value() != track_stage_.has_value())
+    throw Error("for tracks, both the Rule and the Filter need a Forward that has them");
+  if (track_stage_) {
+    const auto start = std::chrono::steady_clock::now();
+    track_stage_->find(*rule.tracking(), in, decisions, slot, statistics);
+    statistics.tracking += std::chrono::steady_clock::now() - start;
+  }
   plan(rule.conditions(), in, decisions, slot, statistics);
   const std::uint32_t segments =
       decisions == nullptr ? 0
@@ -46,13 +55,14 @@ void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* deci
   header.hits = hit_begin_[events];
   header.segments = forward_.has(Table::segments) ? segments : 0;
   header.later_rows = {};
+  if (track_stage_) header.rows(Table::tracks) = track_stage_->tracks().size();
 
   FrameDraft draft(header, out);
   std::ranges::copy(in.numbers, draft.numbers.begin());
   std::copy_n(flags_.begin(), events, draft.flags.begin());
   std::copy_n(hit_begin_.begin(), events + 1, draft.hit_begin.begin());
-  const auto compact = [&](auto /*bit*/, auto column, auto kept) {
-    if (!kept.empty())
+  const auto compact = [&](std::uint16_t bit, auto column, auto kept) {
+    if (!kept.empty() && (bit & content::columns_of(ColumnKind::result)) == 0)
       compact_(std::as_bytes(column), sizeof column[0], forwarded_.data(), std::as_writable_bytes(kept));
   };
   compact(0, in.wires, draft.wires);
@@ -61,6 +71,7 @@ void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* deci
     std::ranges::fill(draft.segment_begin, 0);
   else
     write_segments(decisions->segments(), slot, draft);
+  if (track_stage_) track_stage_->write(decisions, slot, draft);
   draft.seal();
 }
 

@@ -6,6 +6,7 @@
 #include "mdctrig/filter/forward.hpp"
 #include "mdctrig/filter/rule.hpp"
 #include "mdctrig/filter/statistics.hpp"
+#include "mdctrig/filter/track_stage.hpp"
 
 namespace mdctrig {
 
@@ -13,10 +14,12 @@ namespace mdctrig {
 /// frame straight into the output frame.
 class FrameWriter {
  public:
-  FrameWriter(Compactor compact, Forward forward) : compact_(compact), forward_(forward) {}
+  FrameWriter(Compactor compact, Forward forward) : compact_(compact), forward_(forward) {
+    if (forward.has(Table::tracks)) track_stage_.emplace(compact);
+  }
 
   /// Appends the output for `in`, whose events are those of `decisions` from `slot` on. Without decisions,
-  /// all go on whole and unjudged.
+  /// all go on whole and unjudged. Throws unless the rule and the writer agree on whether there are tracks.
   void write(const Rule& rule, const Frame& in, const Decisions* decisions, std::size_t slot, Bytes& out,
              FilterStatistics& statistics);
 
@@ -26,6 +29,7 @@ class FrameWriter {
 
   Compactor compact_;
   Forward forward_;
+  std::optional<TrackStage> track_stage_;
 
   // The plan for the frame being written.
   std::array<std::uint32_t, max_frame_events> flags_{};

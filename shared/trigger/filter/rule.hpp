@@ -3,26 +3,36 @@
 #include <memory>
 
 #include "mdctrig/chain/backend.hpp"
+#include "mdctrig/filter/forward.hpp"
+#include "mdctrig/tracking/tracker.hpp"
 
 namespace mdctrig {
+
+/// The field that the conditions name, or else built-in STCF's. Empty for another chamber without one.
+std::optional<double> field_of(const Chamber& chamber, const Conditions& conditions);
+/// The same for the drift relation.
+std::optional<DriftRelation> drift_of(const Chamber& chamber, const Conditions& conditions);
 
 /// All that decides an event's fate: a library and conditions, prepared for a backend.
 /// Immutable: threads may share one, and a reload makes another.
 class Rule {
  public:
-  Rule(const Backend& backend, Library library, Conditions conditions = {});
+  /// The rule finds tracks if `forward` has them. It then throws if the chamber's field is unknown.
+  Rule(const Backend& backend, Library library, Conditions conditions = {}, Forward forward = Forward::both);
 
   const Library& library() const { return library_; }
   const Chamber& chamber() const { return library_.chamber(); }
   const Conditions& conditions() const { return conditions_; }
   const Chain& chain() const { return *chain_; }
-  /// The content bits of the hit columns that some stage reads.
+  /// Empty if the rule finds no tracks.
+  const std::optional<TrackerSetup>& tracking() const { return tracking_; }
+  /// The content bits of the hit columns that some stage of the chain reads.
   std::uint16_t columns_read() const {
     return library_.columns() | (conditions_.has_time_window() ? content::tdc : 0);
   }
   /// Whether a frame has the columns that the library needs.
   bool can_judge(const Frame& frame) const { return frame.has(library_.columns()); }
-  /// What output frames carry as `decision`. Without conditions it is the library's hash.
+  /// What output frames carry as `decision`. Without conditions and tracks it is the library's hash.
   std::uint64_t hash() const { return hash_; }
   /// For summaries: names the chamber, the library and any conditions.
   std::string describe() const;
@@ -31,6 +41,7 @@ class Rule {
   Library library_;
   Conditions conditions_;
   std::unique_ptr<const Chain> chain_;
+  std::optional<TrackerSetup> tracking_;
   std::uint64_t hash_;
 };
 

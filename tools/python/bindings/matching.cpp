@@ -9,11 +9,11 @@ namespace {
 
 /// A rule with its backend. Threads may share it.
 struct PreparedRule {
-  PreparedRule(const Path& library, const Path& conditions, const std::string& backend)
-      : PreparedRule(load_library(library), conditions, backend) {}
-  PreparedRule(const Library& library, const Path& conditions, const std::string& backend)
+  PreparedRule(const Path& library, const Path& conditions, const std::string& backend, Forward forward)
+      : PreparedRule(load_library(library), conditions, backend, forward) {}
+  PreparedRule(const Library& library, const Path& conditions, const std::string& backend, Forward forward)
       : choice(choose_backend(backend, library)),
-        rule(*choice.backend, library, load_conditions(conditions, library.chamber())) {}
+        rule(*choice.backend, library, load_conditions(conditions, library.chamber()), forward) {}
 
   BackendChoice choice;
   Rule rule;
@@ -88,7 +88,8 @@ class Matching {
 };
 
 double chain_seconds(const FilterStatistics& statistics) {
-  return std::chrono::duration<double>(statistics.packing + statistics.matching + statistics.unpacking)
+  return std::chrono::duration<double>(statistics.packing + statistics.matching + statistics.tracking +
+                                       statistics.unpacking)
       .count();
 }
 
@@ -99,7 +100,7 @@ void bind_matching(nb::module_& module) {
     new (self) Forward(Forward::parse(tables));
   });
   nb::class_<PreparedRule>(module, "Rule")
-      .def(nb::init<const Path&, const Path&, const std::string&>(), Unlocked())
+      .def(nb::init<const Path&, const Path&, const std::string&, Forward>(), Unlocked())
       .def("chamber", [](const PreparedRule& prepared) -> Chamber { return prepared.rule.chamber(); })
       .def("hash", [](const PreparedRule& prepared) { return prepared.rule.hash(); })
       .def("describe", [](const PreparedRule& prepared) { return prepared.rule.describe(); })
@@ -109,6 +110,7 @@ void bind_matching(nb::module_& module) {
       .def_ro("events", &FilterStatistics::events)
       .def_ro("unjudged", &FilterStatistics::unjudged)
       .def_ro("lacking_columns", &FilterStatistics::lacking_columns)
+      .def_ro("past_limit", &FilterStatistics::past_limit)
       .def_prop_ro("seconds", chain_seconds);
   nb::class_<Matching>(module, "Matching")
       .def(nb::init<const PreparedRule&, Forward>(), nb::keep_alive<1, 2>(), Unlocked())

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     class _Columns:
         numbers: NDArray[np.uint64]
         flags: NDArray[np.uint32]
+        outcome: NDArray[np.uint8] | None = None
         hit_begin: NDArray[np.uint32]
         wires: NDArray[np.uint16]  #: 1024 × layer + the wire's number in that layer.
         tdc: NDArray[np.int32] | None = None
@@ -55,10 +56,26 @@ if TYPE_CHECKING:
         theta_deg: NDArray[np.float32] | None = None
         origin_mm: NDArray[np.float32] | None = None
         pdg: NDArray[np.int32] | None = None
+        found_track: NDArray[np.uint8] | None = None
         segment_begin: NDArray[np.uint32] | None = None
         segment_windows: NDArray[np.uint16] | None = None  #: 1024 × superlayer + the window's first column.
         segment_templates: NDArray[np.uint16] | None = None
         segment_hits: NDArray[np.uint64] | None = None
+        track_begin: NDArray[np.uint32] | None = None
+        track_found_track: NDArray[np.uint8] | None = None
+        track_charge: NDArray[np.int8] | None = None
+        track_pt_mev: NDArray[np.float32] | None = None
+        track_phi_rad: NDArray[np.float32] | None = None
+        track_tan_lambda: NDArray[np.float32] | None = None
+        track_d0_mm: NDArray[np.float32] | None = None
+        track_z0_mm: NDArray[np.float32] | None = None
+        track_hits: NDArray[np.uint16] | None = None
+        track_layers: NDArray[np.uint8] | None = None
+        track_stereo_layers: NDArray[np.uint8] | None = None
+        track_first_layer: NDArray[np.uint8] | None = None
+        track_chi2: NDArray[np.float32] | None = None
+        track_timed: NDArray[np.uint8] | None = None
+        track_t0_ns: NDArray[np.float32] | None = None
 
 else:  # The columns that exist are those that the C++ libraries declare.
     _REQUIRED = "numbers", "flags", "hit_begin", "wires"
@@ -97,7 +114,7 @@ class Frame(_Columns):
         return view_of(self).to_bytes()
 
     def table(self, name: str) -> Table:
-        """The rows of a table such as "segments", with the run and event of each, under their CSV headings."""
+        """The rows of a table such as "segments", with their runs and events, under their CSV headings."""
         counts: NDArray[np.uint32] | None = np.ones(len(self), np.uint32) if name == "events" else None
         columns: Table = {}
         for table, column, _, headings in _core.COLUMNS:
@@ -110,7 +127,8 @@ class Frame(_Columns):
                 counts = np.diff(values)
         if counts is None or not columns:
             raise FrameError(f"the frame carries no {name}")
-        events = np.repeat(self.numbers, counts)
+        # C++ gives NumPy's type `ulonglong`, on which pandas cannot join tables.
+        events = np.repeat(self.numbers, counts).astype(np.uint64, copy=False).view(np.uint64)
         return {"run": np.full(len(events), self.run, np.int64), "event": events, **columns}
 
     def hits(self) -> Table:
@@ -128,6 +146,10 @@ class Frame(_Columns):
                 fits = view_of(self).segment_fits(chamber.core).reshape(-1, 3)
             segments |= zip(("radius_mm", "azimuth_rad", "direction_rad"), fits.T, strict=True)
         return segments
+
+    def tracks(self) -> Table:
+        """A row a track, with the columns of a track CSV."""
+        return self.table("tracks")
 
     def events(self, chamber: Chamber = STCF) -> Iterator[Event]:
         """The events of a frame that the trigger put out, each with its hits and segments."""

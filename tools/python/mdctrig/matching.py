@@ -59,6 +59,10 @@ class Matched:
         """A row a segment, as `Frame.segments` gives them."""
         return join("the output", (frame.segments(chamber) for frame in self.frames))
 
+    def tracks(self) -> Table:
+        """A row a track. `forward` must have named the tracks."""
+        return self.table("tracks")
+
     def events(self) -> Iterator[Event]:
         """Each event with its kept hits and its segments."""
         for frame in self.frames:
@@ -100,7 +104,7 @@ class Matcher:
     ) -> None:
         with raising(ValueError):
             self._forward = _core.Forward(forward)
-            self._rule = _core.Rule(library, conditions or "", backend)
+            self._rule = _core.Rule(library, conditions or "", backend, self._forward)
         self.chamber = Chamber.from_core(self._rule.chamber())
         self.decision = self._rule.hash()  #: What its output frames carry under this name.
 
@@ -137,7 +141,7 @@ class Matcher:
                     matching.refuse_unsuited(source)
             if not as_daemon:
                 matching.refuse_unsuited(source)
-        self._warn_of_unjudged(matching.statistics())
+        self._warn_of_exceptions(matching.statistics())
         judge_input = partial(self._verdicts, source, open_input, frames)
         return Matched(frames, self.chamber, matching.statistics().seconds, judge_input)
 
@@ -172,13 +176,15 @@ class Matcher:
                 "kept": kept,
             }
 
-    def _warn_of_unjudged(self, statistics: _core.Statistics) -> None:
+    def _warn_of_exceptions(self, statistics: _core.Statistics) -> None:
         for events, why in (
             (statistics.unjudged - statistics.lacking_columns, "have a wire that the chamber lacks"),
             (statistics.lacking_columns, f"lack a column that the library needs ({self._rule.columns()})"),
         ):
             if events:
                 warnings.warn(f"{events} events {why}, and went on whole and flagged", stacklevel=3)
+        if events := statistics.past_limit:
+            warnings.warn(f"{events} events are past the tracker's limits, and have no tracks", stacklevel=3)
 
 
 def match(

@@ -5,5 +5,6 @@ mdctrig_test(core SOURCES io/file_test.cpp table_reading/csv_test.cpp chamber/ch
 target_compile_definitions(core_test PRIVATE STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 add_subdirectory(chain)
 add_subdirectory(evaluation)
+add_subdirectory(tracking)
 add_subdirectory(training)
 add_subdirectory(network)

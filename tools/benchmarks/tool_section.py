@@ -32,10 +32,12 @@ def tools(rig: Rig) -> Rows:
     count = 10 * LARGE
     for library in "shipped", "shipped-templates":
         options = (rig.simulate(count), "--library", library, "--backend", "cpu", "--threads", 1)
-        times = rig.in_turn(2 * rig.runs, new("evaluate", *options), new("match", *options, "-o", out))
+        times = rig.in_turn(
+            2 * rig.runs, new("evaluate", *options, "--no-tracks"), new("match", *options, "-o", out)
+        )
         evaluating, matching = map(statistics.mean, times)
         yield (
-            f"evaluate, {library}",
+            f"evaluate --no-tracks, {library}",
             speed(count / evaluating),
             f"{evaluating / matching:6.2f} × the time of match",
         )

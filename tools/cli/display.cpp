@@ -62,14 +62,20 @@ void display(const DisplayOptions& options) {
   EventFates fates;
   std::string decided_by;
   const std::uint64_t decision = event.header.decision;
+  const Conditions conditions = load_conditions(options.conditions, chamber);
   // An event that the prescale passed has all its hits, and only deciding again shows which the chain kept.
   if (decision != 0 && (event.flags[0] & flag::whole) != flag::passthrough) {
-    if (!options.conditions.empty())
+    // A file does not record the field, so its tracks may need the conditions.
+    if (!options.conditions.empty() && !event.has(content::tracks))
       throw Error(
           "{} is the trigger's output, and is drawn as it is; to decide again under --conditions, add "
           "--as-raw",
           options.input);
     fates = recorded_fates(chamber, event);
+    fates.field_tesla = field_of(chamber, conditions);
+    if (event.has(content::tracks) && !fates.field_tesla)
+      throw Error("{} has tracks, which can be drawn only in their field; give the --conditions that name it",
+                  options.input);
     decided_by =
         fmt::format("chamber {}; as the file records it{}", chamber.describe(),
                     decision == unknown_decision ? "" : fmt::format(", decided by hash {:016x}", decision));
@@ -77,10 +83,12 @@ void display(const DisplayOptions& options) {
     if (chamber.id() != library.chamber().id())
       throw Error("the shipped library is for STCF: give a --library for {}", chamber.describe());
     const auto backend = cpu_backend();
-    const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()));
+    const Rule rule(*backend, library, conditions,
+                    Forward::both.with(field_of(chamber, conditions) ? content::tracks : 0));
     fates = decide_fates(*backend, rule, event, options.reading.as_daemon);
     decided_by = rule.describe();
-    if (decision != 0 && decision != unknown_decision && decision != rule.hash())
+    if (decision != 0 && decision != unknown_decision && decision != rule.hash() &&
+        decision != Rule(*backend, library, conditions).hash())
       throw Error(
           "the event went on whole, so only the --library and --conditions of hash {:016x} can show what was "
           "decided; give those, or --as-raw to decide by others",

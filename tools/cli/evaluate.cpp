@@ -14,6 +14,7 @@ struct EvaluateOptions {
   std::string conditions;
   std::string backend;
   EvaluationSettings settings;
+  bool no_tracks = false;
   bool json = false;
   std::string report;
 };
@@ -34,7 +35,10 @@ void evaluate_libraries(const EvaluateOptions& options) {
   if (!options.report.empty()) page.emplace(options.report);
   for (Report& report : reports) {
     const auto backend = choose_backend(options.backend, report.library).backend;
-    const Rule rule(*backend, report.library, load_conditions(options.conditions, report.library.chamber()));
+    const Conditions conditions = load_conditions(options.conditions, report.library.chamber());
+    const bool find_tracks = !options.no_tracks && field_of(report.library.chamber(), conditions);
+    const Rule rule(*backend, report.library, conditions,
+                    options.settings.forward.with(find_tracks ? content::tracks : 0));
     if (!options.conditions.empty()) report.conditions = rule.conditions().describe();
     report.evaluation = evaluate(options.input, *backend, rule, options.settings);
     if (page) report.curve = threshold_curve(options.input, *backend, rule, options.settings.reading);
@@ -50,14 +54,16 @@ void evaluate_libraries(const EvaluateOptions& options) {
 
 void add_evaluate(CLI::App& app) {
   const auto options = std::make_shared<EvaluateOptions>();
-  CLI::App& command =
-      *app.add_subcommand("evaluate", "Measure what libraries keep and reject in an event file");
+  CLI::App& command = *app.add_subcommand(
+      "evaluate", "Measure what libraries keep and reject in an event file, and how well tracks are found");
   add_file_flag(command, "input", options->input, "A .hits or .csv file")->required();
   add_file_flag(command, "--library", options->libraries,
                 "A .tpl library, shipped, shipped-timed or shipped-templates; repeat it to compare several")
       ->allow_extra_args(false)
       ->capture_default_str();
   command.add_flag("--json", options->json, "Print every figure as JSON");
+  command.add_flag("--no-tracks", options->no_tracks,
+                   "Leave out track finding, which takes most of the time");
   command.add_flag("--by-template", options->settings.by_template,
                    "List how often each template fires, and what it alone keeps");
   command.add_flag("--clusters", options->settings.clusters,

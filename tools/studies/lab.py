@@ -147,7 +147,17 @@ class Lab:
     def evaluate(self, library: AnyLibrary, events: Sample | Path, *options: object) -> Json:
         path = self.sample(events) if isinstance(events, Sample) else events
         result: Json = json.loads(
-            self.run("mdctrig", "evaluate", path, *self.library(library), "--threads", 1, "--json", *options)
+            self.run(
+                "mdctrig",
+                "evaluate",
+                path,
+                *self.library(library),
+                "--threads",
+                1,
+                "--json",
+                "--no-tracks",
+                *options,
+            )
         )
         return result
 

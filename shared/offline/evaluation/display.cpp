@@ -9,6 +9,8 @@
 #include <numbers>
 #include <utility>
 
+#include "mdctrig/evaluation/track_path.hpp"
+
 namespace mdctrig {
 namespace {
 
@@ -18,6 +20,7 @@ constexpr int centre_y = 500;
 constexpr double outer_radius = 430;
 constexpr std::string_view segment_style =
     R"(fill="#009e73" fill-opacity=".07" stroke="#009e73" stroke-opacity=".4" stroke-width=".6")";
+constexpr std::string_view track_style = R"(fill="none" stroke="#a0208c" stroke-width="1.4")";
 
 /// Fill and colour both differ, for print and for colour-blind eyes. The shape says which stage dropped a
 /// hit.
@@ -116,6 +119,16 @@ class View {
                        column_of(window), first_template);
   }
 
+  std::string track(const FoundTrack& track, std::span<const Position> path) const {
+    std::string points;
+    for (const auto [x_mm, y_mm] : path)
+      points += fmt::format("{:.1f},{:.1f} ", width / 2.0 + scale_ * x_mm, centre_y - scale_ * y_mm);
+    return fmt::format(
+        "<polyline points=\"{}\"><title>track {}: charge {:+}, pT {:.0f} MeV/c, d0 {:.1f} mm, z0 {:.0f} mm, "
+        "{} hits</title></polyline>\n",
+        points, track.found_track, track.charge, track.pt_mev, track.d0_mm, track.z0_mm, track.hits);
+  }
+
   std::string hit(Wire wire, Fate fate, const Style& style) const {
     const Layer& layer = chamber_.layers()[layer_of(wire)];
     const double cell = scale_ * 2 * std::numbers::pi * layer.radius_mm / layer.wires;
@@ -159,6 +172,9 @@ class LegendRow {
                     segment_style),
         text);
   }
+  void add_tracks(const std::string& text) {
+    add(fmt::format("<path d=\"M{} {}h14\" {}/>\n", x_ - 7, y_, track_style), text);
+  }
   const std::string& svg() const { return svg_; }
 
  private:
@@ -195,6 +211,18 @@ std::string subtitle(const std::string& text) {
 std::string segment_count(const Frame& out) {
   return out.has(content::segments) ? fmt::format("{} segments", out.header.segments)
                                     : "no segments recorded";
+}
+
+std::string track_count(const Frame& out) {
+  return out.outcome[0] == outcome::past_limit ? "past the tracker's limits"
+                                               : fmt::format("{} tracks", out.track_hits.size());
+}
+
+std::string draw_tracks(const View& view, const Chamber& chamber, double field_tesla, const Frame& out) {
+  std::string svg = fmt::format("<g class=\"tracks\" {}>\n", track_style);
+  for (std::size_t row = 0; row < out.track_hits.size(); ++row)
+    svg += view.track(out.track_at(row), track_path(chamber, field_tesla, out, row));
+  return svg + "</g>\n";
 }
 
 constexpr std::array dropping_stages{Fate::conditions, Fate::templates, Fate::network};
@@ -236,6 +264,10 @@ std::string draw_event(const Chamber& chamber, const EventFates& fates, const st
   }
   kinds.add_segments(segment_count(out));
   LegendRow stages(height - 46);
+  if (out.has(content::tracks | content::outcome) && fates.field_tesla) {
+    svg += draw_tracks(view, chamber, *fates.field_tesla, out);
+    stages.add_tracks(track_count(out));
+  }
   for (const Fate stage : dropping_stages) {
     if (fates.count(stage) > 0) stages.add({"stage", "#333", false, 0.9}, stage, dropped_by(fates, stage));
   }
@@ -255,7 +287,7 @@ std::string describe(const EventFates& fates) {
   for (const Fate stage : dropping_stages) {
     if (fates.count(stage) > 0) text += "; " + dropped_by(fates, stage);
   }
-  return text;
+  return out.has(content::tracks | content::outcome) ? text + "; " + track_count(out) : text;
 }
 
 }  // namespace mdctrig

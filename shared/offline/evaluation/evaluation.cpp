@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "mdctrig/evaluation/counter.hpp"
+#include "mdctrig/evaluation/track_counter.hpp"
 #include "mdctrig/filter/filter_file.hpp"
 #include "mdctrig/io/error.hpp"
 #include "mdctrig/retention/shared_background.hpp"
@@ -123,9 +124,11 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
 
   struct Job {
     std::optional<Counter> counter;  ///< Made on first use: a small file needs few threads.
+    std::optional<TrackCounter> tracks;
     std::vector<EventPlace> places;  ///< Of the events that were read and are not yet counted.
   };
   const Layout layout(rule.library(), settings);
+  const TrackCounter::Edges edges{settings.pt_edges, theta_edges, origin_edges};
   std::vector<Job> jobs(settings.threads);
   Placer placer(rule.chamber());
   const auto place_events = [&](unsigned thread, const Frame& in) {
@@ -136,22 +139,32 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
       jobs[thread].places.push_back(placer.next(in, event));
   };
   const auto count = [&](unsigned thread, const Frame& in, const Frame& out) {
-    auto& [counter, places] = jobs[thread];
+    auto& [counter, tracks, places] = jobs[thread];
     if (!counter) counter.emplace(backend, rule, settings, layout);
     counter->count(in, out, places);
+    if (rule.tracking()) {
+      if (!tracks) tracks.emplace(rule.chamber(), edges);
+      for (std::size_t event = 0; event < in.header.events; ++event)
+        if ((out.flags[event] & flag::unjudged) == 0) tracks->count(in, out, event, places[event].draw);
+    }
     places.erase(places.begin(), places.begin() + in.header.events);
   };
   const FrameVisitors visitors{.on_reading = place_events, .in_parallel = count};
-  const Rule on_every_event(backend, rule.library(), rule.conditions().without_prescale());
-  if (filter_file(path, backend, on_every_event, settings.threads, visitors, settings.reading).events == 0)
+  const Forward forward = Forward::both.with(rule.tracking() ? content::tracks : 0);
+  const Rule on_every_event(backend, rule.library(), rule.conditions().without_prescale(), forward);
+  if (filter_file(path, backend, on_every_event, settings.threads, visitors, settings.reading, forward)
+          .events == 0)
     throw Error("{}: there is no event to evaluate", path);
 
   Tally tally(layout.size);
+  TrackCounter tracks(rule.chamber(), edges);
   for (const Job& job : jobs) {
+    if (job.tracks) tracks += *job.tracks;
     if (job.counter) tally += job.counter->tally();
   }
   Evaluation result = summarise(tally, layout, settings);
   result.repeated_events = placer.repeats();
+  if (rule.tracking()) result.tracking = tracks.figures();
   return result;
 }
 

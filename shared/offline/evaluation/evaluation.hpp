@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mdctrig/evaluation/track_quality.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/filter/filter.hpp"
 #include "mdctrig/retention/tally.hpp"
@@ -80,6 +81,7 @@ struct Evaluation {
   std::uint64_t repeated_events;
   HitFigures total;
   TrackFigures all_tracks;
+  std::optional<TrackingFigures> tracking;  ///< If the rule finds tracks.
   Figure background_to_signal;
   Figure segments_per_event;
   /// The number of segments that hold a hit of a track above `crossing_pt`, for each superlayer in which the

@@ -25,9 +25,12 @@ std::size_t EventFates::count(Fate fate) const { return std::ranges::count(hits,
 EventFates decide_fates(const Backend& backend, const Rule& rule, const Frame& event, bool as_daemon) {
   EventFates fates = all_kept(event);
   fates.passes_through = rule.conditions().passes_through(event.header.run, event.numbers[0]);
-  Filter filter(backend, rule.chamber());
-  const FilterStatistics statistics = filter.run(
-      Rule(backend, rule.library(), rule.conditions().without_prescale()), {&event, 1}, fates.output);
+  fates.field_tesla = rule.tracking().transform(&TrackerSetup::field_tesla);
+  const Forward forward = Forward::both.with(rule.tracking() ? content::tracks : 0);
+  Filter filter(backend, rule.chamber(), forward);
+  const FilterStatistics statistics =
+      filter.run(Rule(backend, rule.library(), rule.conditions().without_prescale(), forward), {&event, 1},
+                 fates.output);
   if (!as_daemon) refuse_unsuited(rule, statistics, "the event");
   if ((view_frame(fates.output).flags[0] & flag::whole) != 0) return fates;
 

@@ -18,7 +18,9 @@ struct EventFates {
   bool labelled = false;
   bool recorded = false;        ///< Read from the trigger's output, which knows nothing of dropped hits.
   bool passes_through = false;  ///< The prescale sends all its hits on, whatever their fates.
-  Bytes output;                 ///< A frame of this one event.
+  /// The field in which the output's tracks were fitted. They cannot be drawn without it.
+  std::optional<double> field_tesla;
+  Bytes output;  ///< A frame of this one event.
 
   std::size_t count(Fate fate) const;
 };

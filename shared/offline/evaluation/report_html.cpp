@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mdctrig/evaluation/report.hpp"
+#include "mdctrig/evaluation/track_report.hpp"
 #include "mdctrig/plot/page.hpp"
 
 namespace mdctrig {
@@ -105,6 +106,7 @@ std::string report_html(std::span<const Report> reports, const std::string& samp
     if (breakdown.rows == &Evaluation::by_origin)
       page.plots.push_back(track_plot(reports, breakdown, lost_tracks));
   }
+  page.plots.append_range(tracking_plots(reports));
   return to_html(page);
 }
 

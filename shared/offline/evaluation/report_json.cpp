@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "mdctrig/evaluation/report.hpp"
+#include "mdctrig/evaluation/track_report.hpp"
 
 namespace mdctrig {
 namespace {
@@ -91,6 +92,7 @@ Json object_of(const Report& report) {
   put(object, "segments_per_crossing", result.segments_per_crossing);
   put(object, "bytes_out_per_byte_in", result.bytes_out_per_byte_in);
   put_breakdowns(object, report);
+  object["tracking"] = tracking_json(result);
   return object;
 }
 

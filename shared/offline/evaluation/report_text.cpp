@@ -4,41 +4,12 @@
 #include <cmath>
 
 #include "mdctrig/evaluation/report.hpp"
+#include "mdctrig/evaluation/track_report.hpp"
 
 namespace mdctrig {
 namespace {
 
-using Row = std::vector<std::string>;
-
-std::string text(const Figure& figure, int digits, double scale = 1, std::string_view unit = "") {
-  if (std::isnan(figure.value)) return "-";
-  const std::string value = fmt::format("{:.{}f}{}", scale * figure.value, digits, unit);
-  return std::isnan(figure.error) ? value : fmt::format("{} ± {:.{}f}", value, scale * figure.error, digits);
-}
-
-std::string percent(const Figure& figure) { return text(figure, 2, 100, "%"); }
-
-bool blank(const std::string& cell) { return cell == "-"; }
-bool has_no_figure(const Row& row) { return std::all_of(row.begin() + 1, row.end(), blank); }
-
-/// The first row is the heading. A row or column with no figure in it is left out.
-std::string table(std::vector<Row> rows) {
-  std::erase_if(rows, has_no_figure);
-  std::vector<std::string> lines(rows.size());
-  for (std::size_t column = 0; column < rows[0].size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(), [&](const Row& row) { return blank(row[column]); }))
-      continue;
-    std::size_t width = 0;
-    for (const Row& row : rows) width = std::max(width, row[column].size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      lines[i] += column == 0 ? fmt::format("{:<{}}", rows[i][column], width)
-                              : fmt::format("  {:>{}}", rows[i][column], width);
-    }
-  }
-  std::string all = "\n";
-  for (const std::string& line : lines) all += line + '\n';
-  return all;
-}
+using namespace text_table;
 
 std::string track_table(std::string_view heading, std::span<const TrackFigures> figures) {
   std::vector<Row> rows{
@@ -135,6 +106,7 @@ std::vector<Row> headline_rows(std::span<const Report> reports) {
                      text(result.bytes_out_per_byte_in, 3)};
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i].push_back(column[i]);
   }
+  rows.append_range(tracking_headline_rows(reports));
   std::erase_if(rows, has_no_figure);
   return rows;
 }
@@ -146,7 +118,7 @@ std::string report_text(std::span<const Report> reports) {
     for (const Breakdown& breakdown : breakdowns) {
       if (!(result.*breakdown.rows).empty()) all += track_table(breakdown.heading, result.*breakdown.rows);
     }
-    all += superlayer_table(result);
+    all += superlayer_table(result) + tracking_tables(result);
     if (!result.by_template.empty()) all += template_table(result);
   }
   return reports[0].evaluation.clusters.empty() ? all : all + cluster_table(reports[0].evaluation);

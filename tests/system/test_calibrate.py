@@ -25,7 +25,7 @@ def wires_of(row):
 def calibrate(*arguments):
     """Runs `calibrate`, and returns its summary, the noisy wires, the dead wires and the time window."""
     Path("conditions.csv").unlink(missing_ok=True)
-    summary = run("calibrate", *arguments, "-o", "conditions.csv")
+    summary = run("calibrate", *arguments, "--no-drift", "-o", "conditions.csv")
     with open("conditions.csv") as file:
         rows = list(csv.DictReader(file))
     noisy, dead = (

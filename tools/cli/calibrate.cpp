@@ -17,6 +17,9 @@ struct CalibrateOptions {
   double significance = 5;
   bool window = false;
   bool no_window = false;
+  std::optional<double> field;
+  std::optional<double> counts_per_ns;
+  bool no_drift = false;
 };
 
 Conditions conditions_to_update(std::string_view text, const std::string& path, const Chamber& chamber) try {
@@ -39,8 +42,15 @@ void calibrate(const CalibrateOptions& options) {
   const std::string text = exists ? std::string(as_text(file)) : conditions_csv({});
   const Conditions before = conditions_to_update(text, options.output, chamber);
   EventReader reader(options.input, chamber, options.reading);
-  const Calibration calibration(reader, chamber, options.significance, options.window);
-  Conditions after = calibration.update(before);
+  Conditions known = before;
+  if (options.field) known.field_tesla = options.field;
+  const std::optional field = field_of(chamber, known);
+  std::optional<DriftSettings> drift;
+  if (field && !options.no_drift)
+    drift = {*field, drift_of(chamber, before),
+             options.counts_per_ns.value_or(before.drift ? std::abs(before.drift->tdc_per_ns) : 1)};
+  const Calibration calibration(reader, chamber, options.significance, options.window, drift);
+  Conditions after = calibration.update(known);
   if (options.no_window) after.remove_time_window();
   conditions.write(edit_conditions(text, options.output, chamber, after));
   if (page) {
@@ -49,6 +59,8 @@ void calibrate(const CalibrateOptions& options) {
   }
   conditions.commit();
   fmt::print("{}", calibration.summary());
+  if (!field && !options.no_drift && calibration.has_times())
+    fmt::print("No drift relation: it is learned from tracks, which need the --field.\n");
   if (exists) fmt::print("In {}:\n{}", printable(options.output), describe_changes(before, after));
 }
 
@@ -56,12 +68,13 @@ void calibrate(const CalibrateOptions& options) {
 
 void add_calibrate(CLI::App& app) {
   const auto options = std::make_shared<CalibrateOptions>();
-  CLI::App& command = *app.add_subcommand("calibrate", "Find noisy and dead wires in raw events");
+  CLI::App& command = *app.add_subcommand(
+      "calibrate", "Find noisy and dead wires, and learn the drift relation, from raw events");
   add_file_flag(command, "input", options->input, "A .hits or .csv file; it needs no truth")->required();
   add_output_flag(command, "-o,--output", options->output, "The conditions to write or update, a .csv file")
       ->required();
   add_report_option(command, options->report,
-                    "Draw the wire occupancy and the tdc spectrum in this .html page");
+                    "Draw the wire occupancy, the tdc spectrum and the drift relation in this .html page");
   command
       .add_option("--significance", options->significance,
                   "Standard deviations by which a wire must differ from its layer")
@@ -70,6 +83,15 @@ void add_calibrate(CLI::App& app) {
   command.add_flag("--window", options->window, "Also find a time window, which costs signal");
   command.add_flag("--no-window", options->no_window, "Remove the time window that the file has")
       ->excludes("--window");
+  command
+      .add_option("--field", options->field,
+                  "The magnetic field in tesla (default: the file's, or 1 for STCF)")
+      ->check(number_within(-max_field_tesla, max_field_tesla));
+  command
+      .add_option("--tdc-per-ns", options->counts_per_ns,
+                  "The counts of tdc in a ns, so that t0_ns is in ns (default: the file's, or 1)")
+      ->check(number_within(0.001, 1000));
+  command.add_flag("--no-drift", options->no_drift, "Learn no drift relation")->excludes("--tdc-per-ns");
   add_read_flags(command, options->reading);
   command.callback([options] { calibrate(*options); });
 }

@@ -14,6 +14,8 @@ namespace {
 /// Fewer events do not show how late the hits of tracks can be.
 constexpr std::uint64_t fewest_timed_events = 100;
 constexpr std::size_t most_times = 4 << 20;
+/// The drift relation is learned from the first events, up to this many hits.
+constexpr std::size_t most_drift_hits = 4 << 20;
 
 std::vector<Wire> without(const std::vector<Wire>& wires, const std::vector<Wire>& others) {
   std::vector<Wire> rest;
@@ -23,12 +25,15 @@ std::vector<Wire> without(const std::vector<Wire>& wires, const std::vector<Wire
 
 }  // namespace
 
-Calibration::Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window)
+Calibration::Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window,
+                         const std::optional<DriftSettings>& drift)
     : chamber_(chamber), significance_(significance), with_window_(with_window) {
   std::vector<std::uint64_t> last_event(hits_.size());  // So that two hits on a wire count once.
   std::vector<TimedHit> timed_hits;
   std::uint64_t times = 0;
   std::uint64_t one_in = 1;
+  std::vector<TimedHits> drift_events;
+  std::size_t drift_hits = 0;
   SeenEvents seen;
   while (const auto frame = reader.next()) {
     const bool timed = frame->has(content::tdc);
@@ -44,6 +49,13 @@ Calibration::Calibration(EventReader& reader, const Chamber& chamber, double sig
         one_in *= 2;
       }
       timed_events_ += timed ? 1 : 0;
+      if (drift && timed && drift_hits < most_drift_hits) {
+        const std::span wires = frame->wires_of(event);
+        drift_events.push_back(
+            {{std::from_range, wires},
+             {std::from_range, frame->tdc.subspan(frame->hit_begin[event], wires.size())}});
+        drift_hits += wires.size() + 1;
+      }
       for (std::size_t i = frame->hit_begin[event]; i < frame->hit_begin[event + 1]; ++i) {
         const Wire wire = frame->wires[i];
         foreign_hits_ += chamber.has(wire) ? 0 : 1;
@@ -57,20 +69,35 @@ Calibration::Calibration(EventReader& reader, const Chamber& chamber, double sig
   if (events_ == 0) throw Error("there is no event to calibrate with");
   faulty_ = find_faulty_wires(chamber, hits_, significance);
   study_times(std::move(timed_hits));
+  if (!drift_events.empty()) study_drift(*drift, std::move(drift_events));
+}
+
+void Calibration::study_drift(const DriftSettings& settings, std::vector<TimedHits> events) {
+  for (TimedHits& event : events) {
+    TimedHits usable;
+    for (const auto [wire, tdc] : std::views::zip(event.wires, event.tdc)) {
+      if (!chamber_.has(wire) || std::ranges::binary_search(faulty_.noisy, wire) ||
+          std::ranges::contains(markers_, tdc))
+        continue;
+      usable.wires.push_back(wire);
+      usable.tdc.push_back(tdc);
+    }
+    event = std::move(usable);
+  }
+  about_times_ += drift_.emplace(chamber_, settings, events).summary();
 }
 
 void Calibration::study_times(std::vector<TimedHit> hits) {
   std::erase_if(hits,
                 [&](const TimedHit& hit) { return std::ranges::binary_search(faulty_.noisy, hit.wire); });
   auto times = std::ranges::to<std::vector>(hits | std::views::transform(&TimedHit::tdc));
-  std::vector<std::int32_t> markers;
-  for (std::vector<std::int32_t> found; markers.size() < 8 && !(found = find_markers(times)).empty();) {
+  for (std::vector<std::int32_t> found; markers_.size() < 8 && !(found = find_markers(times)).empty();) {
     for (const std::int32_t marker : found) {
       about_times_ += fmt::format(
           "A tdc of {} seems to stand for no time, and is left out. A window drops such hits.\n", marker);
       std::erase(times, marker);
     }
-    markers.append_range(found);
+    markers_.append_range(found);
   }
   spectrum_ = TimeSpectrum(std::move(times));
   if (!with_window_) return;
@@ -84,15 +111,14 @@ void Calibration::study_times(std::vector<TimedHit> hits) {
   else if (window_ = find_time_window(spectrum_); !window_)
     why_none = "the tdc spectrum has no clear peak with flat background on both sides";
   else
-    why_none = cover_every_part(hits, markers);
+    why_none = cover_every_part(hits);
   refutes_any_window_ = window_ && !why_none.empty();
   if (refutes_any_window_) window_.reset();
   about_times_ += window_ ? fmt::format("Time window: tdc from {} to {}.\n", window_->min, window_->max)
                           : fmt::format("No time window: {}.\n", why_none);
 }
 
-std::string Calibration::cover_every_part(std::span<const TimedHit> hits,
-                                          std::span<const std::int32_t> markers) {
+std::string Calibration::cover_every_part(std::span<const TimedHit> hits) {
   std::int64_t earliest = 0;
   std::int64_t latest = 0;
   const std::array<std::pair<const char*, std::function<std::int64_t(const TimedHit&)>>, 3> divisions{
@@ -104,7 +130,7 @@ std::string Calibration::cover_every_part(std::span<const TimedHit> hits,
     for (const TimedHit& hit : hits) parts[part_of(hit)].push_back(hit.tdc);
     for (auto& [part, times] : parts) {
       const std::size_t untimed =
-          std::erase_if(times, [&](std::int32_t time) { return std::ranges::contains(markers, time); });
+          std::erase_if(times, [&](std::int32_t time) { return std::ranges::contains(markers_, time); });
       if (untimed > std::max<std::size_t>(times.size(), 20))
         return fmt::format("most hits of {} {} have no time", noun, part);
       std::ranges::sort(times);
@@ -159,6 +185,7 @@ Conditions Calibration::update(const Conditions& before) const {
     conditions.tdc_min = window_->min;
     conditions.tdc_max = window_->max;
   }
+  if (drift_ && drift_->better_relation()) conditions.drift = drift_->better_relation();
   return conditions;
 }
 
@@ -211,6 +238,7 @@ plot::Plot Calibration::spectrum_plot() const {
 plot::Page Calibration::to_page(const std::string& sample_name) const {
   plot::Page page{.title = "Calibration from " + sample_name, .text = summary(), .plots = {occupancy_plot()}};
   if (!spectrum_.counts.empty()) page.plots.push_back(spectrum_plot());
+  if (drift_) page.plots.append_range(drift_->plots());
   return page;
 }
 
@@ -230,6 +258,11 @@ std::string describe_changes(const Conditions& before, const Conditions& after) 
   } else if (before.has_time_window()) {
     text += "  time window: removed\n";
   }
+  const auto describe = [&](std::string_view name, const auto& old, const auto& now) {
+    if (now) text += fmt::format("  {}: {}\n", name, old == now ? "kept" : old ? "replaced" : "added");
+  };
+  describe("field", before.field_tesla, after.field_tesla);
+  describe("drift relation", before.drift, after.drift);
   return text + (after.prescale != 0 ? "  prescale: kept\n" : "");
 }
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "mdctrig/calibration/drift_calibration.hpp"
 #include "mdctrig/calibration/faulty_wires.hpp"
 #include "mdctrig/calibration/time_window.hpp"
 #include "mdctrig/chain/conditions.hpp"
@@ -13,14 +14,17 @@ namespace mdctrig {
 
 class Calibration {
  public:
-  /// Reads all the events, of which a repeated one counts once. Throws if there is none.
-  Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window);
+  /// Reads all the events, of which a repeated one counts once. Throws if there is none. With `drift`, it
+  /// also learns a drift relation from the first events that have tdc.
+  Calibration(EventReader& reader, const Chamber& chamber, double significance, bool with_window,
+              const std::optional<DriftSettings>& drift = std::nullopt);
 
+  bool has_times() const { return timed_events_ > 0; }
   /// What was found and what could not be, a line each.
   std::string summary() const;
   /// The conditions that were known `before`, but for what the sample shows to be otherwise.
   Conditions update(const Conditions& before) const;
-  /// The wire occupancy and the `tdc` spectrum.
+  /// The wire occupancy, the `tdc` spectrum and the drift relation.
   plot::Page to_page(const std::string& sample_name) const;
 
  private:
@@ -31,9 +35,10 @@ class Calibration {
   };
 
   void study_times(std::vector<TimedHit> hits);
+  void study_drift(const DriftSettings& settings, std::vector<TimedHits> events);
   /// Widens the window to hold for each layer, superlayer and run. If one is too far off, or has no times,
   /// says which instead.
-  std::string cover_every_part(std::span<const TimedHit> hits, std::span<const std::int32_t> markers);
+  std::string cover_every_part(std::span<const TimedHit> hits);
   plot::Plot occupancy_plot() const;
   plot::Plot spectrum_plot() const;
 
@@ -47,7 +52,9 @@ class Calibration {
   std::vector<std::uint64_t> hits_ = std::vector<std::uint64_t>(max_layers * max_wires);  ///< By wire.
   FaultyWires faulty_;
   TimeSpectrum spectrum_{{}};
+  std::vector<std::int32_t> markers_;  ///< The values of `tdc` that stand for no time.
   std::optional<TimeWindow> window_;
+  std::optional<DriftCalibration> drift_;
   bool refutes_any_window_ = false;
   std::string about_times_;  ///< For the summary.
 };

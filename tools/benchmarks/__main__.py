@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import chain_sections, daemon_sections, gpu_section, tool_section
+from . import chain_sections, daemon_sections, gpu_section, tool_section, track_section
 from .rig import Case, Rig, Rows
 
 SECTIONS: dict[str, Callable[[Rig], Rows]] = {
     "chain": chain_sections.chain,
     "scaling": chain_sections.scaling,
+    "tracks": track_section.tracks,
     "stream": daemon_sections.stream,
     "memory": daemon_sections.memory,
     "tools": tool_section.tools,

@@ -30,6 +30,7 @@ class Setup:
     backend: str = "cpu"
     threads: int = 2
     peers: int = 1  #: The number of producers, and also of consumers.
+    forward: str = "both"
 
     @cached_property
     def events_in_file(self) -> int:
@@ -157,7 +158,7 @@ def running_daemon(setup: Setup) -> Iterator[_Daemon]:
             setup.programs / "mdctrigd",
             *("--library", setup.library, "--backend", setup.backend, "--threads", setup.threads),
             *("--input", "tcp://127.0.0.1:*", "--output", "tcp://127.0.0.1:*", "--metrics", "127.0.0.1:0"),
-            *("--decision-directory", decisions),
+            *("--decision-directory", decisions, "--forward", setup.forward),
         ) as process,
     ):
         log = _read_until(process, "info: ready")

@@ -1,4 +1,4 @@
-"""Streams simulated events through the daemon, reloads it under load, and prints what came out."""
+"""Streams simulated events through the daemon, finds their tracks, reloads under load, and reports."""
 
 import argparse
 import json
@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from . import daemon
+from . import daemon, jpsi
 from .rig import BARE_WIRES, Rig
 
 EVENTS = 20_000
@@ -41,6 +41,22 @@ def stream(rig: Rig, setup: daemon.Setup, reloads: tuple[Path, ...] = ()) -> dic
     return found
 
 
+def show_tracks(rig: Rig, setup: daemon.Setup) -> None:
+    found = stream(rig, replace(setup, forward="hits,tracks"))["tracks"]
+    tracks = rig.scratch / "tracks.csv"
+    rig.run(
+        "mdctrig", "convert", rig.scratch / "kept.hits", "--tracks", tracks, "-o", rig.scratch / "copy.hits"
+    )
+    figures = json.loads(rig.run("mdctrig", "evaluate", setup.events, "--json"))["tracking"]
+    if found != figures["tracks"]:
+        raise SystemExit(f"demo: the daemon found {found} tracks, and evaluate {figures['tracks']}")
+    peak = jpsi.peak_of(tracks)
+    print(f"They went through again, and the daemon found and fitted {found:,} tracks")
+    print(f"  efficiency            {figures['efficiency']:.2%}, with {figures['fakes']:.2%} fakes")
+    print(f"  J/ψ peak              {peak.position_mev:.1f} MeV/c², from {peak.pairs:,} lepton pairs")
+    print(f"  its width             {peak.width_mev:.1f} MeV/c²")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/demo", description=__doc__)
     parser.add_argument("--backend", default="auto", choices=("auto", "cuda", "cpu", "reference"))
@@ -64,6 +80,8 @@ def main() -> None:
         print(f"  throughput            {cost.events_a_second:,.0f} events/s from producer to consumer")
         latency = daemon.latency(bare, round(cost.events_a_second / 2), seconds=1)
         print(f"  latency at half that  median ≤ {1e3 * latency.median:g} ms, p99 ≤ {1e3 * latency.p99:g} ms")
+
+        show_tracks(rig, setup)
 
         live, *reloads = (rig.scratch / f"{turn}.tpl" for turn in range(3))
         for path, name in zip((live, *reloads), ("shipped", "shipped-templates", "shipped"), strict=True):

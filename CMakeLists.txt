@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(mdctrig VERSION 1.1.0 LANGUAGES CXX DESCRIPTION "Track-segment trigger for drift chambers")
+project(mdctrig VERSION 1.2.0 LANGUAGES CXX DESCRIPTION "Track-segment trigger for drift chambers")
 
 # Clang builds the fuzzers.
 if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16) AND

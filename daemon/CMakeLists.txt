@@ -22,10 +22,11 @@ add_library(mdctrig_daemon STATIC
   settings_file.cpp
   tap.cpp
   unwanted_results.cpp
+  watch.cpp
   workers.cpp
 )
 target_link_libraries(mdctrig_daemon
-  PUBLIC mdctrig::filter mdctrig::link
+  PUBLIC mdctrig::filter mdctrig::link mdctrig::watch
   PRIVATE mdctrig::options PkgConfig::prometheus PkgConfig::systemd nlohmann_json::nlohmann_json spdlog::spdlog)
 # These run seldom, and CLI11, Beast and JSON are slow to optimise.
 set_source_files_properties(http_server.cpp monitoring.cpp settings.cpp

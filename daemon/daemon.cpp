@@ -72,7 +72,8 @@ void serve(const Settings& settings, const BackendChooser& choose) {
   block_signals({SIGTERM, SIGINT});
   const BackendChoice backend = choose(settings.backend, files.library, settings.device);
   if (!settings.check) run_event_loop(settings, backend, std::move(files));
-  const Rule rule(*backend.backend, std::move(files.library), std::move(files.conditions), settings.forward);
+  const Rule rule(*backend.backend, std::move(files.library), std::move(files.conditions), settings.forward,
+                  std::move(files.menu));
   fmt::print("{}\nbackend {}\nthe settings are good\n", printable(rule.describe()), backend.description);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array file_names{"library.tpl", "conditions.csv"};
+constexpr std::array file_names{"library.tpl", "conditions.csv", "menu.csv"};
 
 bool is_hash(const std::string& name) {
   return name.size() == 16 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
@@ -34,17 +34,18 @@ void write_unless_there(const fs::path& path, ByteView bytes) {
 
 }  // namespace
 
-void DecisionStore::keep(std::uint64_t decision, ByteView library, ByteView conditions) const {
+void DecisionStore::keep(std::uint64_t decision, ByteView library, ByteView conditions, ByteView menu) const {
   const fs::path folder = path_ / fmt::format("{:016x}", decision);
   const bool is_new = fs::create_directories(folder);
   write_unless_there(folder / file_names[0], library);
   write_unless_there(folder / file_names[1],
                      conditions.empty() ? link::text_bytes(conditions_csv({})) : conditions);
+  if (!menu.empty()) write_unless_there(folder / file_names[2], menu);
   fs::last_write_time(folder, fs::file_time_type::clock::now());
   if (is_new) trim(folder);
 }
 
-/// Removes the oldest pairs. It counts what is on the disk, so that the bounds hold across restarts.
+/// Removes the oldest decisions. It counts what is on the disk, so that the bounds hold across restarts.
 void DecisionStore::trim(const fs::path& newest) const {
   std::error_code ignored;  // Another daemon may be trimming the same folder.
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;

@@ -6,8 +6,9 @@
 
 namespace mdctrig::daemon {
 
-/// Stores the files that each decision hash stands for, as HASH/library.tpl and HASH/conditions.csv. Beyond
-/// its bounds it removes the pairs that were loaded longest ago. It touches no other file in its folder.
+/// Stores the files that each decision hash stands for, as library.tpl, conditions.csv and any menu.csv in
+/// the folder HASH. Beyond its bounds it removes the decisions that were loaded longest ago. It touches no
+/// other file in its folder.
 class DecisionStore {
  public:
   struct Bounds {
@@ -18,7 +19,7 @@ class DecisionStore {
   DecisionStore(std::filesystem::path path, Bounds bounds) : path_(std::move(path)), bounds_(bounds) {}
 
   /// Empty `conditions` are stored as a table without rows. Throws if the files cannot be written.
-  void keep(std::uint64_t decision, ByteView library, ByteView conditions) const;
+  void keep(std::uint64_t decision, ByteView library, ByteView conditions, ByteView menu = {}) const;
 
  private:
   void trim(const std::filesystem::path& newest) const;

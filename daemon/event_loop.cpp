@@ -53,7 +53,7 @@ class EventLoop {
                    .apply = [this](const LoadResult& result) { apply(result); },
                    .all_done = [this] { report(state_.draining ? "" : "READY=1\n"); }}),
         signals_(loop_, signal_descriptor({SIGHUP, SIGTERM, SIGINT})) {
-    state_.apply(first);
+    state_.apply(first, settings_, metrics_);
     start_monitoring();
   }
 
@@ -107,9 +107,9 @@ class EventLoop {
     try {
       const Tap* tap = pipeline_.tap();
       monitoring_.emplace(*settings_.metrics,
-                          Monitored{settings_, chamber_, metrics_, pipeline_.input().statistics(),
-                                    pipeline_.output().statistics(), tap ? &tap->statistics() : nullptr,
-                                    backend_.name(), backend_.hardware()},
+                          Monitored{settings_, chamber_, metrics_, pipeline_.watch(),
+                                    pipeline_.input().statistics(), pipeline_.output().statistics(),
+                                    tap ? &tap->statistics() : nullptr, backend_.name(), backend_.hardware()},
                           state_);
     } catch (const Error& error) {
       // If the port is only the default, a second daemon on the host runs without metrics rather than fail.
@@ -176,7 +176,7 @@ class EventLoop {
   }
 
   void show(const LoadResult& result) {
-    state_.apply(result);
+    state_.apply(result, settings_, metrics_);
     if (monitoring_) monitoring_->show(state_);
   }
 

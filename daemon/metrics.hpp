@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "mdctrig/chamber/wire.hpp"
 #include "mdctrig/link/options.hpp"
@@ -46,6 +47,11 @@ enum TimedStage { fill, queue, check, pack, match, track, unpack, deliver };
 inline constexpr std::array stage_names{"fill",  "queue", "check",  "pack",
                                         "match", "track", "unpack", "deliver"};
 
+struct LineCounters {
+  Counter held;
+  Counter accepted;
+};
+
 struct Metrics {
   Counter events;
   Counter hits;
@@ -60,6 +66,10 @@ struct Metrics {
   Counter range_checked;
   Counter out_of_range;
   Counter passthrough;
+  Counter rejected;
+  /// By name, so that a line's counts go on across reloads. A scrape does not read the map, but is given
+  /// pointers to the entries of the menu in use.
+  std::map<std::string, LineCounters> lines;
   Counter filter_cpu_ns;
   Counter sampled_events;
   std::array<Counter, max_layers> sampled_hits;  ///< By layer.

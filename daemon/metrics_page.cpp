@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <fstream>
 #include <ranges>
 
@@ -90,6 +91,38 @@ void add_events(Page& page, const Metrics& metrics) {
                "Sampled events whose tdc or adc was compared with the library's training.")
       .add(metrics.range_checked);
   page.counter("out_of_range_events_total", "Those of them that were far from it.").add(metrics.out_of_range);
+}
+
+void add_menu(Page& page, const Metrics& metrics, const DaemonState& state) {
+  page.counter("rejected_events_total", "Events that the menu rejected.").add(metrics.rejected);
+  page.counter("line_held_events_total", "Events for which a line of the menu held, before its prescale.");
+  for (const auto& [name, counters] : state.lines) page.add(counters->held, {{"line", name}});
+  page.counter("line_accepted_events_total", "Events that a line of the menu accepted, after its prescale.");
+  for (const auto& [name, counters] : state.lines) page.add(counters->accepted, {{"line", name}});
+}
+
+void add_watch(Page& page, const Watch& watch, const DaemonState& state) {
+  Watch::Figures figures = watch.figures();
+  if (figures.decision != state.decision || !state.why_unwatched.empty())
+    figures = {.cpu_time = figures.cpu_time};
+  page.gauge("watch_on", "1 if the retention is measured on a sample of the input.")
+      .add(state.why_unwatched.empty() ? 1 : 0);
+  page.gauge("watch_tracks", "Long tracks in the raw hits of the latest sampled events.")
+      .add(static_cast<double>(figures.tracks));
+  page.counter("watch_cpu_seconds_total", "CPU time that the watch took.").add(seconds(figures.cpu_time));
+  const auto add_each = [&](double Figure::* part) {
+    const auto add = [&](const Figure& figure, const std::string& superlayer) {
+      if (!std::isnan(figure.error)) page.add(figure.*part, {{"superlayer", superlayer}});
+    };
+    add(figures.retention, "all");
+    for (const auto [index, figure] : std::views::enumerate(figures.by_superlayer))
+      add(figure, std::to_string(index));
+  };
+  page.gauge("watch_retention_ratio",
+             "The share of those tracks' hits that the chain keeps. Absent while they are too few.");
+  add_each(&Figure::value);
+  page.gauge("watch_retention_error_ratio", "The standard error of that share.");
+  add_each(&Figure::error);
 }
 
 void add_occupancy(Page& page, const Metrics& metrics, std::span<const Layer> layers) {
@@ -214,6 +247,8 @@ std::vector<prometheus::MetricFamily> collect_metrics(const Monitored& daemon, c
   add_process(page, daemon);
   add_library(page, daemon, state);
   add_events(page, daemon.metrics);
+  add_menu(page, daemon.metrics, state);
+  add_watch(page, daemon.watch, state);
   add_occupancy(page, daemon.metrics, daemon.chamber.layers());
   add_timing(page, daemon.metrics, daemon.settings);
   add_links(page, daemon.input, daemon.output);

@@ -4,6 +4,7 @@
 #include <prometheus/text_serializer.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "log.hpp"
 #include "mdctrig/io/text.hpp"
@@ -46,6 +47,8 @@ json status(const Monitored& daemon, const DaemonState& state) {
           {"decision_age", age(state.loaded)},
           {"library", state.library},
           {"conditions", state.conditions},
+          {"lines", state.lines | std::views::keys | std::ranges::to<std::vector>()},
+          {"why_unwatched", state.why_unwatched},
           {"reload_failure", state.reload_failure},
           {"store_failure", state.store_failure},
           {"warnings", warnings},
@@ -54,7 +57,7 @@ json status(const Monitored& daemon, const DaemonState& state) {
 
 }  // namespace
 
-void DaemonState::apply(const LoadResult& result) {
+void DaemonState::apply(const LoadResult& result, const Settings& settings, Metrics& metrics) {
   reload_failure = result.rule ? "" : result.report;
   if (!result.rule) return;
   const Rule& rule = *result.rule;
@@ -63,6 +66,9 @@ void DaemonState::apply(const LoadResult& result) {
   templates = rule.library().templates().size();
   library = printable(rule.library().describe());
   conditions = rule.conditions() == Conditions() ? "none" : rule.conditions().describe();
+  lines.clear();
+  for (const MenuLine& line : rule.menu().lines) lines.emplace_back(line.name, &metrics.lines[line.name]);
+  why_unwatched = daemon::why_unwatched(settings, rule);
   loaded = std::chrono::system_clock::now();
   store_failure = result.store_failure;
 }

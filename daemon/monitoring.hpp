@@ -5,6 +5,7 @@
 #include "http_server.hpp"
 #include "metrics.hpp"
 #include "rule_loader.hpp"
+#include "watch.hpp"
 
 namespace mdctrig::daemon {
 
@@ -13,6 +14,7 @@ struct Monitored {
   const Settings& settings;
   const Chamber& chamber;
   const Metrics& metrics;
+  const Watch& watch;
   const link::Statistics& input;
   const link::Statistics& output;
   const link::Statistics* tap;  ///< Null if the tap is off.
@@ -24,13 +26,15 @@ struct Monitored {
 
 /// The state that only a reload or a stop changes. Every string is valid UTF-8.
 struct DaemonState {
-  void apply(const LoadResult& result);
+  void apply(const LoadResult& result, const Settings& settings, Metrics& metrics);
 
   std::uint64_t decision = 0;
   std::uint64_t library_hash = 0;
   std::size_t templates = 0;
   std::string library;
   std::string conditions;
+  std::vector<std::pair<std::string, const LineCounters*>> lines;  ///< Of the menu.
+  std::string_view why_unwatched;
   std::chrono::system_clock::time_point loaded;
   std::string reload_failure;
   std::string store_failure;

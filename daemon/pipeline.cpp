@@ -1,6 +1,7 @@
 #include "pipeline.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "log.hpp"
 #include "mdctrig/io/error.hpp"
@@ -32,6 +33,8 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
       unwanted_(rejects),
       batcher_(rule, settings.batch_deadline),
       workers_(settings, backend, rule->chamber()),
+      settings_(settings),
+      watched_rule_(why_unwatched(settings, *rule).empty() ? rule : nullptr),
       unsuited_log_(link_log("input")) {
   const link::Options input = for_daemon(settings.input, "input", rule->chamber());
   input_ =
@@ -40,6 +43,7 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
                              const link::SharedBytes& frame, Time now) {
     batcher_.add(ticket, header, frame, now);
     if (tap_) tap_->offer(frame, header.events);
+    if (watched_rule_) watch_.offer(frame, watched_rule_, now);
   };
   inbox_ = link::make_inbox(input,
                             {.budget = budget_,
@@ -65,6 +69,11 @@ Pipeline::Pipeline(const Settings& settings, const Backend& backend, const std::
   if (!settings.tap.endpoints.empty())
     tap_ = std::make_unique<Tap>(for_daemon(settings.tap, "tap", rule->chamber()));
   metrics_.budget_events.set(budget_.events);
+}
+
+void Pipeline::use(const std::shared_ptr<const Rule>& rule) {
+  batcher_.use(rule, Clock::now());
+  watched_rule_ = why_unwatched(settings_, *rule).empty() ? rule : nullptr;
 }
 
 // The stages run from the output back to the input, so credit that a delivery frees is granted in the same
@@ -129,6 +138,12 @@ void Pipeline::count(const FrameBatch& batch, Time now) {
   metrics_.range_checked.add(statistics.range_checked);
   metrics_.out_of_range.add(statistics.out_of_range);
   metrics_.passthrough.add(statistics.passthrough);
+  metrics_.rejected.add(statistics.rejected);
+  for (const auto [line, count] : std::views::zip(batch.rule->menu().lines, statistics.lines)) {
+    LineCounters& counters = metrics_.lines[line.name];
+    counters.held.add(count.held);
+    counters.accepted.add(count.accepted);
+  }
   metrics_.filter_cpu_ns.add(batch.filter_cpu_time / std::chrono::nanoseconds(1));
   metrics_.sampled_events.add(batch.sampled_events);
   for (int layer = 0; layer < max_layers; ++layer)

@@ -9,6 +9,7 @@
 #include "reject_folder.hpp"
 #include "tap.hpp"
 #include "unwanted_results.hpp"
+#include "watch.hpp"
 #include "workers.hpp"
 
 namespace mdctrig::daemon {
@@ -31,7 +32,7 @@ class Pipeline {
   /// of that batch or a later one is sent or acknowledged.
   Time step();
 
-  void use(std::shared_ptr<const Rule> rule) { batcher_.use(std::move(rule), Clock::now()); }
+  void use(const std::shared_ptr<const Rule>& rule);
   /// Withdraws the producers' credit, and stops waiting for batches to fill.
   void start_draining();
   /// Sends the last acknowledgements and goodbyes. Returns false if output was still queued at `deadline`.
@@ -41,6 +42,7 @@ class Pipeline {
   link::Sockets& output() { return *output_; }
   /// Null unless the settings ask for a tap.
   Tap* tap() { return tap_.get(); }
+  const Watch& watch() const { return watch_; }
   const Workers& workers() const { return workers_; }
   /// The frames that were taken in and are not yet delivered.
   link::Load pending() const { return inbox_->held(); }
@@ -60,6 +62,9 @@ class Pipeline {
   UnwantedResults unwanted_;
   Batcher batcher_;
   Workers workers_;
+  const Settings& settings_;
+  std::shared_ptr<const Rule> watched_rule_;  ///< Null while the watch is off.
+  Watch watch_;
   std::unique_ptr<link::Sockets> input_;
   std::unique_ptr<link::Sockets> output_;
   std::unique_ptr<Tap> tap_;

@@ -23,8 +23,9 @@ RuleFiles read_in_time(const Settings& settings) {
   std::future<RuleFiles> files = read.get_future();
   std::thread(std::move(read)).detach();
   if (files.wait_for(patience) != std::future_status::ready) {
-    throw Error("{}{}{} could not be read within {} s; does the file system hang?", settings.library,
-                settings.conditions.empty() ? "" : " and ", settings.conditions, patience.count());
+    throw Error("{}{}{}{}{} could not be read within {} s; does the file system hang?", settings.library,
+                settings.conditions.empty() ? "" : " and ", settings.conditions,
+                settings.menu.empty() ? "" : " and ", settings.menu, patience.count());
   }
   return files.get();
 }
@@ -32,6 +33,10 @@ RuleFiles read_in_time(const Settings& settings) {
 }  // namespace
 
 RuleFiles::RuleFiles(const Settings& settings) : library(load_library(settings.library)) {
+  if (!settings.menu.empty()) {
+    menu_text = read_file(settings.menu, max_menu_bytes);
+    menu = parse_menu(as_text(menu_text), settings.menu);
+  }
   if (settings.conditions.empty()) return;
   conditions_text = read_file(settings.conditions, max_conditions_bytes);
   conditions = parse_conditions(as_text(conditions_text), settings.conditions, library.chamber());
@@ -42,14 +47,16 @@ RuleLoader::RuleLoader(const Settings& settings, const Backend& backend)
 
 LoadResult RuleLoader::prepare(RuleFiles& files) {
   const std::shared_ptr<const Rule> rule(
-      new Rule(backend_, std::move(files.library), std::move(files.conditions), settings_.forward),
+      new Rule(backend_, std::move(files.library), std::move(files.conditions), settings_.forward,
+               std::move(files.menu)),
       [this](const Rule* old) { thread_.post([old] { delete old; }); });
   return {files.started, rule, printable(rule->describe())};
 }
 
 void RuleLoader::store(const RuleFiles& files, LoadResult& result) try {
   const auto keep = [this, decision = result.rule->hash(), library = encode_library(result.rule->library()),
-                     conditions = files.conditions_text] { store_.keep(decision, library, conditions); };
+                     conditions = files.conditions_text,
+                     menu = files.menu_text] { store_.keep(decision, library, conditions, menu); };
   await_file_system(store_thread_.call(keep), link::Clock::now() + 5s);
 } catch (const std::exception& error) {
   result.store_failure = printable(error.what());

@@ -10,7 +10,7 @@
 
 namespace mdctrig::daemon {
 
-/// The library and conditions that the settings name. They are read once, so that the stored copies are
+/// The library, conditions and menu that the settings name. They are read once, so that the stored copies are
 /// exactly the ones in use.
 struct RuleFiles {
   explicit RuleFiles(const Settings& settings);
@@ -19,6 +19,8 @@ struct RuleFiles {
   Library library;
   Bytes conditions_text;
   Conditions conditions;
+  Bytes menu_text;
+  Menu menu;
 };
 
 struct LoadResult {
@@ -36,7 +38,7 @@ class RuleLoader {
   /// Waits for the loader's thread to destroy the last rule.
   ~RuleLoader() { thread_.flush(link::Clock::now() + std::chrono::seconds(5)); }
 
-  /// Takes the library and conditions out of `files`. Throws if the backend cannot use them.
+  /// Takes the library, conditions and menu out of `files`. Throws if the backend cannot use them.
   LoadResult prepare(RuleFiles& files);
   /// Stores the files that `result` was prepared from, or records in `result` why that failed. Gives up after
   /// five seconds if the file system hangs.

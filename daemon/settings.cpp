@@ -33,6 +33,11 @@ void add_matching_flags(CLI::App& app, Settings& settings) {
       "A .tpl file, or shipped (the default), shipped-timed or shipped-templates; read again on SIGHUP");
   add_file_flag(app, "--conditions", settings.conditions,
                 "A CSV of noisy and dead wires, time window and prescale; read again on SIGHUP");
+  add_file_flag(app, "--menu", settings.menu,
+                "A CSV of lines that accept events; without one, no event is rejected; read again on SIGHUP");
+  add_choice_flag(
+      app, "--watch", {"on", "off"}, [&settings](std::size_t index) { settings.watch = index == 0; },
+      "Whether to measure the retention on a sample of the input (default: on)");
   const std::vector<std::string> backends{"auto", "cuda", "cpu", "reference"};
   add_choice_flag(
       app, "--backend", backends,
@@ -86,7 +91,7 @@ void add_service_flags(CLI::App& app, Settings& settings) {
       app, "--reject-directory", settings.reject_directory.path,
       "Keeps the latest rejected frames (default: $STATE_DIRECTORY/rejected, else mdctrig-rejected)");
   add_file_flag(app, "--decision-directory", settings.decision_directory.path,
-                "Keeps each library and conditions file that was loaded, under their hash (default: "
+                "Keeps each library, conditions file and menu that was loaded, under their hash (default: "
                 "$STATE_DIRECTORY/decisions, else mdctrig-decisions)");
   add_file_flag(app, "--runtime-directory", settings.runtime_directory,
                 "Where the daemon leaves the report that --reload reads (default: $RUNTIME_DIRECTORY)");
@@ -175,6 +180,7 @@ std::optional<Settings> read_settings(int argc, const char* const* argv) {
   apply_link_flags(settings.tap, deferred.both_links, link::Kind::tap);
   // A single network thread would limit the rate long before a GPU does.
   settings.input.network_threads = settings.output.network_threads = (settings.threads + 1) / 2;
+  if (!settings.menu.empty()) settings.forward = settings.forward.with(content::lines);
   settings.metrics_chosen = app.count("--metrics") != 0;
   if (settings.runtime_directory.empty()) settings.runtime_directory = service_directory("RUNTIME_DIRECTORY");
   choose_default(settings.reject_directory, "rejected");

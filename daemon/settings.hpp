@@ -19,6 +19,8 @@ struct Folder {
 struct Settings {
   std::string library;  ///< Empty for the shipped one.
   std::string conditions;
+  std::string menu;
+  bool watch = true;
   std::string backend = "auto";
   int device = 0;
   unsigned threads = 2;

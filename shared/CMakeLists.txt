@@ -2,8 +2,9 @@
 foreach(library
     base/io base/table_reading base/options base/plot
     data/chamber data/event data/segments
-    trigger/network trigger/library trigger/chain trigger/tracking trigger/filter
+    trigger/network trigger/library trigger/chain trigger/tracking trigger/menu trigger/filter
+    trigger/retention trigger/watch
     transport/link transport/recording
-    offline/simulation offline/retention offline/training offline/evaluation offline/calibration)
+    offline/simulation offline/training offline/evaluation offline/calibration)
   add_subdirectory(${library})
 endforeach()

@@ -45,6 +45,35 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps under 1% of hits"
 
+      # The limits are lower for one superlayer than for all, since the innermost lose more in any case.
+      - alert: MdctrigLosingTracks
+        expr: >
+          mdctrig_watch_retention_ratio{superlayer="all"} + 3 * mdctrig_watch_retention_error_ratio < 0.97
+          or mdctrig_watch_retention_ratio + 3 * mdctrig_watch_retention_error_ratio < 0.85
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} loses the hits of tracks, in superlayer: {{ $labels.superlayer }}"
+
+      - alert: MdctrigAcceptanceCollapsed
+        expr: >
+          (1 - rate(mdctrig_rejected_events_total[2m]) / rate(mdctrig_events_total[2m]))
+          < 0.5 * (1 - rate(mdctrig_rejected_events_total[1h] offset 2m) / rate(mdctrig_events_total[1h] offset 2m))
+          or (increase(mdctrig_events_total[5m]) > 1e4 and increase(mdctrig_rejected_events_total[5m]) >= increase(mdctrig_events_total[5m]))
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} accepts under half of its usual share of the events, or none"
+
+      - alert: MdctrigTracksCollapsed
+        expr: >
+          rate(mdctrig_tracks_total[2m]) / rate(mdctrig_events_total[2m])
+          < 0.5 * rate(mdctrig_tracks_total[1h] offset 2m) / rate(mdctrig_events_total[1h] offset 2m)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} finds under half of its usual number of tracks in an event"
+
       - alert: MdctrigOutOfTrainedRange
         expr: rate(mdctrig_out_of_range_events_total[2m]) / rate(mdctrig_range_checked_events_total[2m]) > 0.5
         for: 1m

@@ -1,21 +1,20 @@
-# Builds the daemon and the event files again, with four more lines in the list of hit columns and no other
+# Builds the daemon and the event files again, with three more lines in the list of hit columns and no other
 # change.
 set(header ${PROJECT_SOURCE_DIR}/shared/data/event/hit_columns.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
 file(READ ${header} text)
 string(REPLACE "/* End of the hit columns. */" [[
-  COLUMN(quality, std::int8_t,   4096,  measured) \
+  COLUMN(quality, std::int8_t,   16384, measured) \
   COLUMN(width,   std::uint16_t, 8192,  measured) \
-  COLUMN(clock,   std::uint64_t, 16384, measured) \
   COLUMN(weight,  double,        32768, truth)]] text "${text}")
 file(CONFIGURE OUTPUT include/mdctrig/event/hit_columns.hpp CONTENT "${text}" @ONLY)
 
 find_package(nlohmann_json REQUIRED)
 add_executable(mdctrig-more-columns main.cpp ${PROJECT_SOURCE_DIR}/shared/trigger/chain/cuda/absent.cpp)
-foreach(part event library chain filter link daemon)
+foreach(part event library chain menu watch filter link daemon)
   get_target_property(folder mdctrig_${part} SOURCE_DIR)
   get_target_property(sources mdctrig_${part} SOURCES)
-  list(FILTER sources EXCLUDE REGEX "^cuda/|^http_server")
+  list(FILTER sources EXCLUDE REGEX "^cuda/|^http_server|^expression_parser")
   list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/]")
   target_sources(mdctrig-more-columns PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})
@@ -25,7 +24,8 @@ foreach(part event library chain filter link daemon)
   target_link_libraries(mdctrig-more-columns PRIVATE ${libraries})
 endforeach()
 # These libraries do not depend on the hit columns, so they need no second build.
-target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::network mdctrig::table_reading mdctrig::tracking)
+target_link_libraries(mdctrig-more-columns PRIVATE mdctrig::menu mdctrig::network mdctrig::retention mdctrig::table_reading
+                                                   mdctrig::tracking)
 target_sources(mdctrig-more-columns PRIVATE
                $<TARGET_OBJECTS:mdctrig_daemon,SOURCE_FILES:${PROJECT_SOURCE_DIR}/daemon/http_server.cpp>)
 target_include_directories(mdctrig-more-columns BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR})

@@ -188,4 +188,18 @@ bool conditions(ByteView input) {
   return read.has_value();
 }
 
+bool menu(ByteView input) {
+  const auto read = unless_refused([&] { return load_menu(as_file(input)); });
+  if (!read) return false;
+  static const auto backend = cpu_backend();
+  static const Bytes events = busy_frame(small_chamber());
+  const Rule rule(*backend, pairs_library(small_chamber()), {.field_tesla = 1}, Forward::both, *read);
+  static Filter filter(*backend, small_chamber(), rule.forward());
+  const Frame frame = view_frame(events);
+  Bytes out;
+  filter.run(rule, {&frame, 1}, out);
+  require(check_frame(out, max_output_frame_bytes).has_value(), "output is a whole frame");
+  return true;
+}
+
 }  // namespace mdctrig::fuzz

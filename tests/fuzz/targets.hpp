@@ -17,6 +17,7 @@ bool hits(ByteView input);
 bool geometry(ByteView input);
 bool library(ByteView input);
 bool conditions(ByteView input);
+bool menu(ByteView input);
 bool settings(ByteView input);
 bool keys(ByteView input);
 bool link_receiver(ByteView input);
@@ -34,6 +35,7 @@ inline constexpr auto targets = std::to_array<Target>({
     {"geometry", geometry},
     {"library", library},
     {"conditions", conditions},
+    {"menu", menu},
     {"settings", settings},
     {"keys", keys},
     {"link_receiver", link_receiver},

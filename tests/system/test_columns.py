@@ -26,13 +26,12 @@ def test_new_columns_travel_through_csv_frames_the_daemon_and_the_compaction(rig
     assert 0 < len(kept) < len(hits)
     random = np.random.default_rng(1)
     values = {
-        hit: f"{index},{random.integers(-128, 128)},{random.integers(1 << 16)},"
-        f"{random.integers(1 << 64, dtype=np.uint64)},{random.uniform(1, 2)!r}"
+        hit: f"{index},{random.integers(-128, 128)},{random.integers(1 << 16)},{random.uniform(1, 2)!r}"
         for index, hit in enumerate(hits)
     }
 
     def table(rows, decision=""):
-        header = f"run,event,layer,wire,tdc,quality,width,clock,weight,flags{decision and ',decision'}\n"
+        header = f"run,event,layer,wire,tdc,quality,width,weight,flags{decision and ',decision'}\n"
         return header + "".join(f"{row.removesuffix(',0')},{values[row]},0{decision}\n" for row in rows)
 
     Path("in.csv").write_text(table(hits))

@@ -38,6 +38,12 @@ HEALTHY = {
     "backpressure_seconds_total{}": "0+0.5x80",
     "events_total{}": "0+1e6x80",
     "late_events_total{}": "0+1e3x80",
+    "tracks_total{}": "0+3e6x80",
+    "rejected_events_total{}": "0+9e5x80",
+    'watch_retention_ratio{superlayer="all"}': "0.96x80",
+    'watch_retention_error_ratio{superlayer="all"}': "0.004x80",
+    'watch_retention_ratio{superlayer="0"}': "0.9x80",
+    'watch_retention_error_ratio{superlayer="0"}': "0.01x80",
     "dropped_log_lines_total{}": "7x80",
     "decision_stored{}": "1x80",
     "start_time_seconds{}": "1x40 2x39",
@@ -54,6 +60,9 @@ FAULTS = {
     "MdctrigFramesMissing": {"missing_frames_total{}": "7x78 8x1"},
     "MdctrigFramesRejected": {'rejected_frames_total{reason="corrupt"}': "0x78 1x1"},
     "MdctrigKeepsNothing": {"kept_hits_total{}": "0+1e5x80"},
+    "MdctrigLosingTracks": {'watch_retention_ratio{superlayer="all"}': "0.95x80"},
+    "MdctrigAcceptanceCollapsed": {"rejected_events_total{}": "0+9e5x60 5.4e7+9.9e5x19"},
+    "MdctrigTracksCollapsed": {"tracks_total{}": "0+3e6x60 1.8e8+5e5x19"},
     "MdctrigOutOfTrainedRange": {"out_of_range_events_total{}": "0+9e3x80"},
     "MdctrigColumnMissing": {'unjudged_events_total{reason="missing_column"}': "0x78 1x1"},
     "MdctrigTimeWindowUnused": {"untimed_events_total{}": "0x78 1x1"},
@@ -98,6 +107,16 @@ def test_each_alert_fires_on_its_own_fault_alone():
     tests = [rule_test(alert, HEALTHY | fault, [alert]) for alert, fault in FAULTS.items()] + [
         rule_test("healthy", HEALTHY, []),
         rule_test("between runs", idle | {"pending_events{}": "0x80"}, []),
+        rule_test(
+            "one superlayer",
+            HEALTHY | {'watch_retention_ratio{superlayer="0"}': "0.8x80"},
+            ["MdctrigLosingTracks"],
+        ),
+        rule_test(
+            "a bad menu from the start",
+            HEALTHY | {"rejected_events_total{}": "0+1e6x80"},
+            ["MdctrigAcceptanceCollapsed"],
+        ),
         rule_test("never scraped", {}, ["MdctrigDown"]),
     ]
     for alert in "MdctrigFramesMissing", "MdctrigFramesRejected", "MdctrigColumnMissing":
@@ -185,9 +204,10 @@ def test_an_address_of_another_host_is_not_called_a_taken_port(rig):
 
 
 def test_every_dashboard_query_has_an_answer_under_load(rig):
-    daemon = rig.daemon()
+    run("simulate", "--events", 200, "-o", "in.hits")
+    daemon = rig.daemon("--library", "shipped", "--menu", ROOT / "systemd/settings/menu.csv")
     rig.tool("receive", "--from", daemon.output, "--discard")
-    rig.send(daemon.input, "--rate", 5000, "--repeat", 1000)
+    rig.tool("send", "in.hits", "--to", daemon.input, "--rate", 2000, "--repeat", 1000)
     address = free_endpoint().removeprefix("tcp://")
     shipped = (MONITORING / "prometheus.yml").read_text()
     Path("alerts.yml").write_text(RULES)

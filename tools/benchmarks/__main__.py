@@ -16,6 +16,7 @@ SECTIONS: dict[str, Callable[[Rig], Rows]] = {
     "stream": daemon_sections.stream,
     "memory": daemon_sections.memory,
     "tools": tool_section.tools,
+    "menus": track_section.menus,
     "gpu": gpu_section.gpu,
 }
 

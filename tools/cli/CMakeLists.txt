@@ -3,6 +3,7 @@ add_executable(mdctrig
   calibrate.cpp
   convert.cpp
   display.cpp
+  efficiency.cpp
   evaluate.cpp
   geometry.cpp
   info.cpp

@@ -8,6 +8,7 @@ namespace mdctrig::cli {
 void add_calibrate(CLI::App& app);
 void add_convert(CLI::App& app);
 void add_display(CLI::App& app);
+void add_efficiency(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_geometry(CLI::App& app);
 void add_info(CLI::App& app);

@@ -12,6 +12,7 @@ struct EvaluateOptions {
   std::string input;
   std::vector<std::string> libraries{std::string(shipped_name)};
   std::string conditions;
+  std::string menu;
   std::string backend;
   EvaluationSettings settings;
   bool no_tracks = false;
@@ -31,6 +32,9 @@ void evaluate_libraries(const EvaluateOptions& options) {
     throw Error(
         "{} can be read only once, but --report and each further --library read it again; give a file",
         options.input);
+  const Menu menu = load_menu(options.menu);
+  EvaluationSettings settings = options.settings;
+  if (!menu.empty()) settings.forward = settings.forward.with(content::lines);
   std::optional<AtomicFile> page;
   if (!options.report.empty()) page.emplace(options.report);
   for (Report& report : reports) {
@@ -38,9 +42,9 @@ void evaluate_libraries(const EvaluateOptions& options) {
     const Conditions conditions = load_conditions(options.conditions, report.library.chamber());
     const bool find_tracks = !options.no_tracks && field_of(report.library.chamber(), conditions);
     const Rule rule(*backend, report.library, conditions,
-                    options.settings.forward.with(find_tracks ? content::tracks : 0));
+                    options.settings.forward.with(find_tracks ? content::tracks : 0), menu);
     if (!options.conditions.empty()) report.conditions = rule.conditions().describe();
-    report.evaluation = evaluate(options.input, *backend, rule, options.settings);
+    report.evaluation = evaluate(options.input, *backend, rule, settings);
     if (page) report.curve = threshold_curve(options.input, *backend, rule, options.settings.reading);
   }
   if (page) {
@@ -77,6 +81,7 @@ void add_evaluate(CLI::App& app) {
   add_report_option(command, options->report, "Also write a page of plots, an .html file");
   add_forward_flag(command, options->settings.forward);
   add_conditions_option(command, options->conditions);
+  add_menu_option(command, options->menu)->excludes("--no-tracks");
   add_backend_option(command, options->backend);
   add_threads_option(command, options->settings.threads);
   add_read_flags(command, options->settings.reading);

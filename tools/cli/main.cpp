@@ -17,6 +17,7 @@ int main(int argc, char** argv) try {
   add_calibrate(app);
   add_convert(app);
   add_display(app);
+  add_efficiency(app);
   add_evaluate(app);
   add_geometry(app);
   add_info(app);

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <ranges>
 
 #include "commands.hpp"
 #include "mdctrig/filter/filter_file.hpp"
@@ -15,6 +16,7 @@ struct MatchOptions {
   ReadOptions reading;
   std::string library;
   std::string conditions;
+  std::string menu;
   std::string backend;
   unsigned threads = 0;
   std::optional<Forward> forward;
@@ -23,18 +25,20 @@ struct MatchOptions {
 
 void match(const MatchOptions& options) {
   const std::uint16_t wanted = options.outputs.results.content();
-  const Forward forward = options.forward.value_or(Forward::both.with(wanted));
+  const Forward forward = options.forward.value_or(Forward::both.with(wanted)).with(wanted & content::lines);
   if (const std::uint16_t lacking = wanted & ~forward.content())
     throw Error("--forward leaves nothing for {}", result_table_names(lacking, "--"));
   const Library library = load_library(options.library);
   const auto [backend, description] = choose_backend(options.backend, library);
-  const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()), forward);
+  const Rule rule(*backend, library, load_conditions(options.conditions, library.chamber()), forward,
+                  load_menu(options.menu));
 
   const auto start = std::chrono::steady_clock::now();
   EventWriter outputs(options.outputs.events, options.outputs.results);
-  const FilterStatistics total = filter_file(
-      options.input, *backend, rule, options.threads,
-      {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading, forward);
+  const FilterStatistics total =
+      filter_file(options.input, *backend, rule, options.threads,
+                  {.in_order = [&](const Frame&, const Frame& out) { outputs.write(out); }}, options.reading,
+                  rule.forward());
   outputs.commit();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
@@ -46,6 +50,10 @@ void match(const MatchOptions& options) {
   if (rule.tracking())
     fmt::print("{} tracks, {} of them fitted with drift times; tracking took {:.6f} s over all threads\n",
                total.tracks, total.timed_tracks, std::chrono::duration<double>(total.tracking).count());
+  if (!rule.menu().empty())
+    fmt::print("{} events accepted, {} rejected\n", total.events - total.rejected, total.rejected);
+  for (const auto [line, count] : std::views::zip(rule.menu().lines, total.lines))
+    fmt::print("  line {}: holds for {} events, and accepts {}\n", line.name, count.held, count.accepted);
   print_events_without_rows(outputs.events_without_rows());
   if (total.passthrough > 0)
     fmt::print("{} events went on whole by the prescale, with {} hits that the chain dropped\n",
@@ -70,6 +78,7 @@ void add_match(CLI::App& app) {
   options->outputs.add_options(command);
   add_library_option(command, options->library);
   add_conditions_option(command, options->conditions);
+  add_menu_option(command, options->menu);
   add_forward_flag(command, options->forward);
   add_backend_option(command, options->backend);
   add_threads_option(command, options->threads);

@@ -15,6 +15,11 @@ CLI::Option* add_conditions_option(CLI::App& command, std::string& path) {
                        "A CSV of noisy and dead wires, time window, prescale, field and drift relation");
 }
 
+CLI::Option* add_menu_option(CLI::App& command, std::string& path) {
+  return add_file_flag(command, "--menu", path,
+                       "A CSV of lines that accept events; without one, no event is rejected");
+}
+
 CLI::Option* add_backend_option(CLI::App& command, std::string& name) {
   name = "auto";
   return command.add_option("--backend", name, "Where the chain runs: auto, cuda, cpu or reference")

@@ -12,6 +12,8 @@ namespace mdctrig::cli {
 CLI::Option* add_library_option(CLI::App& command, std::string& path);
 /// --conditions; give the result to `load_conditions`.
 CLI::Option* add_conditions_option(CLI::App& command, std::string& path);
+/// --menu; give the result to `load_menu`.
+CLI::Option* add_menu_option(CLI::App& command, std::string& path);
 /// --backend, which it sets to "auto".
 CLI::Option* add_backend_option(CLI::App& command, std::string& name);
 /// --report, an .html page to write.

@@ -11,6 +11,8 @@ inline void add_result_flags(CLI::App& command, ResultPaths& paths, std::string_
   for (const TableInfo& table : result_tables)
     add_output_flag(command, fmt::format("--{}", table.name), paths[table.table],
                     fmt::format("Also {} the {} to this CSV", verb, table.name));
+  add_output_flag(command, "--event-table", paths[Table::events],
+                  fmt::format("Also {} each event's flags and outcome to this CSV", verb));
 }
 
 struct OutputPaths {

@@ -41,7 +41,7 @@ class Interval {
   bool has(const std::string& name) const { return later_.at("metrics").contains(name); }
   double value(const std::string& name) const { return later_.at("metrics").at(name); }
   double change(const std::string& name) const {
-    return value(name) - (earlier_ ? earlier_->at("metrics").at(name).get<double>() : 0);
+    return value(name) - (earlier_ ? earlier_->at("metrics").value(name, value(name)) : 0);
   }
   double rate(const std::string& name) const { return change(name) / seconds(); }
   /// NaN if `whole` did not change.
@@ -110,6 +110,36 @@ Lines present_trouble(const json& daemon, const Interval& recent) {
            "the input has no hits in superlayer " + superlayer);
   }
   return lines;
+}
+
+/// The signs that tracks are being lost. The watch's thresholds are those of the alerts.
+void add_lost_tracks(const Interval& recent, Lines& lines) {
+  if (!recent.has("watch_on")) return;
+  for (const std::string& superlayer : recent.labels("watch_retention_ratio")) {
+    const double retention = recent.value("watch_retention_ratio/" + superlayer);
+    const bool is_all = superlayer == "all";
+    if (retention + 3 * recent.value("watch_retention_error_ratio/" + superlayer) >= (is_all ? 0.97 : 0.85))
+      continue;
+    const std::string text = fmt::format("LOSING TRACKS: the retention{} is {:.1f}%",
+                                         is_all ? "" : " in superlayer " + superlayer, 100 * retention);
+    lines.insert(is_all ? lines.begin() : lines.end(), text);
+  }
+  // A count has collapsed if it is under half of what the events before the interval lead to expect.
+  const double events = recent.change("events_total");
+  const auto has_collapsed = [&](double now, double total) {
+    const double earlier_events = recent.value("events_total") - events;
+    const double expected = earlier_events > 0 ? events * (total - now) / earlier_events : 0;
+    return expected >= 50 && now < expected / 2;
+  };
+  if (has_collapsed(events - recent.change("rejected_events_total"),
+                    recent.value("events_total") - recent.value("rejected_events_total")))
+    lines.emplace_back("the share of events accepted has fallen by over half: check the menu and the field");
+  else if (recent.value("events_total") >= 10'000 &&
+           recent.value("rejected_events_total") == recent.value("events_total"))
+    lines.emplace_back("no event has been accepted: check the menu and the field");
+  if (has_collapsed(recent.change("tracks_total"), recent.value("tracks_total")))
+    lines.emplace_back(
+        "the number of tracks an event has fallen by over half: check the beam and the conditions");
 }
 
 /// Describes each fault counter that is not 0: in `now` if it rose during the interval, and otherwise in
@@ -183,6 +213,32 @@ void add_traffic(Screen& screen, const json& daemon, const Interval& recent) {
              counted(recent.value("tap_readers"), "tap reader"));
 }
 
+void add_menu(Screen& screen, const json& daemon, const Interval& recent) {
+  const Lines names = daemon.value("lines", Lines());
+  if (names.empty()) return;
+  Lines lines{fmt::format("{} events accepted and {} rejected since the start",
+                          grouped(recent.value("events_total") - recent.value("rejected_events_total")),
+                          grouped(recent.value("rejected_events_total")))};
+  for (const std::string& name : names)
+    lines.push_back(fmt::format("{}: holds for {} a second, accepts {}", name,
+                                grouped(recent.rate("line_held_events_total/" + name)),
+                                grouped(recent.rate("line_accepted_events_total/" + name))));
+  screen.add("menu", lines);
+}
+
+void add_watch(Screen& screen, const json& daemon, const Interval& recent) {
+  if (!recent.has("watch_on")) return;
+  const std::string tracks = counted(recent.value("watch_tracks"), "long track");
+  if (recent.value("watch_on") == 0)
+    screen.row("watch", "off: {}", daemon.at("why_unwatched").get<std::string>());
+  else if (!recent.has("watch_retention_ratio/all"))
+    screen.row("watch", "too few tracks to measure the retention: {}", tracks);
+  else
+    screen.row("watch", "retention {:.1f} ± {:.1f}%, from {}",
+               100 * recent.value("watch_retention_ratio/all"),
+               100 * recent.value("watch_retention_error_ratio/all"), tracks);
+}
+
 }  // namespace
 
 std::string describe_status(const link::HostAndPort& address, const std::string& earlier,
@@ -198,10 +254,13 @@ std::string describe_status(const link::HostAndPort& address, const std::string&
                             address.text(), daemon.at("draining").get<bool>() ? "stopping" : "running",
                             duration_text(daemon.at("uptime")))};
   Lines trouble = present_trouble(daemon, recent);
+  add_lost_tracks(recent, trouble);
   Lines past_trouble;
   add_counted_trouble(recent, trouble, past_trouble);
   screen.add("trouble", trouble.empty() ? Lines{"none"} : trouble);
   add_traffic(screen, daemon, recent);
+  add_watch(screen, daemon, recent);
+  add_menu(screen, daemon, recent);
   screen.row("backend", "{} ({})", text("backend"), text("hardware"));
   screen.row("library", "{}; for {}", text("library"), text("chamber"));
   screen.row("conditions", "{}", text("conditions"));

@@ -28,13 +28,17 @@ void append_rows(const Frame& frame, Table table, std::size_t event, std::string
   constexpr std::size_t widest_cell = 25;  // "-1.7976931348623157e+308,"
   constexpr std::size_t most_cells = sizeof(FrameColumns<ReadColumn>) / sizeof(ByteView) + 4;
   std::array<char, most_cells * widest_cell> line;
-  char* const start =
-      fmt::format_to(line.data(), FMT_COMPILE("{},{}"), frame.header.run, frame.numbers[event]);
+  char* start = fmt::format_to(line.data(), FMT_COMPILE("{}"), frame.header.run);
+  if (table != Table::events) start = fmt::format_to(start, FMT_COMPILE(",{}"), frame.numbers[event]);
   for (auto [row, end] = frame.rows_of(table, event); row < end; ++row) {
     char* to = start;
     for_each_column(
         [&]<class T>(const ColumnInfo& column, std::span<const T> values) {
-          if (column.is_value_of(table) && !values.empty()) to = write_cells(column.form, values[row], to);
+          if (!column.is_value_of(table) || values.empty()) return;
+          to = column.form == ColumnForm::word
+                   ? fmt::format_to(to, FMT_COMPILE(",{}"),
+                                    frame.word(table, static_cast<std::size_t>(values[row])))
+                   : write_cells(column.form, values[row], to);
         },
         frame);
     text.append(line.data(), std::ranges::copy(ending, to).out - line.data());
@@ -42,7 +46,7 @@ void append_rows(const Frame& frame, Table table, std::size_t event, std::string
 }
 
 std::string headings_of(Table table, std::uint16_t content) {
-  std::string headings = "run,event";
+  std::string headings = table == Table::events ? "run" : "run,event";
   for_each_column([&](const ColumnInfo& column) {
     if (column.is_value_of(table) && column.is_in(content)) headings.append(",").append(column.headings);
   });
@@ -114,7 +118,7 @@ std::uint16_t ResultPaths::content() const {
 }
 
 void ResultPaths::require_csv() const {
-  for (const TableInfo& table : result_tables)
+  for (const TableInfo& table : table_infos)
     if (const std::string& path = (*this)[table.table]; !path.empty() && !has_extension(path, ".csv"))
       throw Error("{}: the name of the file for the {} must end in .csv", path, table.name);
 }
@@ -126,10 +130,18 @@ std::string result_table_names(std::uint16_t content, std::string_view prefix) {
   return names;
 }
 
-std::string result_csv_header(Table table) { return headings_of(table, info_of(table).bit) + '\n'; }
+std::string result_csv_header(Table table) {
+  return headings_of(table, info_of(table).bit | content::outcome) + '\n';
+}
 
 void append_result_rows(const Frame& frame, Table table, std::size_t event, std::string& text) {
-  append_rows(frame, table, event, "\n", text);
+  // Without tracks, the trigger accepts every event and writes no outcomes. Raw events have none.
+  const bool lacks_outcome = table == Table::events && !frame.has(content::outcome);
+  append_rows(frame, table, event,
+              !lacks_outcome               ? "\n"
+              : frame.header.decision != 0 ? ",accepted\n"
+                                           : ",\n",
+              text);
 }
 
 }  // namespace mdctrig

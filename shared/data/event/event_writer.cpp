@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/io/error.hpp"
 
@@ -6,7 +8,7 @@ namespace mdctrig {
 EventWriter::EventWriter(const std::string& path, const ResultPaths& results)
     : format_(event_format(path)), file_(path) {
   results.require_csv();
-  for (const TableInfo& table : result_tables)
+  for (const TableInfo& table : table_infos)
     if (const std::string& csv = results[table.table]; !csv.empty())
       results_.try_emplace(table.table, csv).first->second.write(result_csv_header(table.table));
 }
@@ -33,7 +35,8 @@ void EventWriter::write_rows(const Frame& frame) {
   };
   text_.assign(columns_ ? "" : columns_.emplace(HitCsvColumns::of(frame)).header());
   refuse(objection_to_hit_rows(frame, *columns_));
-  if (results_.empty()) refuse(objection_to_hits_alone(frame));
+  if (std::ranges::all_of(results_, [](const auto& one) { return one.first == Table::events; }))
+    refuse(objection_to_hits_alone(frame));
   for (std::size_t event = 0; event < frame.header.events; ++event) {
     if (frame.wires_of(event).empty())
       ++events_without_rows_;

@@ -1,6 +1,7 @@
 #include "mdctrig/event/frame.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 #include <utility>
 
@@ -49,6 +50,19 @@ std::size_t max_event_hits(std::uint16_t columns) {
     if (frame_size({.content = columns, .events = 1, .hits = hits + step}) <= max_input_frame_bytes)
       hits += step;
   return hits;
+}
+
+bool is_line_name(std::string_view name) {
+  constexpr std::string_view marks = "_-+./ ";
+  const auto is_alphanumeric = [](unsigned char c) { return c < 0x80 && std::isalnum(c) != 0; };
+  return !name.empty() && name.size() <= name_bytes && is_alphanumeric(name[0]) &&
+         std::ranges::all_of(name, [&](char c) { return is_alphanumeric(c) || marks.contains(c); });
+}
+
+std::string_view Frame::word(Table table, std::size_t index) const {
+  if (table == Table::events) return outcome::names.at(index);
+  const auto* const name = reinterpret_cast<const char*>(&line_names[index * name_bytes]);
+  return {name, strnlen(name, name_bytes)};
 }
 
 bool Frame::is_filtered() const {
@@ -117,6 +131,14 @@ std::string objection_to_columns(const Frame& frame) {
             objection = fmt::format("{} does not rise from 0 to {}", column.name, rows);
       },
       frame);
+  if (!objection.empty()) return objection;
+  const auto any_from = [](auto values, std::size_t end) {
+    return !values.empty() && std::ranges::max(values) >= end;
+  };
+  if (any_from(frame.outcome, outcome::names.size())) return "an outcome is unknown";
+  if (any_from(frame.line_index, frame.header.names)) return "a line has no name";
+  for (std::size_t line = 0; line < frame.line_names.size() / name_bytes; ++line)
+    if (!is_line_name(frame.word(Table::lines, line))) return "a line's name is malformed";
   return objection;
 }
 

@@ -37,6 +37,7 @@ inline constexpr std::uint8_t accepted = 0;
 inline constexpr std::uint8_t rejected = 1;
 /// The event is past a limit of the tracker, so it has its kept hits and no tracks.
 inline constexpr std::uint8_t past_limit = 2;
+inline constexpr std::array<std::string_view, 3> names{"accepted", "rejected", "past_limit"};
 }  // namespace outcome
 
 /// The FrameHeader::decision of the trigger's output when it comes from a CSV without a decision column.
@@ -66,6 +67,7 @@ struct FrameHeader {
   // `check_header`.
   bool has_unknown_columns = false;  ///< A later release wrote the frame, so it can only be copied whole.
   ByTable<std::uint32_t> later_rows = {};  ///< The row counts of the tables that version 1 lacks.
+  std::uint32_t names = 0;                 ///< How many lines the menu has.
 
   auto& rows(this auto& self, Table table) {
     return table == Table::events     ? self.events
@@ -75,6 +77,7 @@ struct FrameHeader {
   }
   std::size_t length_of(const ColumnInfo& column) const {
     if (!column.is_in(content)) return 0;
+    if (column.form == ColumnForm::names) return names * name_bytes;
     return column.form == ColumnForm::offsets ? std::size_t{events} + 1 : rows(column.table);
   }
 };
@@ -105,6 +108,9 @@ struct Frame : FrameColumns<ReadColumn> {
   std::span<const Wire> wires_of(std::size_t event) const {
     return wires.subspan(hit_begin[event], hit_begin[event + 1] - hit_begin[event]);
   }
+  /// The text that a value of this table's `word` column stands for: an outcome, or the name of a menu's
+  /// line.
+  std::string_view word(Table table, std::size_t index) const;
   /// A row of the track table.
   FoundTrack track_at(std::size_t row) const {
     FoundTrack found;
@@ -123,6 +129,9 @@ struct Frame : FrameColumns<ReadColumn> {
     return rows;
   }
 };
+
+/// Whether a menu's line can have this name. Such a name can go into a CSV cell or a metric's label as it is.
+bool is_line_name(std::string_view name);
 
 enum class FrameFault { cut, not_a_frame, newer_version, corrupt, malformed, oversized, not_raw };
 /// The fault's name as a single word, for use as a metric's label.

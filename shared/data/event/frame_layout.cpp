@@ -45,7 +45,8 @@ bool adopt_column(const ListedColumn& entry, const std::byte* start, Frame& fram
         known = true;
         values = {reinterpret_cast<const T*>(start), entry.length};
         frame.header.content |= column.bit;
-        if (column.form != ColumnForm::offsets) frame.header.later_rows[column.table] = entry.length;
+        if (column.form == ColumnForm::names) frame.header.names = entry.length / name_bytes;
+        if (column.is_value_of(column.table)) frame.header.later_rows[column.table] = entry.length;
       },
       frame);
   return known;

@@ -74,35 +74,41 @@ std::string flag_name(std::uint32_t bit) {
                                     : fmt::format("{:#x}", bit);
 }
 
+void copy_rows(const Frame& frame, const ByTable<std::vector<RowRange>>& rows, FrameDraft& copy) {
+  for_each_column(
+      [&](const ColumnInfo& column, auto from, auto to) {
+        if (to.empty()) return;
+        auto next = to.begin();
+        if (column.form == ColumnForm::names) {
+          std::ranges::copy(from, next);
+        } else if (column.form == ColumnForm::offsets) {
+          for (*next = 0; const RowRange range : rows[column.table]) {
+            next[1] = next[0] + range.size();
+            ++next;
+          }
+        } else if (!from.empty()) {
+          for (const RowRange range : rows[column.table])
+            next = std::ranges::copy(from.subspan(range.begin, range.size()), next).out;
+        }
+      },
+      frame, copy);
+}
+
 void copy_events(const Frame& frame, std::span<const std::size_t> events, std::uint16_t columns, Bytes& out) {
   assert(!events.empty());
   FrameHeader header = frame.header;
   header.content &= columns | ~content::hit_columns;
-  ByTable<std::vector<RowRange>> ranges;
+  ByTable<std::vector<RowRange>> rows;
   for (const TableInfo& table : table_infos) {
     header.rows(table.table) = 0;
     for (const std::size_t event : events)
-      header.rows(table.table) += ranges[table.table].emplace_back(frame.rows_of(table.table, event)).size();
+      header.rows(table.table) += rows[table.table].emplace_back(frame.rows_of(table.table, event)).size();
   }
-  // Clear the identity of a partial copy. Otherwise the copy would be dropped as a repeat of the whole frame,
-  // or of another part.
+  // A part of a frame must not be taken for a repeat of the whole frame, or of another part.
   if (header.events != frame.header.events) header.source = header.sequence = header.lowest_pending = 0;
 
   FrameDraft copy(header, out);
-  for_each_column(
-      [&](const ColumnInfo& column, auto from, auto to) {
-        if (to.empty()) return;
-        if (column.form == ColumnForm::offsets) to[0] = 0;
-        for (auto next = to.begin(); const RowRange rows : ranges[column.table]) {
-          if (column.form != ColumnForm::offsets) {
-            next = std::ranges::copy(from.subspan(rows.begin, rows.size()), next).out;
-          } else {
-            next[1] = next[0] + rows.size();
-            ++next;
-          }
-        }
-      },
-      frame, copy);
+  copy_rows(frame, rows, copy);
   copy.seal();
 }
 

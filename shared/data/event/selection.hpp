@@ -35,6 +35,10 @@ std::uint32_t parse_flag(std::string_view text);
 /// The name of one flag bit, in the form that `parse_flag` reads.
 std::string flag_name(std::uint32_t bit);
 
+/// Copies rows of `frame` into those of the draft's columns that `frame` has. `rows` has a range for each
+/// event of the draft in each of its tables.
+void copy_rows(const Frame& frame, const ByTable<std::vector<RowRange>>& rows, FrameDraft& copy);
+
 /// Appends to `out` a new frame with the given events of `frame` and their rows in every table. `events` must
 /// not be empty. Of the optional hit columns, only those in the content bits `columns` are copied.
 void copy_events(const Frame& frame, std::span<const std::size_t> events, std::uint16_t columns, Bytes& out);

@@ -43,7 +43,8 @@ Counter::Counter(const Backend& backend, const Rule& rule, const EvaluationSetti
   if (settings.by_template) windows_.emplace(backend, rule);
 }
 
-void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlace> places) {
+void Counter::count(const Frame& in, const Frame& out, const Frame& decided,
+                    std::span<const EventPlace> places) {
   labelled_ = in.has(content::track);
   if (windows_) {
     windows_->output.clear();
@@ -56,7 +57,8 @@ void Counter::count(const Frame& in, const Frame& out, std::span<const EventPlac
     counts_[layout_.events] += 1;
     counts_[layout_.labelled_events] += labelled_ ? 1 : 0;
     counts_[layout_.whole_events] += whole_ ? 1 : 0;
-    count_bytes(in, out, event);
+    counts_[layout_.segments] += out.rows_of(Table::segments, event).size();
+    count_bytes(in, whole_ ? out : decided, event);
     if (settings_.clusters) count_clusters(in, event);
     if (!judged) continue;
     count_hits(in, out, event);
@@ -93,7 +95,6 @@ void Counter::count_bytes(const Frame& in, const Frame& out, std::size_t event) 
                                          : forward.has(Table::hits) ? out.wires_of(event).size()
                                                                     : 0);
   };
-  counts_[layout_.segments] += rows[Table::segments];
   counts_[layout_.bytes_in] += bytes_with(0, all);
   counts_[layout_.bytes_out] += bytes_out(settings_.forward);
   for (std::size_t i = 0; i < compared_.size(); ++i)

@@ -23,7 +23,8 @@ class Counter {
 
   /// Counts one frame. `out` is the chain's output for `in`, with both hits and segments, decided without the
   /// prescale.
-  void count(const Frame& in, const Frame& out, std::span<const EventPlace> places);
+  /// `decided` is what a menu leaves of `out`, or `out` itself.
+  void count(const Frame& in, const Frame& out, const Frame& decided, std::span<const EventPlace> places);
   const Tally& tally() const { return tally_; }
 
  private:

@@ -125,6 +125,9 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
   struct Job {
     std::optional<Counter> counter;  ///< Made on first use: a small file needs few threads.
     std::optional<TrackCounter> tracks;
+    std::optional<MenuCounter> lines;
+    MenuStage menu_stage;
+    Bytes decided;
     std::vector<EventPlace> places;  ///< Of the events that were read and are not yet counted.
   };
   const Layout layout(rule.library(), settings);
@@ -139,9 +142,18 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
       jobs[thread].places.push_back(placer.next(in, event));
   };
   const auto count = [&](unsigned thread, const Frame& in, const Frame& out) {
-    auto& [counter, tracks, places] = jobs[thread];
+    auto& [counter, tracks, lines, menu_stage, bytes, places] = jobs[thread];
+    Frame decided = out;
+    if (!rule.menu().empty()) {
+      bytes.clear();
+      decided = menu_stage.decide(rule.menu(), out,
+                                  Forward::both.with(content::tracks | content::lines).content(), bytes);
+      if (!lines) lines.emplace(rule.menu());
+      for (std::size_t event = 0; event < in.header.events; ++event)
+        lines->count(in, out, decided, event, places[event].draw);
+    }
     if (!counter) counter.emplace(backend, rule, settings, layout);
-    counter->count(in, out, places);
+    counter->count(in, out, decided, places);
     if (rule.tracking()) {
       if (!tracks) tracks.emplace(rule.chamber(), edges);
       for (std::size_t event = 0; event < in.header.events; ++event)
@@ -158,13 +170,16 @@ Evaluation evaluate(const std::string& path, const Backend& backend, const Rule&
 
   Tally tally(layout.size);
   TrackCounter tracks(rule.chamber(), edges);
+  MenuCounter lines(rule.menu());
   for (const Job& job : jobs) {
+    if (job.lines) lines.add(*job.lines);
     if (job.tracks) tracks += *job.tracks;
     if (job.counter) tally += job.counter->tally();
   }
   Evaluation result = summarise(tally, layout, settings);
   result.repeated_events = placer.repeats();
   if (rule.tracking()) result.tracking = tracks.figures();
+  if (!rule.menu().empty()) result.menu = lines.figures();
   return result;
 }
 

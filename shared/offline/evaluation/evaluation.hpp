@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mdctrig/evaluation/menu_counter.hpp"
 #include "mdctrig/evaluation/track_quality.hpp"
 #include "mdctrig/event/event_file.hpp"
 #include "mdctrig/filter/filter.hpp"
@@ -82,6 +83,8 @@ struct Evaluation {
   HitFigures total;
   TrackFigures all_tracks;
   std::optional<TrackingFigures> tracking;  ///< If the rule finds tracks.
+  std::optional<MenuFigures>
+      menu;  ///< If the rule has one. The other figures, but for the bytes, are before it.
   Figure background_to_signal;
   Figure segments_per_event;
   /// The number of segments that hold a hit of a track above `crossing_pt`, for each superlayer in which the

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "mdctrig/evaluation/figure_json.hpp"
 #include "mdctrig/evaluation/report.hpp"
 #include "mdctrig/evaluation/track_report.hpp"
 
@@ -11,10 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// NaN and infinity are written as null.
-void put(Json& object, const std::string& key, const Figure& figure) {
-  object[key] = figure.value;
-  object[key + "_error"] = figure.error;
-}
+using mdctrig::put;
 
 void put(Json& object, const HitFigures& figures) {
   object["hits"] = figures.hits;
@@ -92,6 +90,7 @@ Json object_of(const Report& report) {
   put(object, "segments_per_crossing", result.segments_per_crossing);
   put(object, "bytes_out_per_byte_in", result.bytes_out_per_byte_in);
   put_breakdowns(object, report);
+  if (result.menu) object["menu"] = menu_json(*result.menu);
   object["tracking"] = tracking_json(result);
   return object;
 }

@@ -119,6 +119,7 @@ std::string report_text(std::span<const Report> reports) {
       if (!(result.*breakdown.rows).empty()) all += track_table(breakdown.heading, result.*breakdown.rows);
     }
     all += superlayer_table(result) + tracking_tables(result);
+    if (result.menu) all += menu_table(*result.menu);
     if (!result.by_template.empty()) all += template_table(result);
   }
   return reports[0].evaluation.clusters.empty() ? all : all + cluster_table(reports[0].evaluation);

@@ -4,7 +4,9 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+
 #include <ranges>
+#include "mdctrig/evaluation/figure_json.hpp"
 
 namespace mdctrig {
 namespace {

@@ -30,7 +30,7 @@ Recorder::Recorder(const RecorderOptions& options, const FrameVisitor& stored) :
   };
   // The result tables are written before the event file. Once the event file has a frame, a resent copy is
   // dropped, and missing result rows could never be added.
-  for (const TableInfo& table : result_tables)
+  for (const TableInfo& table : table_infos)
     if (const std::string& path = options.results[table.table]; !path.empty())
       sinks_.insert(sinks_.begin(),
                     open_result_csv_sink(table.table, path, options.appending, lacking, notes_));

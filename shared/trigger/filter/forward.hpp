@@ -24,8 +24,11 @@ class Forward {
   constexpr Forward with(std::uint16_t results) const { return Forward(content_ | results); }
   /// The content bits that it gives to an output frame, beside those of the input's hit columns.
   constexpr std::uint16_t content() const {
-    return content_ | (has(Table::tracks) ? content::found_track | content::outcome : 0);
+    return content_ | (has(Table::tracks) ? content::found_track : 0) |
+           (needs_tracks() ? content::outcome : 0);
   }
+  /// A menu needs tracks even if they are not forwarded.
+  constexpr bool needs_tracks() const { return has(Table::tracks) || has(Table::lines); }
 
  private:
   constexpr explicit Forward(std::uint16_t content) : content_(content) {}

@@ -1,6 +1,7 @@
 #include "mdctrig/filter/frame_writer.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "mdctrig/io/error.hpp"
 
@@ -35,9 +36,25 @@ void write_segments(const Decisions::Segments& segments, std::size_t slot, Frame
 
 void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* decisions, std::size_t slot,
                         Bytes& out, FilterStatistics& statistics) {
+  if (rule.tracking().has_value() != track_stage_.has_value() ||
+      rule.menu().empty() == forward_.has(Table::lines))
+    throw Error("for tracks or a menu, make the Filter with the Rule's forward()");
+  if (rule.menu().empty()) return write_tables(forward_, rule, in, decisions, slot, out, statistics);
+
+  undecided_.clear();
+  write_tables(Forward::both.with(content::tracks), rule, in, decisions, slot, undecided_, statistics);
+  const Frame decided = menu_stage_.decide(rule.menu(), view_frame(undecided_), forward_.content(), out);
+  statistics.rejected += std::ranges::count(decided.outcome, outcome::rejected);
+  statistics.lines.resize(rule.menu().lines.size());
+  for (const auto [line, accepted] : std::views::zip(decided.line_index, decided.line_accepted)) {
+    statistics.lines[line].held += 1;
+    statistics.lines[line].accepted += accepted;
+  }
+}
+
+void FrameWriter::write_tables(Forward tables, const Rule& rule, const Frame& in, const Decisions* decisions,
+                               std::size_t slot, Bytes& out, FilterStatistics& statistics) {
   const std::size_t events = in.header.events;
-  if (rule.tracking().has_value() != track_stage_.has_value())
-    throw Error("for tracks, both the Rule and the Filter need a Forward that has them");
   if (track_stage_) {
     const auto start = std::chrono::steady_clock::now();
     track_stage_->find(*rule.tracking(), in, decisions, slot, statistics);
@@ -51,9 +68,9 @@ void FrameWriter::write(const Rule& rule, const Frame& in, const Decisions* deci
 
   FrameHeader header = in.header;
   header.decision = rule.hash();
-  header.content = (in.header.content & (content::measured | content::truth)) | forward_.content();
+  header.content = (in.header.content & (content::measured | content::truth)) | tables.content();
   header.hits = hit_begin_[events];
-  header.segments = forward_.has(Table::segments) ? segments : 0;
+  header.segments = tables.has(Table::segments) ? segments : 0;
   header.later_rows = {};
   if (track_stage_) header.rows(Table::tracks) = track_stage_->tracks().size();
 

@@ -89,11 +89,12 @@ FrameView::FrameView(const nb::dict& fields) {
         values = values_of<T>(arrays_.emplace_back(fields[nb::cast(column.name)]));
         header.content |= column.bit;
         // A table's first column gives its number of rows.
-        if (column.form != ColumnForm::offsets && !std::exchange(counted[column.table], true))
+        if (column.is_value_of(column.table) && !std::exchange(counted[column.table], true))
           header.rows(column.table) = values.size();
       },
       frame_);
 
+  header.names = frame_.line_names.size() / name_bytes;
   if (frame_.numbers.empty() || frame_.numbers.size() > max_frame_events)
     throw Error("a frame has 1 to {} events, not {}", max_frame_events, frame_.numbers.size());
   if (const std::string objection = objection_to_columns(frame_); !objection.empty())
@@ -126,6 +127,8 @@ nb::list fields_of(Bytes frames) {
 void bind_frames(nb::module_& module) {
   module.attr("MAX_EVENTS") = max_frame_events;
   module.attr("MAX_WIRES") = max_wires;
+  module.attr("NAME_BYTES") = name_bytes;
+  module.attr("OUTCOMES") = std::vector(std::from_range, outcome::names);
   module.attr("UNJUDGED") = flag::unjudged;
   module.attr("PASSTHROUGH") = flag::passthrough;
 

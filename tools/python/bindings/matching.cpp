@@ -9,11 +9,14 @@ namespace {
 
 /// A rule with its backend. Threads may share it.
 struct PreparedRule {
-  PreparedRule(const Path& library, const Path& conditions, const std::string& backend, Forward forward)
-      : PreparedRule(load_library(library), conditions, backend, forward) {}
-  PreparedRule(const Library& library, const Path& conditions, const std::string& backend, Forward forward)
+  PreparedRule(const Path& library, const Path& conditions, const Path& menu, const std::string& backend,
+               Forward forward)
+      : PreparedRule(load_library(library), conditions, menu, backend, forward) {}
+  PreparedRule(const Library& library, const Path& conditions, const Path& menu, const std::string& backend,
+               Forward forward)
       : choice(choose_backend(backend, library)),
-        rule(*choice.backend, library, load_conditions(conditions, library.chamber()), forward) {}
+        rule(*choice.backend, library, load_conditions(conditions, library.chamber()), forward,
+             load_menu(menu)) {}
 
   BackendChoice choice;
   Rule rule;
@@ -22,8 +25,8 @@ struct PreparedRule {
 /// One input on its way through a rule, a frame a call, so that Python sees its signals in between.
 class Matching {
  public:
-  Matching(const PreparedRule& prepared, Forward forward)
-      : rule_(prepared.rule), filter_(*prepared.choice.backend, rule_.chamber(), forward) {}
+  explicit Matching(const PreparedRule& prepared)
+      : rule_(prepared.rule), filter_(*prepared.choice.backend, rule_.chamber(), rule_.forward()) {}
 
   /// Gives no frame at the reader's end.
   nb::list match_next(EventReader& reader) {
@@ -100,7 +103,7 @@ void bind_matching(nb::module_& module) {
     new (self) Forward(Forward::parse(tables));
   });
   nb::class_<PreparedRule>(module, "Rule")
-      .def(nb::init<const Path&, const Path&, const std::string&, Forward>(), Unlocked())
+      .def(nb::init<const Path&, const Path&, const Path&, const std::string&, Forward>(), Unlocked())
       .def("chamber", [](const PreparedRule& prepared) -> Chamber { return prepared.rule.chamber(); })
       .def("hash", [](const PreparedRule& prepared) { return prepared.rule.hash(); })
       .def("describe", [](const PreparedRule& prepared) { return prepared.rule.describe(); })
@@ -113,7 +116,7 @@ void bind_matching(nb::module_& module) {
       .def_ro("past_limit", &FilterStatistics::past_limit)
       .def_prop_ro("seconds", chain_seconds);
   nb::class_<Matching>(module, "Matching")
-      .def(nb::init<const PreparedRule&, Forward>(), nb::keep_alive<1, 2>(), Unlocked())
+      .def(nb::init<const PreparedRule&>(), nb::keep_alive<1, 2>(), Unlocked())
       .def("match_next", &Matching::match_next)
       .def("match_frame", &Matching::match_frame)
       .def("judge", &Matching::judge)

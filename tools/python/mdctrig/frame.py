@@ -76,6 +76,10 @@ if TYPE_CHECKING:
         track_chi2: NDArray[np.float32] | None = None
         track_timed: NDArray[np.uint8] | None = None
         track_t0_ns: NDArray[np.float32] | None = None
+        line_begin: NDArray[np.uint32] | None = None
+        line_index: NDArray[np.uint8] | None = None
+        line_accepted: NDArray[np.uint8] | None = None
+        line_names: NDArray[np.uint8] | None = None
 
 else:  # The columns that exist are those that the C++ libraries declare.
     _REQUIRED = "numbers", "flags", "hit_begin", "wires"
@@ -120,10 +124,12 @@ class Frame(_Columns):
         for table, column, _, headings in _core.COLUMNS:
             if table != name or (values := getattr(self, column)) is None:
                 continue
-            if headings:
+            if column in ("outcome", "line_index"):
+                columns[headings] = self._words(name)[values]
+            elif headings:
                 parts = np.divmod(values, _core.MAX_WIRES) if "," in headings else [values]
                 columns |= zip(headings.split(","), parts, strict=True)
-            else:
+            elif column.endswith("_begin"):
                 counts = np.diff(values)
         if counts is None or not columns:
             raise FrameError(f"the frame carries no {name}")
@@ -160,6 +166,12 @@ class Frame(_Columns):
             rows = slice(self.hit_begin[index], self.hit_begin[index + 1])
             own_hits = {name: column[rows] for name, column in hits.items()}
             yield Event(self.run, int(number), int(self.flags[index]), own_hits, segments)
+
+    def _words(self, table: str) -> NDArray[Any]:
+        """The texts for the values of the table's column of outcomes or of lines."""
+        if table == "events" or self.line_names is None:
+            return np.array(_core.OUTCOMES, object)
+        return self.line_names.view(f"S{_core.NAME_BYTES}").astype(str).astype(object)
 
 
 def view_of(frame: Frame) -> _core.FrameView:

@@ -63,6 +63,14 @@ class Matched:
         """A row a track. `forward` must have named the tracks."""
         return self.table("tracks")
 
+    def lines(self) -> Table:
+        """A row for each event and each line of the menu that held for it."""
+        return self.table("lines")
+
+    def event_table(self) -> Table:
+        """A row an event, with its flags and, if there were tracks or a menu, its outcome."""
+        return self.table("events")
+
     def events(self) -> Iterator[Event]:
         """Each event with its kept hits and its segments."""
         for frame in self.frames:
@@ -99,12 +107,12 @@ class Matcher:
         library: str | Path = "shipped",
         conditions: str | Path | None = None,
         *,
+        menu: str | Path | None = None,
         forward: Forward = "both",
         backend: Backend = "cpu",
     ) -> None:
         with raising(ValueError):
-            self._forward = _core.Forward(forward)
-            self._rule = _core.Rule(library, conditions or "", backend, self._forward)
+            self._rule = _core.Rule(library, conditions or "", menu or "", backend, _core.Forward(forward))
         self.chamber = Chamber.from_core(self._rule.chamber())
         self.decision = self._rule.hash()  #: What its output frames carry under this name.
 
@@ -134,7 +142,7 @@ class Matcher:
         open_input = partial(self._open, events, options, layout)
         frames: list[Frame] = []
         with raising(FrameError):
-            matching = _core.Matching(self._rule, self._forward)
+            matching = _core.Matching(self._rule)
             for fields in _outputs(matching, open_input(), options):
                 frames.append(Frame(**fields))
                 if matching.statistics().events >= _EVENTS_BEFORE_REFUSING and not as_daemon:
@@ -158,7 +166,7 @@ class Matcher:
     ) -> Iterator[Table]:
         if Path(source).is_fifo():
             raise FrameError(f"{source} is a pipe, which cannot be read again; match read_frames() of it")
-        matching, inputs = _core.Matching(self._rule, self._forward), open_input()
+        matching, inputs = _core.Matching(self._rule), open_input()
         for frame, output in zip_longest(
             frames_from(inputs) if isinstance(inputs, _core.EventReader) else inputs, outputs
         ):
@@ -167,6 +175,10 @@ class Matcher:
             fates, scores = matching.judge(view_of(frame))
             flags = np.repeat(output.flags, np.diff(frame.hit_begin))
             kept = (fates == 0) | (flags & (UNJUDGED | PASSTHROUGH) != 0)
+            if output.outcome is not None:
+                kept &= np.repeat(
+                    output.outcome != _core.OUTCOMES.index("rejected"), np.diff(frame.hit_begin)
+                )
             if not output.hits_omitted and not np.array_equal(frame.wires[kept], output.wires):
                 raise FrameError(f"{source} has changed since it was matched")
             yield frame.hits() | {
@@ -192,6 +204,7 @@ def match(
     library: str | Path = "shipped",
     conditions: str | Path | None = None,
     *,
+    menu: str | Path | None = None,
     forward: Forward = "both",
     backend: Backend = "cpu",
     chamber: Chamber | None = None,
@@ -200,5 +213,5 @@ def match(
     as_daemon: bool = False,
 ) -> Matched:
     """Makes a `Matcher`, and calls its `match` once."""
-    matcher = Matcher(library, conditions, forward=forward, backend=backend)
+    matcher = Matcher(library, conditions, menu=menu, forward=forward, backend=backend)
     return matcher.match(events, chamber=chamber, layout=layout, as_raw=as_raw, as_daemon=as_daemon)

@@ -1,0 +1,1 @@
+mdctrig_library(watch SOURCES track_probe.cpp PUBLIC mdctrig::filter mdctrig::retention)

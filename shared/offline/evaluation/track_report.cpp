@@ -24,17 +24,12 @@ std::string resolution_cell(double resolution) {
   return text_table::text({resolution}, resolution < 10 ? 2 : 0);
 }
 
-void put_figure(nlohmann::ordered_json& object, const std::string& key, const Figure& figure) {
-  object[key] = figure.value;
-  object[key + "_error"] = figure.error;
-}
-
 void put_quality(nlohmann::ordered_json& object, const TrackQuality& quality) {
   object["findable"] = quality.findable;
   object["tracks"] = quality.tracks;
-  put_figure(object, "efficiency", quality.efficiency);
-  put_figure(object, "fakes", quality.fakes);
-  put_figure(object, "clones", quality.clones);
+  put(object, "efficiency", quality.efficiency);
+  put(object, "fakes", quality.fakes);
+  put(object, "clones", quality.clones);
   for (const auto [quantity, resolution] : std::views::zip(fitted_quantities, quality.resolutions))
     object["resolution"][std::string(quantity.key)] = resolution;
 }
@@ -141,11 +136,11 @@ nlohmann::ordered_json tracking_json(const Evaluation& result) {
   if (!result.tracking) return object;
   const TrackingFigures& figures = *result.tracking;
   put_quality(object, figures.all);
-  put_figure(object, "prompt_efficiency", figures.prompt_efficiency);
-  put_figure(object, "displaced_efficiency", figures.displaced_efficiency);
-  put_figure(object, "signal_hits_on_tracks", figures.signal_hits_on_tracks);
-  put_figure(object, "tracks_per_event", figures.tracks_per_event);
-  put_figure(object, "timed", figures.timed);
+  put(object, "prompt_efficiency", figures.prompt_efficiency);
+  put(object, "displaced_efficiency", figures.displaced_efficiency);
+  put(object, "signal_hits_on_tracks", figures.signal_hits_on_tracks);
+  put(object, "tracks_per_event", figures.tracks_per_event);
+  put(object, "timed", figures.timed);
   object["events_past_limit"] = figures.events_past_limit;
   for (const auto [breakdown, intervals] : std::views::zip(breakdowns, tracking_breakdowns)) {
     auto& rows = object[fmt::format("by_{}", breakdown.key)] = nlohmann::ordered_json::array();

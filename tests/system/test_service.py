@@ -111,7 +111,7 @@ def test_the_counts_only_rise_and_add_up(rig):
     assert metrics["segments_total"] == sum(header.segments for header in kept)
     assert metrics["batch_fill_ratio_sum"] * 1024 == events
     stages = [count for name, count in metrics.items() if name.startswith("stage_duration_seconds_count")]
-    assert sorted(stages) == [0] + [metrics["batch_fill_ratio_count"]] * 7  # The stage `track` did not run.
+    assert stages == [metrics["batch_fill_ratio_count"]] * 8
     assert sum(hits for name, hits in metrics.items() if name.startswith("occupancy_hits")) == pytest.approx(
         24 * events / 64, rel=0.01
     )

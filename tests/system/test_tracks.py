@@ -84,7 +84,7 @@ def test_events_that_go_on_whole_or_are_past_the_limit_say_so(events):
         filtered = mdctrig.match(hits, **options)
         passed = mdctrig.match(hits, conditions=conditions("prescale,,,1"), **options)
     assert len(said) == 4
-    assert list(filtered.table("events")["outcome"]) == [0] * 20 + [2]
+    assert list(filtered.table("events")["outcome"]) == ["accepted"] * 20 + ["past_limit"]
     assert set(filtered.tracks()["event"]) == set(range(19))
     assert (filtered.hits()["event"] == 20).sum() > 4096
 

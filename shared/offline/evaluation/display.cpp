@@ -200,12 +200,12 @@ std::string title(const EventFates& fates) {
                                             : "");
 }
 
-/// On two lines, if it is long and has a semicolon to break at.
+/// On two lines, if it is long and has a space to break at.
 std::string subtitle(const std::string& text) {
   constexpr std::size_t line = 145;
-  const std::size_t cut = text.size() > line ? text.rfind("; ", line) : std::string::npos;
+  const std::size_t cut = text.size() > line ? text.rfind(' ', line) : std::string::npos;
   if (cut == std::string::npos) return caption(20, 50, 11, text);
-  return caption(20, 50, 11, text.substr(0, cut + 1)) + caption(20, 64, 11, text.substr(cut + 2));
+  return caption(20, 50, 11, text.substr(0, cut)) + caption(20, 64, 11, text.substr(cut + 1));
 }
 
 std::string segment_count(const Frame& out) {

@@ -77,7 +77,7 @@ std::string sample_lines(const Report& report) {
     lines +=
         fmt::format("\n{} events were seen to repeat an earlier background, and count with it in errors.",
                     result.repeated_events);
-  return lines + "\n± is one standard error, from resampling whole events.\n";
+  return lines + "\n± is one standard error, from the scatter between events.\n";
 }
 
 std::vector<Row> headline_rows(std::span<const Report> reports) {
